@@ -1,0 +1,36 @@
+"""Fixtures for every test of the command."""
+
+import os
+from pathlib import Path
+
+import pytest
+from support.command import Roster
+from support.processes import Processes
+
+
+@pytest.fixture(scope="session")
+def build_dir():
+    """The build tree: $ROSTER_BUILD, or build/ at the top of the repository."""
+    return Path(os.environ.get("ROSTER_BUILD") or Path(__file__).parents[1] / "build").resolve()
+
+
+@pytest.fixture
+def processes():
+    """Starts background processes that are ended with the test."""
+    with Processes() as started:
+        yield started
+
+
+@pytest.fixture
+def roster(build_dir, processes, tmp_path_factory):
+    """The command under test."""
+    return Roster(build_dir / "examples/cli/roster", tmp_path_factory.mktemp("home"), processes)
+
+
+@pytest.fixture
+def emulator(build_dir):
+    """A fresh emulator of Google's services."""
+    from support.emulator import Emulator
+
+    with Emulator(build_dir / "tests/emulator/roster-emulator") as running:
+        yield running

@@ -1,0 +1,13 @@
+"""Finds the conda-forge environments that `need_component` in packages.sh installs."""
+
+import os
+from pathlib import Path
+
+
+def component(name: str) -> Path:
+    """The folder of one environment. A missing one fails the test."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = Path(os.environ.get("ROSTER_COMPONENTS") or cache / "roster/components") / name
+    if not folder.is_dir():
+        raise FileNotFoundError(f"{folder} is missing: `tests/run interop` installs it")
+    return folder

@@ -1,0 +1,26 @@
+"""The environment that every process started by a test begins with."""
+
+import os
+from pathlib import Path
+
+# Points every Google client at a closed loopback port. The script `isolate` reads the same file.
+SAFETY = dict(
+    line.split("=", 1) for line in Path(__file__).with_name("safety.env").read_text().split()
+)
+
+INHERITED = ("PATH", "ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS")
+
+
+def clean_environment(home, extra=None):
+    """Safe variables with `home` as the home directory, and `extra` on top.
+
+    A value of None removes a variable, unless that would let a client dial Google.
+    """
+    extra = extra or {}
+    removed = {name for name, value in extra.items() if value in (None, "")}
+    assert not removed & SAFETY.keys(), f"{removed & SAFETY.keys()} must keep a value"
+    variables = {name: os.environ.get(name) for name in INHERITED}
+    variables |= SAFETY | {"HOME": home, "LANG": "C.UTF-8"}
+    for kind, folder in (("CACHE", ".cache"), ("CONFIG", ".config"), ("STATE", ".local/state")):
+        variables[f"XDG_{kind}_HOME"] = Path(home, folder)
+    return {name: str(value) for name, value in (variables | extra).items() if value is not None}

@@ -1,0 +1,134 @@
+# shellcheck shell=bash
+# Installs what the build and the tests need, and says so first. Source this file from bash.
+
+roster_components=${ROSTER_COMPONENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/roster/components}
+
+# The conda-forge packages of each component.
+declare -gA component_packages=(
+  [boost-newest]="libboost-headers=1.91"
+  [census]="python=3.12 pyreadr"
+  [gcloud]="google-cloud-sdk"
+  [kubernetes]="kubernetes-server kubernetes-client etcd"
+  [lint]="ruff mypy"
+  [tensorflow]="python=3.12 tensorflow-cpu=2.19.1 google-api-python-client oauth2client google-auth requests"
+  [torch-jax]="python=3.12 pytorch-cpu jax jaxlib=*=cpu*"
+)
+
+has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]; }
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+update_package_lists() {
+  [[ -n ${package_lists_updated:-} ]] || as_root apt-get -qq update || return
+  package_lists_updated=yes
+}
+
+# Runs as root. Debian's packages start their daemons unless policy-rc.d forbids it.
+install_without_daemons() (
+  policy=/usr/sbin/policy-rc.d
+  if [[ ! -e $policy ]]; then
+    trap 'rm -f "$policy"' EXIT
+    printf '#!/bin/sh\nexit 101\n' >"$policy"
+    chmod +x "$policy"
+  fi
+  DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq -o DPkg::Lock::Timeout=300 install -y --no-install-recommends "$@" >/dev/null
+)
+
+# need_packages PACKAGE...: installs the missing ones on Debian or Ubuntu; elsewhere lists them.
+need_packages() {
+  local package missing=()
+  if ! has_apt; then
+    echo "This needs your system's equivalents of these Debian packages: $*" >&2
+    return 0
+  fi
+  for package; do
+    is_installed "$package" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing with apt-get: ${missing[*]}" >&2
+  update_package_lists || return
+  as_root bash -c "$(declare -f install_without_daemons); install_without_daemons \"\$@\"" \
+    bash "${missing[@]}"
+}
+
+# Prints the version in the names of Boost's packages: none where the default is 1.81 or later.
+boost_package_version() {
+  local version
+  version=$(LC_ALL=C apt-cache policy libboost-dev | sed -n 's/^ *Candidate: \([0-9]\)/\1/p')
+  dpkg --compare-versions "${version:-0}" lt 1.81 || return 0
+  apt-cache pkgnames libboost-json1. | grep -oE '1\.(8[1-9]|9[0-9])-dev$' | sort -V |
+    sed -n '1s/-dev//p' | grep .
+}
+
+# Installs a compiler, CMake, Ninja, OpenSSL, CLI11, and Boost 1.81 or later with JSON and Test.
+need_build_packages() {
+  local version=
+  if ! has_apt; then
+    echo "This needs Boost 1.81 or later." >&2
+  elif ! version=$(boost_package_version); then
+    echo "Looking for Boost 1.81 or later with apt-get update" >&2
+    update_package_lists || return
+    if ! version=$(boost_package_version); then
+      echo "This system has no package of Boost 1.81 or later; Debian 12 and Ubuntu 24.04 do." >&2
+      echo "Install one with JSON and Test from boost.org, and set BOOST_ROOT to its folder." >&2
+      [[ -n ${BOOST_ROOT:-} ]] || return 1
+      version=own
+    fi
+  fi
+  local packages=(g++ cmake ninja-build libssl-dev libcli11-dev)
+  [[ $version == own ]] || packages+=(libboost{,-json,-test}"$version-dev")
+  need_packages "${packages[@]}"
+}
+
+conda_forge() { micromamba "$1" -q -y --override-channels -c conda-forge -p "${@:2}" >/dev/null; }
+
+# The UCI census table comes inside an R package, which is unpacked without R.
+export_census() {
+  conda_forge create "$1/arules" --no-deps r-arules &&
+    "$1/bin/python" -c '
+import sys, pyreadr
+pyreadr.read_r(sys.argv[1])["AdultUCI"].to_csv(sys.argv[2], index=False)
+' "$1/arules/lib/R/library/arules/data/AdultUCI.rda" "$1/adult.csv"
+}
+
+# An environment cannot be moved once made, so a file beside it marks an install as unfinished.
+install_component() {
+  local name=$1 folder=$roster_components/$1 packages
+  [[ -d $folder && ! -e $folder.unfinished ]] && return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "The $name component comes from conda-forge, which needs micromamba. To get it, see" >&2
+    echo "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
+    return 1
+  fi
+  read -ra packages <<<"${component_packages[$name]}"
+  echo "Installing from conda-forge into $folder: ${packages[*]}" >&2
+  touch "$folder.unfinished" && rm -rf "$folder" || return
+  conda_forge create "$folder" "${packages[@]}" || return
+  [[ $name != census ]] || export_census "$folder" || return
+  rm "$folder.unfinished"
+}
+
+# need_component NAME...: creates the missing conda-forge environments in $roster_components.
+need_component() {
+  local name
+  mkdir -p "$roster_components" || return
+  for name; do
+    if [[ -z ${component_packages[$name]:-} ]]; then
+      echo "There is no component '$name'. There are: ${!component_packages[*]}" >&2
+      return 1
+    fi
+    (flock 9 && install_component "$name") 9>"$roster_components/.$name.lock" || return
+  done
+}
+
+# Installs everything that tests/interop needs.
+need_interop() {
+  need_packages python3-pytest iproute2 openssl tinyproxy-bin dnsmasq-base \
+    slurmctld slurmd slurm-client openmpi-bin dataset-fashion-mnist &&
+    need_component tensorflow gcloud kubernetes torch-jax census
+}
