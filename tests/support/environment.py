@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-# Points every Google client at a closed loopback port. The script `isolate` reads the same file.
+# Points Google clients and downloads at a closed loopback port. `isolate` reads the same file.
 SAFETY = dict(
     line.split("=", 1) for line in Path(__file__).with_name("safety.env").read_text().split()
 )
@@ -14,7 +14,7 @@ INHERITED = ("PATH", "ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTI
 def clean_environment(home, extra=None):
     """Safe variables with `home` as the home directory, and `extra` on top.
 
-    A value of None removes a variable, unless that would let a client dial Google.
+    A value of None removes a variable, unless that would let a client dial out.
     """
     extra = extra or {}
     removed = {name for name, value in extra.items() if value in (None, "")}

@@ -1,0 +1,1 @@
+"""Real components, started inside the isolation. Each module holds one, with its fixtures."""
