@@ -23,6 +23,7 @@ UCI_COLUMNS = (
 )
 NUMBERS = ("age", "education-num", "capital-gain", "capital-loss", "hours-per-week")
 CATEGORIES = ("workclass", "education", "marital-status", "occupation", "relationship")
+USED_COLUMNS = (*NUMBERS, *CATEGORIES, "income")
 CROSSES = (("education", "occupation"), ("marital-status", "occupation"))
 INCOMES = {"<=50k": 0, "small": 0, ">50k": 1, "large": 1}  # UCI's words, and those of R's arules
 MISSING = ("", "?", "na", "n/a", "null")
@@ -64,11 +65,11 @@ def _label(income: str, place: str) -> int:
 
 
 def _number(row: Row, column: str, place: str) -> int:
-    # "2.000" could be two or two thousand, so only one or two zeros may follow a point.
-    whole = re.fullmatch(r"([0-9]{1,9})([.,]00?)?", row[column])
-    if not whole:
-        raise DataError(f"{place}: {column} is {row[column][:40]!r}, not a number in plain digits")
-    return int(whole[1])
+    # "2.000" could be two or two thousand, so a fraction is taken only as zeros or before an "e".
+    text = row[column]
+    if not re.fullmatch(r"[0-9]{1,9}([.,]00?)?|[0-9]([.,][0-9]+)?e\+?0*[0-8]", text):
+        raise DataError(f"{place}: {column} is {text[:40]!r}, not a number in plain digits")
+    return round(float(text.replace(",", ".")))
 
 
 def _rows(path: Path) -> Iterator[tuple[str, Row]]:
@@ -79,7 +80,7 @@ def _rows(path: Path) -> Iterator[tuple[str, Row]]:
     for position, (place, cells) in enumerate(top):
         names = [re.sub(r"[ ._]", "-", cell) for cell in cells]
         if "age" in names:
-            if absent := [name for name in (*NUMBERS, *CATEGORIES, "income") if name not in names]:
+            if absent := [name for name in USED_COLUMNS if name not in names]:
                 raise DataError(f"{place}: the header lacks {', '.join(absent)}")
             columns, top = names, top[position + 1 :]
             break
@@ -103,7 +104,9 @@ def _records(path: Path) -> Iterator[tuple[str, list[str]]]:
     try:
         for record in reader:
             cells = [cell.strip().lower() for cell in record]
-            if any(cells) and not cells[0].startswith(("|", "#")):
+            # A whole row is no comment, even if a spreadsheet left "#REF!" in its first cell.
+            comment = len(cells) < len(USED_COLUMNS) and "".join(cells).startswith(("|", "#"))
+            if any(cells) and not comment:
                 yield f"{path}, line {reader.line_num}", cells
     except csv.Error as error:
         raise DataError(f"{path}, line {reader.line_num}: {error}") from error

@@ -102,6 +102,7 @@ FORMS = {
     "adult.test": lambda text: "|1x3 Cross validator\n" + text.replace("K\n", "K.\n") + "\n",
     "export": lambda text: HEADER + text.replace(">50K", "large").replace("?", ""),
     "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "exponents": lambda text: text.replace(" 5000,", " 5e+03,").replace(" 40,", " 40.0,"),
     "utf-16": lambda text: text.encode("utf-16"),
     "title-and-semicolons": lambda text: "Census\n\n" + (HEADER.upper() + text).replace(",", ";"),
     "other-column-order": lambda text: "\n".join(
@@ -126,9 +127,10 @@ def test_census_reads_the_same_however_it_is_saved(load, tmp_path, form):
         (made_up_census(2) + "39, Private\n", "line 3: 2 columns"),
         (made_up_census(1).replace("50K", "60K"), "line 1: income is"),
         (made_up_census(1).replace(" 40,", " forty,"), "line 1: hours-per-week is 'forty'"),
+        ("#REF!" + made_up_census(1)[2:], "line 1: age is '#ref!'"),
         (HEADER.replace("occupation", "job"), "line 1: the header lacks occupation"),
     ],
-    ids=["empty", "short", "cut", "income", "number", "header"],
+    ids=["empty", "short", "cut", "income", "number", "error-cell", "header"],
 )
 def test_bad_census_is_refused_with_its_place(train, tmp_path, content, message):
     stderr = train(*CENSUS, "--check", "--data", save(tmp_path / "table", content)).stderr

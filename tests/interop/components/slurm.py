@@ -1,6 +1,7 @@
 """A real Slurm of three nodes, each a host of its own with four CPUs."""
 
 import socket
+from pathlib import Path
 
 import pytest
 from support.environment import clean_environment
@@ -69,5 +70,7 @@ class Slurm:
 
 @pytest.fixture(scope="session")
 def slurm(bridge, tmp_path_factory):
+    if Path("/proc/self/setgroups").read_text().strip() == "deny":
+        pytest.fail("Slurm's daemons call setgroups, so these tests must be started as root")
     with Hosts() as hosts, Processes() as processes:
         yield Slurm(tmp_path_factory.mktemp("slurm"), processes, hosts)

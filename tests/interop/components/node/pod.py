@@ -3,6 +3,7 @@
 import base64
 import time
 from pathlib import Path
+from signal import SIGTERM
 
 from components.network import GATEWAY, Host
 from components.node.container import Container, timestamp
@@ -55,7 +56,7 @@ class Pod:
         metadata = self.document["metadata"]
         if self._kill_at is None:
             self._kill_at = time.monotonic() + metadata["deletionGracePeriodSeconds"]
-            self.signal(15)
+            self.signal(SIGTERM)
         if time.monotonic() < self._kill_at and any(c.running for c in self.containers.values()):
             return
         for container in self.containers.values():
