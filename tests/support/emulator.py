@@ -58,11 +58,11 @@ class Emulator:
             raise EmulatorError(text)
         return json.loads(text)
 
-    def apply(self, scenario=None, **more):
+    def apply(self, scenario=None, /, **more):
         """Adds to the scenario, or changes it."""
         self._send_scenario("POST", scenario, more)
 
-    def reset(self, scenario=None, **more):
+    def reset(self, scenario=None, /, **more):
         """Forgets the scenario and the request log, then applies the one given."""
         self._send_scenario("PUT", scenario, more)
 
