@@ -82,15 +82,29 @@ json::value field_mask::select(const json::value& from) const {
   return selected;
 }
 
+void field_mask::prune(json::value& from) const {
+  if (whole_) return;
+  if (auto* elements = from.if_array()) {
+    for (auto& element : *elements) prune(element);
+  } else if (auto* members = from.if_object()) {
+    for (auto* at = members->begin(); at != members->end();) {
+      const auto* child = find(at->key());
+      if (child) child->prune(at->value());
+      at = child ? at + 1 : members->erase(at);
+    }
+  }
+}
+
 field_mask mask_of(const request& in, const field_mask& schema) {
   field_mask mask{in.parameter("fields")};
   mask.check(schema);
   return mask;
 }
 
-reply masked_reply(const request& in, const field_mask& mask, const json::value& body) {
+reply masked_reply(const request& in, const field_mask& mask, json::value body) {
+  mask.prune(body);
   const auto pretty = in.parameter("prettyPrint");
-  return json_reply(mask.select(body), 200, pretty != "false" && pretty != "False");
+  return json_reply(body, 200, pretty != "false" && pretty != "False");
 }
 
 }  // namespace roster_emulator

@@ -16,6 +16,8 @@ class field_mask {
   const field_mask* find(std::string_view name) const;
   /// A copy of the selected parts.
   json::value select(const json::value& from) const;
+  /// Removes the other parts, which is quicker than a copy where they are few.
+  void prune(json::value& from) const;
 
  private:
   void parse_list(std::string_view& text, int depth);
@@ -29,6 +31,6 @@ class field_mask {
 /// The `fields` of a request, checked against `schema`.
 field_mask mask_of(const request& in, const field_mask& schema);
 /// A reply that obeys `mask` and the request's `prettyPrint`.
-reply masked_reply(const request& in, const field_mask& mask, const json::value& body);
+reply masked_reply(const request& in, const field_mask& mask, json::value body);
 
 }  // namespace roster_emulator

@@ -322,6 +322,35 @@ def test_slow_and_endless_bodies(emulator):
         assert len(reply.read(1 << 20)) == 1 << 20
 
 
+def test_addresses_count_up_on_every_nic(emulator):
+    second = {"ip": "", "external_ipv6": "2001:db8::ff"}
+    wanted = {"external_ip": "203.0.113.1", "ipv6": "fd20::1", "more_nics": [second]}
+    emulator.apply(vms=[{"name": "w-{n}", "count": 2, "hostname": "{name}.example.com", **wanted}])
+    env = emulator.env()
+    vm = gcloud("compute", "instances", "describe", "w-1", *FLAGS, env=env)
+    nic0, nic1 = vm["networkInterfaces"]
+    assert (nic0["accessConfigs"][0]["natIP"], nic0["ipv6Address"]) == ("203.0.113.2", "fd20::2")
+    assert nic1["ipv6AccessConfigs"][0]["externalIpv6"] == "2001:db8::100"
+    assert (nic1["stackType"], vm["hostname"]) == ("IPV6_ONLY", "w-1.example.com")
+
+
+def test_a_kept_alive_connection_is_reused_until_a_fault_closes_it(emulator):
+    emulator.apply(faults=[{"redirect": "/elsewhere"}, {"nth": 2, "action": "close_after"}])
+    connection = http.client.HTTPConnection(emulator.host, timeout=10)
+    for expected in ((302, "/elsewhere"), (401, None)):
+        connection.request("GET", VM_PATH)
+        reply = connection.getresponse()
+        reply.read()
+        assert (reply.status, reply.getheader("Location")) == expected
+    assert connection.sock.recv(1) == b""
+    assert len({request["connection"] for request in emulator.requests()}) == 1
+
+
+def test_the_quota_refills(emulator):
+    emulator.apply(quota={"requests": 1, "window_ms": 50}, delay_ms=60)
+    assert [fetch(emulator.http_url + VM_PATH)[0] for _ in range(3)] == [200] * 3
+
+
 def test_a_repeated_request_id_is_not_executed_again(emulator):
     fingerprint = emulator.control("GET", "vms/w-0")["metadata"]["fingerprint"]
     body = {"fingerprint": fingerprint, "items": [{"key": "rank", "value": "0"}]}
