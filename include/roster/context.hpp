@@ -1,0 +1,139 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <roster/detail/callback.hpp>
+#include <roster/result.hpp>
+
+namespace roster {
+
+/// The clock of every deadline.
+using clock = std::chrono::steady_clock;
+
+/// How long one resolve may take when its context has no deadline.
+inline constexpr std::chrono::seconds default_timeout{120};
+
+/// How often a blocked call looks for cancellation.
+inline constexpr std::chrono::milliseconds cancellation_latency{20};
+
+/// A flag that ends calls early. Copies share it.
+class cancellation {
+ public:
+  /// Raises the flag. Safe from any thread, and from a signal handler.
+  void cancel() const noexcept { flag_->store(true); }
+
+  /// Whether the flag is raised.
+  bool cancelled() const noexcept { return flag_->load(); }
+
+ private:
+  std::shared_ptr<std::atomic<bool>> flag_ = std::make_shared<std::atomic<bool>>(false);
+};
+
+/// How much a log line matters.
+enum class log_level {
+  debug,    ///< What roster is doing, and why.
+  warning,  ///< Something that the user should see, though the call goes on.
+};
+
+/// What a call may use of the world: time, cancellation, environment variables and a log. It is
+/// cheap to copy, and each `with_` function returns a changed copy.
+class context {
+ public:
+  /// Ends calls at `deadline`, unless this context already ends them sooner.
+  [[nodiscard]] context with_deadline(clock::time_point deadline) const {
+    context copy = *this;
+    if (deadline < deadline_) copy.deadline_ = deadline;
+    return copy;
+  }
+
+  /// Ends calls `timeout` from now, unless this context already ends them sooner.
+  [[nodiscard]] context with_timeout(clock::duration timeout) const {
+    const auto now = clock::now();
+    return timeout < deadline_ - now ? with_deadline(now + timeout) : *this;
+  }
+
+  /// As `with_timeout`, but only if there is no deadline yet.
+  [[nodiscard]] context with_default_timeout(clock::duration timeout = default_timeout) const {
+    return deadline_ == clock::time_point::max() ? with_timeout(timeout) : *this;
+  }
+
+  /// Ends calls when `flag`, or any flag given earlier, is raised.
+  [[nodiscard]] context with_cancellation(const cancellation& flag) const {
+    context copy = *this;
+    copy.cancelled_.assign(
+        [flag, earlier = cancelled_] { return flag.cancelled() || (earlier && earlier()); });
+    return copy;
+  }
+
+  /// Reads variables through `lookup`: `std::optional<std::string>(std::string_view name)`.
+  template <class Lookup>
+  [[nodiscard]] context with_env(Lookup lookup) const {
+    context copy = *this;
+    copy.env_.assign(std::move(lookup));
+    return copy;
+  }
+
+  /// Sends log lines to `sink`: `void(log_level, std::string_view line)`.
+  template <class Sink>
+  [[nodiscard]] context with_log(Sink sink) const {
+    context copy = *this;
+    copy.log_.assign(std::move(sink));
+    return copy;
+  }
+
+  /// Tells policies that the caller waits for a lasting cluster, as `wait_for` does.
+  [[nodiscard]] context with_waiting() const {
+    context copy = *this;
+    copy.waiting_ = true;
+    return copy;
+  }
+
+  /// When calls must end; the clock's maximum if there is no deadline.
+  clock::time_point deadline() const noexcept { return deadline_; }
+
+  /// Whether the caller has cancelled.
+  bool cancelled() const { return cancelled_ && cancelled_(); }
+
+  /// Whether a policy should leave out members that are about to go, and bypass any cache.
+  bool waiting() const noexcept { return waiting_; }
+
+  /// Fails once the call is cancelled or past its deadline.
+  result<void> may_continue() const {
+    if (cancelled()) return error{errc::cancelled, "cancelled"};
+    if (clock::now() >= deadline_) return error{errc::timeout, "timed out"};
+    return {};
+  }
+
+  /// A variable's value, from the process unless `with_env` says otherwise. Empty counts as unset.
+  std::optional<std::string> env(std::string_view name) const {
+    std::optional<std::string> value;
+    if (env_) {
+      value = env_(name);
+    } else if (const char* own = std::getenv(std::string{name}.c_str())) {
+      value = own;
+    }
+    if (value && value->empty()) value.reset();
+    return value;
+  }
+
+  /// Passes a line to the sink, if there is one.
+  void log(log_level level, std::string_view line) const {
+    if (log_) log_(level, line);
+  }
+
+ private:
+  clock::time_point deadline_ = clock::time_point::max();
+  detail::callback<bool()> cancelled_;
+  detail::callback<std::optional<std::string>(std::string_view)> env_;
+  detail::callback<void(log_level, std::string_view)> log_;
+  bool waiting_ = false;
+};
+
+}  // namespace roster

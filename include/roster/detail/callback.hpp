@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+namespace roster::detail {
+
+template <class Signature>
+class callback;
+
+/// Owns a callable, shared between copies. It spares the vocabulary the cost of <functional>.
+template <class Result, class... Arguments>
+class callback<Result(Arguments...)> {
+ public:
+  template <class Function>
+  void assign(Function function) {
+    target_ = std::make_shared<Function>(std::move(function));
+    call_ = [](void* target, Arguments... arguments) -> Result {
+      return (*static_cast<Function*>(target))(arguments...);
+    };
+  }
+
+  explicit operator bool() const noexcept { return call_ != nullptr; }
+
+  Result operator()(Arguments... arguments) const { return call_(target_.get(), arguments...); }
+
+ private:
+  std::shared_ptr<void> target_;
+  Result (*call_)(void*, Arguments...) = nullptr;
+};
+
+}  // namespace roster::detail

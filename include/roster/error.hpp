@@ -1,0 +1,81 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <roster/detail/message.hpp>
+
+namespace roster {
+
+/// What went wrong, to branch on. Later releases may add values.
+enum class errc {
+  invalid_input = 1,  ///< An argument, variable or document is malformed.
+  absent,             ///< The source, or the value asked for, is not there at all.
+  not_found,          ///< The job, task, group or machine named does not exist.
+  conflict,           ///< Two things that must agree do not.
+  limit_exceeded,     ///< The input is past a documented limit.
+  unsupported,        ///< The input is valid, but roster does not handle its kind.
+  unauthenticated,    ///< There are no credentials, or they were refused.
+  permission_denied,  ///< The caller lacks a permission or a scope.
+  untrusted,          ///< A server's certificate was refused.
+  unreachable,        ///< No connection could be made.
+  unavailable,        ///< A server failed, or a connection broke.
+  rate_limited,       ///< A quota is used up for now.
+  bad_reply,          ///< A server's answer made no sense.
+  not_ready,          ///< The thing exists but cannot be used yet.
+  io,                 ///< The operating system refused.
+  timeout,            ///< Time ran out.
+  cancelled,          ///< The caller cancelled.
+};
+
+/// A failure, as a value. Its message is for people and holds no secret.
+class error {
+ public:
+  /// An error that is retryable if its code describes a passing state.
+  error(errc code, std::string message)
+      : message_{std::move(message)},
+        code_{code},
+        retryable_{code == errc::unreachable || code == errc::unavailable ||
+                   code == errc::rate_limited || code == errc::not_ready || code == errc::timeout} {
+  }
+
+  /// An error that says itself whether a retry can help.
+  error(errc code, std::string message, bool retryable)
+      : message_{std::move(message)}, code_{code}, retryable_{retryable} {}
+
+  /// The kind of failure.
+  errc code() const noexcept { return code_; }
+
+  /// Whether the same call may succeed later with nothing changed by the caller.
+  bool retryable() const noexcept { return retryable_; }
+
+  /// The input, the place in it, the cause and, where one is known, the fix.
+  const std::string& message() const noexcept { return message_; }
+
+  /// The same error with `place` before its message.
+  error within(std::string_view place) const {
+    return {code_, detail::cat(place, ": ", message_), retryable_};
+  }
+
+ private:
+  std::string message_;
+  errc code_;
+  bool retryable_;
+};
+
+namespace detail {
+
+/// An error whose message is `parts`, joined.
+template <class... Parts>
+error fail(errc code, const Parts&... parts) {
+  return {code, cat(parts...)};
+}
+
+template <class... Parts>
+error invalid(const Parts&... parts) {
+  return fail(errc::invalid_input, parts...);
+}
+
+}  // namespace detail
+}  // namespace roster

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <roster/cluster_spec.hpp>
+#include <roster/detail/hash.hpp>
+
+namespace roster {
+
+/// Sixteen hexadecimal digits that equal specs share, on every platform and in every release. It
+/// catches accidents, not forgery.
+inline std::string fingerprint(const cluster_spec& spec) {
+  detail::hash digest;
+  for (const job& each : spec) {
+    digest.add_text(each.name());
+    digest.add_number(each.size());
+    for (const task listed : each) {
+      digest.add_number(static_cast<std::uint64_t>(listed.index));
+      digest.add_text(listed.address);
+    }
+  }
+  std::string digits;
+  for (int shift = 60; shift >= 0; shift -= 4) {
+    digits += "0123456789abcdef"[digest.value() >> shift & 0xfU];
+  }
+  return digits;
+}
+
+}  // namespace roster

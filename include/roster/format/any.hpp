@@ -1,0 +1,59 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include <roster/format/binary.hpp>
+#include <roster/format/hosts.hpp>
+#include <roster/format/json.hpp>
+#include <roster/format/text.hpp>
+
+namespace roster {
+namespace detail {
+
+// A ClusterDef begins with the byte of a line feed, as a text with a blank first line does.
+inline bool looks_binary(std::string_view bytes) {
+  if (!starts_with(bytes, "\n")) return false;
+  if (std::any_of(bytes.begin(), bytes.end(),
+                  [](char c) { return is_control(c) && !is_space(c); })) {
+    return true;
+  }
+  // Only jobs without tasks can be written in printable bytes alone.
+  const auto spec = decode_cluster_def(bytes);
+  return spec && !spec->begin()->name().empty() && !trim(bytes).empty();
+}
+
+inline bool looks_like_json(std::string_view text) {
+  text = trim(text);
+  if (starts_with(text, "{") || starts_with(text, "//") || starts_with(text, "/*")) return true;
+  if (!consume(text, "[")) return false;
+  // A host file may begin with an IPv6 address in brackets.
+  return text.empty() || (digit_value(text.front()) == 16 && text.front() != ':');
+}
+
+inline bool looks_like_text_format(std::string_view text) {
+  text_scanner in{text};
+  if (!in.accept_word("job")) return false;
+  const bool colon = in.accept(":");
+  return in.accept("{") || in.accept("<") || (colon && in.accept("["));
+}
+
+}  // namespace detail
+
+namespace format {
+
+/// Any of `binary`, `json`, `text` and `hosts`, told from the content.
+struct any {
+  /// Reads the document in the format that it appears to have.
+  result<resolution> read(std::string_view bytes, const read_options& options = {}) const {
+    if (detail::looks_binary(bytes)) return binary{}.read(bytes, options);
+    const auto content = detail::plain_text(bytes);
+    if (!content) return content.error();
+    if (detail::looks_like_json(*content)) return json{}.read(*content, options);
+    if (detail::looks_like_text_format(*content)) return text{}.read(*content, options);
+    return hosts{}.read(*content, options);
+  }
+};
+
+}  // namespace format
+}  // namespace roster

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <roster/address.hpp>
+#include <roster/format/read_options.hpp>
+#include <roster/resolution.hpp>
+
+// The way from what a source lists to a resolution, on which every address is checked.
+namespace roster::detail {
+
+inline result<void> check_job_name(std::string_view name) {
+  bool sound = !name.empty();
+  for (const char c : name) sound = sound && !is_control(c);
+  if (sound) return {};
+  return invalid("the job name ", quote(name), " is empty or holds a control character");
+}
+
+inline result<resolution> resolution_of(std::vector<job> jobs) {
+  auto spec = cluster_spec::make(std::move(jobs));
+  if (!spec) return spec.error();
+  return resolution{std::move(*spec)};
+}
+
+inline result<resolution> resolution_of(job only) {
+  if (auto named = check_job_name(only.name()); !named) return named.error();
+  std::vector<job> jobs;
+  jobs.push_back(std::move(only));
+  return resolution_of(std::move(jobs));
+}
+
+/// Checks each address of `jobs` and brings it to the form `host:port`.
+template <class Jobs>
+result<resolution> admit(const Jobs& jobs, const default_ports& ports) {
+  std::vector<job> checked;
+  for (const job& listed : jobs) {
+    if (auto named = check_job_name(listed.name()); !named) return named.error();
+    job& tasks = checked.emplace_back(listed.name());
+    const std::uint16_t port = ports.of(listed.name());
+    for (const task each : listed) {
+      const auto where = parse_address(each.address, port);
+      if (!where) return where.error().within(cat(listed.name(), ":", each.index));
+      tasks.add(each.index, to_string(*where));
+    }
+  }
+  return resolution_of(std::move(checked));
+}
+
+inline std::string_view job_or_worker(const read_options& options) {
+  return options.job.empty() ? std::string_view{"worker"} : options.job;
+}
+
+inline result<void> refuse_job_option(const read_options& options) {
+  if (options.job.empty()) return {};
+  return invalid("it names its own jobs, so it cannot be given the job ", quote(options.job));
+}
+
+inline error at_line(std::size_t line, const error& cause) {
+  return cause.within(cat("line ", line));
+}
+
+/// A job in a text document, with the lines that errors will name.
+struct listed_job {
+  struct entry {
+    std::int32_t index = 0;
+    std::string address;
+    std::size_t line = 0;
+  };
+  std::string name;
+  std::size_t line = 0;
+  std::vector<entry> tasks;
+};
+
+/// As `admit`, with errors that name the line. Of tasks that share an index, the last stays.
+inline result<resolution> admit_lines(const std::vector<listed_job>& jobs,
+                                      const default_ports& ports) {
+  if (jobs.empty()) return invalid("it lists no jobs");
+  std::vector<job> checked;
+  for (const listed_job& listed : jobs) {
+    if (auto named = check_job_name(listed.name); !named) {
+      return at_line(listed.line, named.error());
+    }
+    job& tasks = checked.emplace_back(listed.name);
+    const std::uint16_t port = ports.of(listed.name);
+    for (const auto& each : listed.tasks) {
+      const auto where = parse_address(each.address, port);
+      if (!where) return at_line(each.line, where.error());
+      tasks.add(each.index, to_string(*where));
+    }
+    job_access::put_in_order(tasks);
+  }
+  return resolution_of(std::move(checked));
+}
+
+}  // namespace roster::detail

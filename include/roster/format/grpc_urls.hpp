@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include <roster/format/detail/listing.hpp>
+#include <roster/format/detail/size_check.hpp>
+
+namespace roster::format {
+
+/// `grpc://host:port` URLs between commas or spaces, as in `TF_DIST_GRPC_SERVER_URLS`.
+struct grpc_urls {
+  /// Reads the URLs, in the order written, as one job.
+  result<resolution> read(std::string_view urls, const read_options& options = {}) const {
+    constexpr std::string_view separators = ", \t\r\n";
+    job tasks{detail::job_or_worker(options)};
+    for (auto url = detail::take_word(urls, separators); !url.empty();
+         url = detail::take_word(urls, separators)) {
+      if (!detail::starts_with(url, "grpc://")) {
+        return detail::invalid("bad URL ", detail::quote(url), ": write grpc://HOST:PORT");
+      }
+      const auto where = parse_address(url);
+      if (!where) return where.error();
+      if (auto fits = detail::check_counts(1, tasks.size() + 1); !fits) return fits.error();
+      tasks.add(to_string(*where));
+    }
+    if (tasks.empty()) return detail::invalid("it lists no URLs");
+    auto found = detail::resolution_of(std::move(tasks));
+    if (found) found->set_rpc_layer("grpc");
+    return found;
+  }
+};
+
+}  // namespace roster::format

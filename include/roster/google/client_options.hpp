@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include <roster/net/batch.hpp>
+
+namespace roster::google {
+
+/// How Google's APIs are reached. An empty field falls back on the variable named.
+struct client_options {
+  /// A bearer token to use in place of the token source.
+  std::string access_token{};
+  /// The API's base URL; `CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE` or `_TPU`.
+  std::string endpoint{};
+  /// The project to charge quota to; `GOOGLE_CLOUD_QUOTA_PROJECT`, then the credential's.
+  std::string quota_project{};
+  /// Authorities to trust in place of the system's; `CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE`.
+  std::string ca_file{};
+  /// Pacing and repetition.
+  net::retry_policy retry{};
+};
+
+}  // namespace roster::google

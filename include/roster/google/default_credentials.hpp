@@ -1,0 +1,83 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include <roster/google/detail/credential.hpp>
+#include <roster/google/metadata_tokens.hpp>
+
+namespace roster::google {
+
+/// The token source for one credentials file: a service-account key, a `gcloud auth
+/// application-default login` file, an impersonation, or an external account.
+struct credentials_file {
+  std::string path;  ///< It is read again for each token.
+
+  /// A token for the file's credential; `errc::absent` only if the file itself is missing.
+  result<access_token> fetch(const token_request& wanted, const context& ctx) const {
+    const auto text = detail::read_secret_file(path, ctx);
+    if (!text) return text.error();
+    const auto fields = detail::parse_json_object(*text);
+    if (!fields) return fields.error().within(path);
+    auto token = detail::credential{*fields, wanted, ctx}.token();
+    if (!token && token.error().code() == errc::absent) {
+      return detail::fail(errc::unauthenticated, path, ": ", token.error().message());
+    }
+    if (!token) return token.error().within(path);
+    token->origin = detail::cat(path, " (", detail::json_text(*fields, "type"), ")");
+    return token;
+  }
+};
+
+/// The token source that looks where gcloud and Google's libraries do, in this order:
+/// `CLOUDSDK_AUTH_ACCESS_TOKEN`, `CLOUDSDK_AUTH_ACCESS_TOKEN_FILE`,
+/// `GOOGLE_APPLICATION_CREDENTIALS`, gcloud's application default file, the metadata server.
+class default_credentials {
+ public:
+  /// A token from the first place that has credentials. A broken one is an error, not passed over.
+  result<access_token> fetch(const token_request& wanted, const context& ctx) const {
+    if (const auto value = ctx.env("CLOUDSDK_AUTH_ACCESS_TOKEN")) {
+      return given(*value, "CLOUDSDK_AUTH_ACCESS_TOKEN");
+    }
+    if (const auto path = ctx.env("CLOUDSDK_AUTH_ACCESS_TOKEN_FILE")) {
+      const auto value = detail::read_secret_file(*path, ctx);
+      if (!value) return value.error().within("CLOUDSDK_AUTH_ACCESS_TOKEN_FILE");
+      return given(*value, *path);
+    }
+    if (const auto path = ctx.env("GOOGLE_APPLICATION_CREDENTIALS")) {
+      // A key pasted in place of its path must not be repeated in an error.
+      if (detail::starts_with(detail::trim(*path), "{")) {
+        return detail::invalid(
+            "GOOGLE_APPLICATION_CREDENTIALS must be a file's path, not its text");
+      }
+      auto token = credentials_file{*path}.fetch(wanted, ctx);
+      if (!token) return token.error().within("GOOGLE_APPLICATION_CREDENTIALS");
+      return token;
+    }
+    if (const std::string folder = gcloud_folder(ctx); !folder.empty()) {
+      auto token =
+          credentials_file{folder + "/application_default_credentials.json"}.fetch(wanted, ctx);
+      if (token || token.error().code() != errc::absent) return token;
+    }
+    auto token = metadata_tokens{}.fetch(wanted, ctx);
+    if (token || token.error().code() != errc::absent) return token;
+    return detail::fail(
+        errc::unauthenticated,
+        "no Google credentials: run `gcloud auth application-default login`, or set "
+        "GOOGLE_APPLICATION_CREDENTIALS or CLOUDSDK_AUTH_ACCESS_TOKEN; ",
+        token.error().message());
+  }
+
+ private:
+  static access_token given(const std::string& value, std::string origin) {
+    return {std::string{detail::trim(value)}, clock::time_point::max(), std::move(origin)};
+  }
+
+  static std::string gcloud_folder(const context& ctx) {
+    if (const auto folder = ctx.env("CLOUDSDK_CONFIG")) return *folder;
+    const auto home = ctx.env("HOME");
+    return home ? *home + "/.config/gcloud" : "";
+  }
+};
+
+}  // namespace roster::google

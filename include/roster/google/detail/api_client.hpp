@@ -1,0 +1,286 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <roster/google/client_options.hpp>
+#include <roster/google/detail/api_error.hpp>
+#include <roster/google/metadata.hpp>
+#include <roster/net/url.hpp>
+
+namespace roster::detail {
+
+/// One of Google's APIs.
+struct api_service {
+  const char* name;               // The first label of its host.
+  const char* root;               // The path that a bare endpoint gets.
+  const char* endpoint_variable;  // gcloud's override.
+};
+
+struct api_request {
+  std::string purpose;
+  api_access access;
+  std::string method;
+  std::string path;  // Below the root, encoded.
+  net::parameters query{};
+  std::string body{};
+  /// A filtered list: a refusal that may come from the quota on those is not retried.
+  bool filtered = false;
+};
+
+/// One page of a listing.
+struct api_page {
+  json_object body;
+  bool last = false;
+};
+
+/// Authorised calls to one API: it keeps the token fresh and turns refusals into advice. It must
+/// outlive the batches that hold its calls, and stay where it is while they run.
+class api_client {
+ public:
+  using reply_handler = std::function<result<void>(result<json_object>)>;
+  /// Returns whether to go on to the next page.
+  using page_handler = std::function<result<bool>(result<api_page>)>;
+
+  api_client(api_service service, std::string_view scope, google::client_options options,
+             net::any_transport transport, google::any_tokens tokens)
+      : service_{service},
+        scope_{scope},
+        options_{std::move(options)},
+        transport_{std::move(transport)},
+        tokens_{std::move(tokens)} {}
+
+  net::batch new_batch(const context& ctx) const { return {transport_, ctx, options_.retry}; }
+
+  result<std::string> metadata(std::string_view path, const context& ctx) const {
+    return google::read_metadata(transport_, path, ctx, options_.retry);
+  }
+
+  /// The current token, fetched anew shortly before it expires.
+  result<google::access_token> token(const context& ctx) {
+    if (token_ && clock::now() < refresh_at_) return *token_;
+    auto fresh = fetch_token(ctx);
+    const auto now = clock::now();
+    if (!fresh && token_ && now < token_->expiry && fresh.error().retryable()) {
+      refresh_at_ = now + (token_->expiry - now) / 2;
+      return *token_;
+    }
+    if (!fresh) return fresh;
+    // The metadata server repeats a token until 300 s remain, so the margin must be below that.
+    const clock::duration margin = std::chrono::seconds{225};
+    refresh_at_ = fresh->expiry - std::min(margin, (fresh->expiry - now) / 2);
+    token_ = *fresh;
+    return fresh;
+  }
+
+  /// The project when none is given: from variables, the credential, then the metadata server.
+  result<std::string> default_project(const context& ctx) {
+    std::string project =
+        first_variable(ctx, {"CLOUDSDK_CORE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT"});
+    if (!project.empty()) return project;
+    const auto own = token(ctx);
+    if (!own) return own.error();
+    if (!own->project.empty()) return own->project;
+    return required_default("project/project-id", "project", "GOOGLE_CLOUD_PROJECT", ctx);
+  }
+
+  /// The zone when none is given: from gcloud's variable, then the metadata server.
+  result<std::string> default_zone(const context& ctx) const {
+    std::string zone = first_variable(ctx, {"CLOUDSDK_COMPUTE_ZONE"});
+    if (!zone.empty()) return zone;
+    return required_default("instance/zone", "zone", "CLOUDSDK_COMPUTE_ZONE", ctx);
+  }
+
+  net::call call(const net::batch& calls, api_request wanted, reply_handler done) {
+    wanted.query.emplace_back("prettyPrint", "false");
+    net::call made{wanted.purpose};
+    const auto shared = std::make_shared<attempt>(attempt{std::move(wanted)});
+    made.prepare = [this, shared, &calls](net::request& out) {
+      return prepare(*shared, out, calls.ctx());
+    };
+    made.check = [this, shared](const net::response& reply) { return check(*shared, reply); };
+    made.done = [shared, done = std::move(done)](result<net::response> reply) {
+      if (!reply) return done(reply.error());
+      auto body = parse_json_object(reply->body);
+      if (body) return done(std::move(body));
+      return done(fail(errc::bad_reply, shared->wanted.purpose,
+                       ": the reply is not the API's: ", body.error().message()));
+    };
+    return made;
+  }
+
+  void add(net::batch& calls, api_request wanted, reply_handler done) {
+    calls.add(call(calls, std::move(wanted), std::move(done)));
+  }
+
+  /// Adds a listing whose entries are under `list_key`. Only a missing token ends it.
+  void add_listing(net::batch& calls, api_request wanted, std::string list_key,
+                   page_handler on_page) {
+    add_page(calls,
+             std::make_shared<listing>(
+                 listing{std::move(wanted), std::move(list_key), std::move(on_page)}),
+             {});
+  }
+
+ private:
+  struct attempt {
+    api_request wanted;
+    google::access_token token{};
+    bool refreshed = false;
+  };
+  struct listing {
+    api_request wanted;
+    std::string list_key;
+    page_handler on_page;
+    std::set<std::string> tokens_seen{};
+  };
+
+  result<std::string> required_default(std::string_view path, std::string_view what,
+                                       std::string_view variable, const context& ctx) const {
+    const auto value = metadata(path, ctx);
+    if (value) return std::string{last_segment(trim(*value))};
+    if (value.error().code() != errc::absent) return value.error();
+    return invalid("no ", what, " is given: name it, or set ", variable, "; ",
+                   value.error().message());
+  }
+
+  std::shared_ptr<const net::tls_settings> tls(const context& ctx) const {
+    std::string file = options_.ca_file;
+    if (file.empty()) file = first_variable(ctx, {"CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE"});
+    if (file.empty()) return nullptr;
+    return std::make_shared<net::tls_settings>(net::tls_settings{std::move(file)});
+  }
+
+  result<google::access_token> fetch_token(const context& ctx) const {
+    const google::token_request wanted{scope_, transport_, options_.retry, tls(ctx)};
+    auto fresh = options_.access_token.empty()
+                     ? tokens_.fetch(wanted, ctx)
+                     : google::fixed_token{options_.access_token}.fetch(wanted, ctx);
+    if (!fresh) {
+      // A source that is named but cannot be authorised is broken, and first_of must not skip it.
+      if (fresh.error().code() != errc::absent) return fresh;
+      return error{errc::unauthenticated, fresh.error().message()};
+    }
+    if (fresh->origin.empty()) fresh->origin = "the token source";
+    ctx.log(log_level::debug, cat("using credentials from ", fresh->origin));
+
+    std::string quota = options_.quota_project;
+    if (quota.empty()) {
+      quota = first_variable(ctx, {"GOOGLE_CLOUD_QUOTA_PROJECT", "CLOUDSDK_BILLING_QUOTA_PROJECT"});
+    }
+    if (!quota.empty()) fresh->quota_project = std::move(quota);
+
+    const std::string universe =
+        first_variable(ctx, {"GOOGLE_CLOUD_UNIVERSE_DOMAIN", "CLOUDSDK_CORE_UNIVERSE_DOMAIN"});
+    std::string& own = fresh->universe_domain;
+    if (own.empty()) own = universe.empty() ? "googleapis.com" : universe;
+    if (!is_host_name(own)) return invalid("the universe domain ", quote(own), " is no domain");
+    if (universe.empty() || universe == own) return fresh;
+    return fail(errc::conflict, "the credentials from ", fresh->origin, " belong to the universe ",
+                own, ", but GOOGLE_CLOUD_UNIVERSE_DOMAIN is ", quote(universe));
+  }
+
+  result<std::string> base_url(const std::string& universe, const context& ctx) const {
+    std::string base = options_.endpoint;
+    if (base.empty()) base = first_variable(ctx, {service_.endpoint_variable});
+    if (base.empty()) base = cat("https://", service_.name, ".", universe);
+    if (base.back() != '/') base += '/';
+    const auto parts = net::parse_url(base);
+    if (!parts) {
+      return parts.error().within(options_.endpoint.empty() ? service_.endpoint_variable
+                                                            : "the endpoint");
+    }
+    return parts->target == "/" ? base + service_.root : base;
+  }
+
+  result<void> prepare(attempt& state, net::request& out, const context& ctx) {
+    auto current = token(ctx);
+    if (!current) return current.error();
+    state.token = std::move(*current);
+    const auto base = base_url(state.token.universe_domain, ctx);
+    if (!base) return base.error();
+    out.method = state.wanted.method;
+    out.url = cat(*base, state.wanted.path, "?", net::encode_parameters(state.wanted.query));
+    out.body = state.wanted.body;
+    out.tls = tls(ctx);
+    out.headers = {{"Authorization", "Bearer " + state.token.value}};
+    if (!out.body.empty()) out.headers.push_back({"Content-Type", "application/json"});
+    if (!state.token.quota_project.empty()) {
+      out.headers.push_back({"x-goog-user-project", state.token.quota_project});
+    }
+    return {};
+  }
+
+  result<void> check(attempt& state, const net::response& reply) {
+    if (reply.ok()) return {};
+    const api_error refusal{reply};
+    const errc code = refusal.code();
+    const std::string said =
+        describe_status(reply.status, redact(refusal.message, state.token.value));
+    if (code == errc::unauthenticated) {
+      if (token_ && token_->value == state.token.value) token_.reset();
+      return error{code,
+                   cat(said, " (the token from ", state.token.origin, " is refused; renew it)"),
+                   !std::exchange(state.refreshed, true)};
+    }
+    if (code == errc::permission_denied) {
+      return fail(
+          code, said, " (",
+          advise_on_refusal(refusal, state.wanted.access, service_.name, scope_, state.token), ")");
+    }
+    if (code == errc::rate_limited && state.wanted.filtered &&
+        (refusal.quota_metric.empty() || contains(refusal.quota_metric, "filtered_list"))) {
+      return error{code, said, false};
+    }
+    return error{code, said};
+  }
+
+  static result<api_page> read_page(listing& state, result<json_object> reply) {
+    if (!reply) return reply.error();
+    const auto* entries = reply->if_contains(state.list_key);
+    const auto* next = reply->if_contains("nextPageToken");
+    if ((entries != nullptr && !entries->is_array()) || reply->contains("error") ||
+        (next != nullptr && !next->is_string() && !next->is_null())) {
+      return fail(errc::bad_reply, state.wanted.purpose, ": the reply is not a page of a list");
+    }
+    const std::string_view token = json_text(*reply, "nextPageToken");
+    if (token.empty()) return api_page{std::move(*reply), true};
+    if (!state.tokens_seen.emplace(token).second) {
+      return fail(errc::bad_reply, state.wanted.purpose, ": the server repeats a page token");
+    }
+    if (state.tokens_seen.size() >= limits::pages) {
+      return fail(errc::limit_exceeded, state.wanted.purpose, ": over ", limits::pages, " pages");
+    }
+    return api_page{std::move(*reply), false};
+  }
+
+  void add_page(net::batch& calls, const std::shared_ptr<listing>& state, std::string token) {
+    api_request wanted = state->wanted;
+    wanted.query.emplace_back("pageToken", std::move(token));
+    add(calls, std::move(wanted), [this, &calls, state](result<json_object> reply) -> result<void> {
+      auto page = read_page(*state, std::move(reply));
+      std::string next{page ? json_text(page->body, "nextPageToken") : ""};
+      const auto go_on = state->on_page(std::move(page));
+      if (!go_on) return go_on.error();
+      if (*go_on && !next.empty()) add_page(calls, state, std::move(next));
+      return {};
+    });
+  }
+
+  api_service service_;
+  std::string scope_;
+  google::client_options options_;
+  net::any_transport transport_;
+  google::any_tokens tokens_;
+  std::optional<google::access_token> token_;
+  clock::time_point refresh_at_;
+};
+
+}  // namespace roster::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <roster/format/detail/json_value.hpp>
+#include <roster/google/token.hpp>
+#include <roster/net/detail/status.hpp>
+
+namespace roster::detail {
+
+/// The parts of a Google API's error body. A front end's HTML page has none.
+struct api_error {
+  explicit api_error(const net::response& reply) : status{reply.status} {
+    const json_object body = parse_json_object(reply.body).value_or({});
+    const json_object& fields = json_child(body, "error");
+    message = json_text(fields, "message");
+    reason = json_text(json_first(fields, "errors"), "reason");
+    for (const auto& each : json_list(fields, "details")) {
+      const json_object& info = json_child(each);
+      if (!ends_with(json_text(info, "@type"), "ErrorInfo")) continue;
+      info_reason = json_text(info, "reason");
+      quota_metric = json_text(json_child(info, "metadata"), "quota_metric");
+    }
+  }
+
+  // Compute signals a rate limit with 403, not 429.
+  bool rate_limited() const {
+    return status == 429 || reason == "rateLimitExceeded" || reason == "userRateLimitExceeded" ||
+           info_reason == "RATE_LIMIT_EXCEEDED";
+  }
+
+  errc code() const {
+    if (rate_limited()) return errc::rate_limited;
+    return reason == "resourceNotReady" ? errc::not_ready : code_of_status(status);
+  }
+
+  int status;
+  std::string message;
+  std::string reason;
+  std::string info_reason;
+  std::string quota_metric;
+};
+
+/// What a call needs, so that a refusal can say how to grant it.
+struct api_access {
+  std::string project;
+  std::string permission;
+  std::string role;
+};
+
+inline std::string advise_on_refusal(const api_error& refusal, const api_access& needed,
+                                     std::string_view service, std::string_view scope,
+                                     const google::access_token& token) {
+  if (refusal.reason == "insufficientPermissions" ||
+      refusal.info_reason == "ACCESS_TOKEN_SCOPE_INSUFFICIENT") {
+    return cat("the token from ", token.origin, " lacks the scope ", scope,
+               ", as a VM's default scopes do; stop the VM and run `gcloud compute instances "
+               "set-service-account VM --scopes=cloud-platform`, or put that scope in the group's "
+               "instance template");
+  }
+  if (refusal.reason == "accessNotConfigured" || refusal.info_reason == "SERVICE_DISABLED") {
+    return cat("enable the API with `gcloud services enable ", service, ".googleapis.com`");
+  }
+  if (refusal.info_reason == "USER_PROJECT_DENIED") {
+    return cat("the quota project ", token.quota_project,
+               " needs the permission serviceusage.services.use; grant "
+               "roles/serviceusage.serviceUsageConsumer there, or unset the quota project");
+  }
+  return cat("the credentials from ", token.origin, " need the permission ", needed.permission,
+             "; grant it with `gcloud projects add-iam-policy-binding ", needed.project,
+             " --member=serviceAccount:", token.account.empty() ? "ACCOUNT" : token.account,
+             " --role=", needed.role, "`");
+}
+
+}  // namespace roster::detail

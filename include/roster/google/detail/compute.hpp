@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+#include <roster/google/detail/api_client.hpp>
+
+// Names and paths of the Compute Engine API.
+namespace roster::detail {
+
+inline constexpr api_service compute_service{"compute", "compute/v1/",
+                                             "CLOUDSDK_API_ENDPOINT_OVERRIDES_COMPUTE"};
+
+/// The most entries that Compute puts on a page.
+inline constexpr std::size_t compute_page_size = 500;
+
+inline api_access viewer_access(std::string project, std::string permission) {
+  return {std::move(project), std::move(permission), "roles/compute.viewer"};
+}
+
+/// Whether `name` can name a VM, a group, a zone or a region. Such a name is safe in a URL and in a
+/// filter.
+constexpr bool is_resource_name(std::string_view name) {
+  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyz0123456789-";
+  return !name.empty() && name.size() <= 63 && is_letter(name.front()) && name.back() != '-' &&
+         name.find_first_not_of(allowed) == std::string_view::npos;
+}
+
+inline result<void> check_resource_name(std::string_view kind, std::string_view name) {
+  if (is_resource_name(name)) return {};
+  return invalid(quote(name), " cannot be the name of ", kind,
+                 ": it takes up to 63 lower-case letters, digits and hyphens, a letter first");
+}
+
+inline result<void> check_project(std::string_view project) {
+  if (!project.empty() && is_alphanumeric(project.front()) && made_of(project, "-.:_")) return {};
+  return invalid(quote(project), " cannot be a project's id or number");
+}
+
+/// A region's name ends in a digit (`us-central1`), a zone's in a letter (`us-central1-a`).
+constexpr bool is_region(std::string_view location) {
+  return !location.empty() && is_digit(location.back());
+}
+
+inline std::string location_path(std::string_view project, std::string_view location) {
+  return cat("projects/", project, is_region(location) ? "/regions/" : "/zones/", location);
+}
+
+/// A resource of a zone or a region.
+struct resource_ref {
+  std::string project;
+  std::string location;
+  std::string name;
+
+  std::string path(std::string_view collection) const {
+    return cat(location_path(project, location), "/", collection, "/", name);
+  }
+
+  // One project has an id and a number, so it takes no part in comparing.
+  friend bool operator<(const resource_ref& a, const resource_ref& b) {
+    return std::tie(a.location, a.name) < std::tie(b.location, b.name);
+  }
+};
+
+/// Reads `.../projects/P/zones/Z/COLLECTION/NAME`. Links are only ever parsed, never fetched.
+inline std::optional<resource_ref> parse_link(std::string_view link, std::string_view collection) {
+  while (!link.empty() && take_field(link, "/") != "projects") {
+  }
+  resource_ref ref;
+  ref.project = take_field(link, "/");
+  const std::string_view scope = take_field(link, "/");
+  ref.location = take_field(link, "/");
+  if ((scope != "zones" && scope != "regions") || take_field(link, "/") != collection ||
+      !is_resource_name(ref.location) || !is_resource_name(link) || !check_project(ref.project)) {
+    return std::nullopt;
+  }
+  ref.name = link;
+  return ref;
+}
+
+}  // namespace roster::detail

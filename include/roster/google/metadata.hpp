@@ -1,0 +1,136 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <roster/format/detail/json_value.hpp>
+#include <roster/net/batch.hpp>
+#include <roster/net/detail/status.hpp>
+#include <roster/net/url.hpp>
+#include <roster/os/read_file.hpp>
+
+namespace roster {
+namespace detail {
+
+/// The value of the first of `names` that is set, trimmed; or empty.
+inline std::string first_variable(const context& ctx, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const auto value = ctx.env(name)) return std::string{trim(*value)};
+  }
+  return {};
+}
+
+inline std::string metadata_override(const context& ctx) {
+  return first_variable(ctx, {"GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"});
+}
+
+inline bool gce_check_disabled(const context& ctx) {
+  return to_lower(ctx.env("NO_GCE_CHECK").value_or("")) == "true";
+}
+
+inline bool has_google_firmware(const context& ctx) {
+  return !gce_check_disabled(ctx) &&
+         starts_with(os::read_file("/sys/class/dmi/id/product_name", ctx).value_or({}), "Google");
+}
+
+inline result<void> check_metadata_reply(const net::response& reply) {
+  const errc code = code_of_status(reply.status);
+  const bool passing = code == errc::unavailable || code == errc::rate_limited;
+  if (!passing && reply.find_header("Metadata-Flavor") != "Google") {
+    return fail(errc::absent, "what answered is no metadata server, so this is not a GCE VM");
+  }
+  if (reply.ok()) return {};
+  // The server's throttle is this VM's own, and is no reason to hold back other calls.
+  return fail(passing ? errc::unavailable : code, describe_status(reply.status, {}));
+}
+
+}  // namespace detail
+
+namespace google {
+
+/// Whether a metadata server is to be expected: a variable names one, or the firmware is Google's.
+/// It uses no network.
+inline bool expects_metadata_server(const context& ctx) {
+  return !detail::metadata_override(ctx).empty() || detail::has_google_firmware(ctx);
+}
+
+/// Receives a metadata value. The code is `errc::absent` off GCE, and `errc::not_found` for a key
+/// that is not set.
+using metadata_handler = std::function<result<void>(result<std::string>)>;
+
+/// The call that reads `path`, such as `instance/zone`, from the metadata server.
+inline net::call metadata_call(std::string_view path, const context& ctx, metadata_handler done) {
+  std::string host = detail::metadata_override(ctx);
+  net::call wanted{detail::cat("asking the metadata server for ", path.substr(0, path.find('?')))};
+  if (host.empty() && detail::gce_check_disabled(ctx)) {
+    wanted.prepare = [](net::request&) -> result<void> {
+      return error{errc::absent, "NO_GCE_CHECK is set, so the metadata server is not asked"};
+    };
+  } else if (!host.empty() && !parse_address(host, 80)) {
+    wanted.prepare = [host](net::request&) -> result<void> {
+      return parse_address(host, 80).error().within("GCE_METADATA_HOST");
+    };
+  }
+  // Off GCE nobody answers, and that must be learnt quickly; on GCE the network may still be
+  // coming up.
+  const bool on_gce = host.empty() && detail::has_google_firmware(ctx);
+  if (!on_gce) {
+    wanted.connect_attempts = 1;
+    wanted.request.connect_timeout = std::chrono::milliseconds{1500};
+  }
+  if (host.empty()) host = "metadata.google.internal";
+  wanted.request.url = detail::cat("http://", host, "/computeMetadata/v1/", path);
+  wanted.request.headers = {{"Metadata-Flavor", "Google"}};
+  wanted.attempt_timeout = std::chrono::seconds{10};
+  wanted.check = detail::check_metadata_reply;
+  wanted.done = [on_gce, done = std::move(done)](result<net::response> reply) {
+    if (reply) return done(std::move(reply->body));
+    if (on_gce || reply.error().code() != errc::unreachable) return done(reply.error());
+    return done(detail::fail(errc::absent, "this is not a GCE VM (", reply.error().message(), ")"));
+  };
+  return wanted;
+}
+
+/// Reads one value from the metadata server, with the error codes of `metadata_handler`.
+inline result<std::string> read_metadata(const net::any_transport& transport, std::string_view path,
+                                         const context& ctx, const net::retry_policy& policy = {}) {
+  std::string value;
+  net::batch calls{transport, ctx, policy};
+  calls.add(metadata_call(path, ctx, [&value](result<std::string> got) -> result<void> {
+    if (!got) return got.error();
+    value = std::move(*got);
+    return {};
+  }));
+  if (auto ran = calls.run(); !ran) return ran.error();
+  return value;
+}
+
+/// Who this VM is.
+struct vm_identity {
+  std::string id;          ///< In decimal.
+  std::string name;        ///< As the Compute API knows it.
+  std::string zone;        ///< Such as `us-central1-a`.
+  std::string created_by;  ///< The `created-by` attribute, unchecked; or empty.
+};
+
+/// The metadata path whose value `parse_vm_identity` reads.
+inline constexpr std::string_view vm_identity_path = "instance/?recursive=true";
+
+/// Reads the value at `vm_identity_path`.
+inline result<vm_identity> parse_vm_identity(std::string_view json) {
+  using detail::json_text;
+  const detail::json_object vm = detail::parse_json_object(json).value_or({});
+  vm_identity self{detail::json_digits(vm, "id"), std::string{json_text(vm, "name")},
+                   std::string{detail::last_segment(json_text(vm, "zone"))},
+                   std::string{json_text(detail::json_child(vm, "attributes"), "created-by")}};
+  if (!self.name.empty() && !self.zone.empty()) return self;
+  return error{errc::bad_reply, "the metadata server does not give this VM's name and zone"};
+}
+
+}  // namespace google
+}  // namespace roster

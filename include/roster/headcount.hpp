@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <roster/detail/hash.hpp>
+#include <roster/policy.hpp>
+
+namespace roster {
+
+/// How far one job has come.
+struct job_count {
+  std::string job;                        ///< The job's name.
+  std::size_t ready = 0;                  ///< Its members now.
+  std::optional<std::size_t> expected{};  ///< Its size when complete, if the source knows.
+};
+
+/// Who is there, without addresses. A policy that can tell this more cheaply than it can resolve
+/// offers `result<headcount> count(const context&)`, and `wait_for` polls that.
+struct headcount {
+  std::vector<job_count> jobs;            ///< Each job once.
+  std::vector<pending_member> pending{};  ///< Machines that are not ready.
+  std::uint64_t digest = 0;               ///< Changes when the set of members does.
+  bool metered = false;                   ///< Whether asking spends a quota that members share.
+};
+
+/// The headcount of a snapshot.
+inline headcount headcount_of(const resolution& found) {
+  headcount count{{}, found.pending()};
+  for (const job& each : found.spec()) {
+    count.jobs.push_back({each.name(), each.size(), found.expected_size(each.name())});
+  }
+  detail::hash digest;
+  digest.add_text(found.fingerprint());
+  count.digest = digest.value();
+  return count;
+}
+
+namespace detail {
+
+template <class T, class = void>
+inline constexpr bool has_count = false;
+
+template <class T>
+inline constexpr bool
+    has_count<T, std::void_t<decltype(std::declval<T&>().count(std::declval<const context&>()))>> =
+        true;
+
+}  // namespace detail
+
+/// Asks a policy for its headcount: through its `count` if it has one, else by resolving.
+template <class Policy>
+result<headcount> take_headcount(Policy& policy, const context& ctx) {
+  if constexpr (detail::has_count<Policy>) {
+    return policy.count(ctx);
+  } else {
+    const auto found = policy.resolve(ctx);
+    if (!found) return found.error();
+    return headcount_of(*found);
+  }
+}
+
+}  // namespace roster

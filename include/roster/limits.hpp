@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+
+/// The sizes past which input is refused with `errc::limit_exceeded`.
+namespace roster::limits {
+
+/// Bytes in a cluster file or document.
+inline constexpr std::size_t document_bytes = std::size_t{128} << 20U;
+
+/// Tasks in one document or source.
+inline constexpr std::size_t tasks = 2'000'000;
+
+/// Jobs in one document.
+inline constexpr std::size_t jobs = 100'000;
+
+/// Levels of nesting in JSON, and of unknown groups in protobuf bytes.
+inline constexpr std::size_t nesting = 100;
+
+/// Bytes in one HTTP reply, unless the request sets another limit.
+inline constexpr std::size_t reply_bytes = std::size_t{32} << 20U;
+
+/// Pages in one listing.
+inline constexpr std::size_t pages = 2'000;
+
+}  // namespace roster::limits

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace roster {
+
+/// How a listing without an order of its own is turned into indices.
+enum class member_order {
+  address,  ///< By `host:port` as text, as TensorFlow does: 10.0.0.10 before 10.0.0.2.
+  name,     ///< By name, with numbers by value: elm2 before elm10.
+};
+
+}  // namespace roster

@@ -1,0 +1,235 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <utility>
+
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/write.hpp>
+
+#include <roster/net/detail/base64.hpp>
+#include <roster/net/detail/connection_pool.hpp>
+#include <roster/net/detail/dial.hpp>
+#include <roster/net/detail/proxy.hpp>
+
+namespace roster::detail {
+
+namespace http = boost::beast::http;
+
+inline std::string serialize(const net::request& wanted, const std::string& host,
+                             const std::string& target) {
+  http::request<http::string_body> message;
+  message.method_string(wanted.method);
+  message.target(target);
+  message.set(http::field::host, host);
+  for (const net::header& each : wanted.headers) message.insert(each.name, each.value);
+  message.body() = wanted.body;
+  message.prepare_payload();
+  std::ostringstream bytes;
+  bytes << message;
+  return bytes.str();
+}
+
+/// One request's way: connection, tunnel, handshake, request, reply. Its owner runs the io_context
+/// and calls `advance` until there is an outcome.
+class exchange : public std::enable_shared_from_this<exchange> {
+ public:
+  exchange(asio::io_context& io, connection_pool& pool, net::request wanted, context ctx)
+      : io_{io}, pool_{pool}, request_{std::move(wanted)}, ctx_{std::move(ctx)} {}
+
+  void begin() {
+    if (auto planned = plan(); !planned) return finish(planned.error());
+    link_ = pool_.take(pool_key_);
+    reused_ = link_ != nullptr;
+    reused_ ? send_request() : open();
+  }
+
+  void advance() {
+    if (outcome_) return;
+    if (auto go = ctx_.may_continue(); !go) {
+      return finish(fail(go.error().code(), go.error().message(), " ", activity()));
+    }
+    if (!dial_) return;
+    auto dialled = dial_->advance();
+    if (!dialled) return;
+    dial_.reset();
+    if (!*dialled) return finish(proxy_ ? dialled->error().within("the proxy") : dialled->error());
+    link_ = std::move(**dialled);
+    proxy_ ? open_tunnel() : secure();
+  }
+
+  void finish(result<net::response> outcome) {
+    if (outcome_) return;
+    outcome_.emplace(std::move(outcome));
+    dial_.reset();
+    if (link_) link_->close();
+  }
+
+  bool looking_up() const { return dial_ && dial_->looking_up(); }
+  std::optional<result<net::response>>& outcome() { return outcome_; }
+
+ private:
+  using step = void (exchange::*)(error_code);
+
+  // A handler that keeps this exchange alive, and does nothing once it has ended.
+  auto then(step next) {
+    return [self = shared_from_this(), next](error_code status, std::size_t = 0) {
+      if (!self->outcome_) (self.get()->*next)(status);
+    };
+  }
+
+  result<void> plan() {
+    auto parts = net::parse_url(request_.url);
+    if (!parts) return parts.error();
+    url_ = std::move(*parts);
+    auto proxy = choose_proxy(url_, ctx_);
+    if (!proxy) return proxy.error();
+    proxy_ = std::move(*proxy);
+    pool_key_ = cat(url_.authority, " ", proxy_ ? proxy_->authority : "");
+    if (!url_.secure) return {};
+
+    net::tls_settings settings = request_.tls ? *request_.tls : net::tls_settings{};
+    if (settings.ca_file.empty() && settings.ca_pem.empty()) {
+      settings.ca_file = ctx_.env("SSL_CERT_FILE").value_or("");
+    }
+    auto tls = pool_.tls_context(settings);
+    if (!tls) return tls.error();
+    tls_ = std::move(*tls);
+    server_name_ = settings.server_name.empty() ? url_.server.host : settings.server_name;
+    // A connection is reused only under the trust that it was made under.
+    pool_key_ += cat(" ", server_name_, " ", reinterpret_cast<std::uintptr_t>(tls_.get()));
+    return {};
+  }
+
+  const address& first_hop() const { return proxy_ ? proxy_->server : url_.server; }
+
+  std::string activity() const {
+    if (looking_up()) return cat("looking up ", first_hop().host);
+    if (dial_) return cat("connecting to ", to_string(first_hop()));
+    return cat("waiting for ", to_string(tunnelling_ ? first_hop() : url_.server));
+  }
+
+  void open() {
+    reused_ = false;
+    dial_.emplace(io_, first_hop(), pool_.look_up(first_hop().host), request_.connect_timeout);
+  }
+
+  void open_tunnel() {
+    net::request tunnel{"CONNECT"};
+    if (!proxy_->userinfo.empty()) {
+      tunnel.headers.push_back(
+          {"Proxy-Authorization", "Basic " + base64(net::percent_decode(proxy_->userinfo))});
+    }
+    tunnelling_ = true;
+    transmit(serialize(tunnel, to_string(url_.server), to_string(url_.server)));
+  }
+
+  void on_tunnel(unsigned status) {
+    tunnelling_ = false;
+    if (status / 100 == 2) return secure();
+    finish(fail(status >= 500 ? errc::unreachable : errc::permission_denied, "the proxy ",
+                proxy_->authority, " answered HTTP ", status, " when asked for ",
+                to_string(url_.server), "; check https_proxy and no_proxy"));
+  }
+
+  void secure() {
+    if (!url_.secure) return send_request();
+    link_->handshake(*tls_, server_name_, then(&exchange::on_handshake));
+  }
+
+  void on_handshake(error_code status) {
+    if (!status) return send_request();
+    if (const char* fault = link_->certificate_fault()) {
+      return finish(
+          fail(errc::untrusted, "the certificate of ", server_name_, " is refused: ", fault));
+    }
+    finish(
+        fail(errc::unreachable, "no TLS connection to ", url_.authority, ": ", status.message()));
+  }
+
+  void send_request() { transmit(serialize(request_, url_.authority, url_.target)); }
+
+  void transmit(std::string bytes) {
+    outgoing_ = std::move(bytes);
+    parser_.reset();
+    link_->write(outgoing_, then(&exchange::read_head));
+  }
+
+  void read_head(error_code status) {
+    if (status) return on_broken(status);
+    constexpr std::uint32_t block = 64 * 1024;
+    incoming_.reserve(block);
+    parser_.emplace();
+    parser_->header_limit(block);
+    parser_->body_limit(request_.reply_limit);
+    parser_->skip(tunnelling_);
+    http::async_read_header(*link_, incoming_, *parser_, then(&exchange::read_body));
+  }
+
+  // Apart from the head, because Beast 1.81 overlooks its body limit when both come in one read.
+  void read_body(error_code status) {
+    if (status) return on_broken(status);
+    const unsigned code = parser_->get().result_int();
+    if (code / 100 == 1) return read_head({});
+    if (tunnelling_) return on_tunnel(code);
+    http::async_read(*link_, incoming_, *parser_, then(&exchange::on_reply));
+  }
+
+  void on_reply(error_code status) {
+    if (status) return on_broken(status);
+    auto& message = parser_->get();
+    net::response reply{static_cast<int>(message.result_int()), std::move(message.body())};
+    for (const auto& each : message) {
+      reply.headers.push_back({std::string{each.name_string()}, std::string{each.value()}});
+    }
+    if (parser_->keep_alive() && incoming_.size() == 0) {
+      pool_.give_back(pool_key_, std::exchange(link_, nullptr));
+    }
+    finish(std::move(reply));
+  }
+
+  void on_broken(error_code status) {
+    if (status == http::error::body_limit || status == http::error::header_limit ||
+        status == http::error::buffer_overflow) {
+      return finish(fail(errc::limit_exceeded, "the reply of ", url_.authority,
+                         " is longer than the limit of ", request_.reply_limit, " bytes"));
+    }
+    if (status == http::error::bad_version) {
+      return finish(fail(errc::bad_reply, url_.authority, " does not answer in HTTP"));
+    }
+    // A server may close an idle connection at any moment; that is no failure of this request.
+    if (reused_ && !(parser_ && parser_->got_some())) {
+      link_->close();
+      return open();
+    }
+    finish(fail(errc::unavailable, "the connection to ", url_.authority,
+                " broke: ", status.message()));
+  }
+
+  asio::io_context& io_;
+  connection_pool& pool_;
+  net::request request_;
+  context ctx_;
+  net::url url_;
+  std::optional<net::url> proxy_;
+  std::shared_ptr<asio::ssl::context> tls_;
+  std::string server_name_;
+  std::string pool_key_;
+  std::optional<dial> dial_;
+  std::shared_ptr<connection> link_;
+  bool reused_ = false;
+  bool tunnelling_ = false;
+  std::string outgoing_;
+  boost::beast::flat_buffer incoming_{std::size_t{256} * 1024};
+  std::optional<http::response_parser<http::string_body>> parser_;
+  std::optional<result<net::response>> outcome_;
+};
+
+}  // namespace roster::detail

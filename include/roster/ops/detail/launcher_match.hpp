@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <roster/ops/launcher.hpp>
+#include <roster/resolution.hpp>
+
+namespace roster::detail {
+
+inline std::string describe(const launcher& starter) {
+  return cat(starter.name, " (", starter.variable, "=", starter.rank, ")");
+}
+
+/// A launcher starts either the tasks that have ranks, or every task.
+inline result<void> check_launcher_size(const resolution& found, const launcher& starter) {
+  if (!starter.size || starter.name == found.launcher()) return {};
+  const auto ranked = found.world_size();
+  if (!ranked) return ranked.error().within(describe(starter));
+  const std::size_t all = found.spec().num_tasks();
+  if (*starter.size == *ranked) return {};
+  if (!found.slice() && static_cast<std::size_t>(*starter.size) == all) return {};
+  return fail(errc::conflict, describe(starter), " started ", *starter.size,
+              " processes, but the cluster from ", found.origin(), " has ", *ranked, " ranks");
+}
+
+/// The tasks that a launcher's rank can mean: one, but for an Indexed Job one in each job.
+inline result<std::vector<task_id>> launched_tasks(const resolution& found,
+                                                   const launcher& starter) {
+  if (auto agrees = check_launcher_size(found, starter); !agrees) return agrees.error();
+  std::vector<task_id> tasks;
+  if (starter.size) {
+    std::int32_t index = starter.rank - (found.slice() ? found.slice()->first_rank : 0);
+    for (const job* each : jobs_by_rank(found.spec())) {
+      if (each->find(index)) tasks.push_back({each->name(), index});
+      index -= static_cast<std::int32_t>(each->size());
+    }
+  } else {
+    for (const job& each : found.spec()) {
+      if (each.find(starter.rank)) tasks.push_back({each.name(), starter.rank});
+    }
+  }
+  if (!tasks.empty()) return tasks;
+  return fail(errc::conflict, describe(starter), " names no task of the cluster from ",
+              found.origin());
+}
+
+}  // namespace roster::detail

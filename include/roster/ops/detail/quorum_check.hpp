@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <roster/headcount.hpp>
+#include <roster/ops/quorum.hpp>
+
+namespace roster::detail {
+
+/// A headcount held against what is wanted.
+struct quorum_status {
+  bool full = true;    // Every quorum is at its maximum.
+  bool enough = true;  // Every quorum is within its range.
+  std::size_t ready = 0;
+  std::size_t wanted = 0;
+  std::string summary;
+
+  void add(const std::string& job_name, std::size_t present, std::size_t min, std::size_t max) {
+    full = full && present == max;
+    enough = enough && present >= min && present <= max;
+    ready += present;
+    wanted += max;
+    summary += cat(summary.empty() ? "" : ", ", present, " of ", min);
+    if (min != max) summary += cat(" to ", max);
+    summary += job_name.empty() ? " members" : cat(" in job ", job_name);
+    if (present > max) summary += " (too many)";
+  }
+};
+
+/// Such as `2 STAGING (a, b), 1 TERMINATED (c)`.
+inline std::string describe_pending(const std::vector<pending_member>& pending) {
+  std::map<std::string, std::pair<std::size_t, short_list>> by_state;
+  for (const pending_member& each : pending) {
+    auto& [count, names] = by_state[each.state];
+    ++count;
+    names.add(each.name);
+  }
+  std::string text;
+  for (const auto& [state, members] : by_state) {
+    text +=
+        cat(text.empty() ? "" : ", ", members.first, " ", state, " (", members.second.str(), ")");
+  }
+  return text;
+}
+
+inline result<void> add_quorum(quorum_status& status, const quorum& wanted,
+                               const headcount& count) {
+  std::size_t ready = 0;
+  bool listed = false;
+  bool sized = false;
+  short_list names;
+  for (const job_count& each : count.jobs) {
+    names.add(quote(each.job));
+    if (!wanted.job.empty() && each.job != wanted.job) continue;
+    listed = true;
+    ready += each.ready;
+    if (wanted.basis == quorum::kind::range || !each.expected) continue;
+    sized = true;
+    status.add(count.jobs.size() == 1 ? "" : each.job, each.ready, *each.expected, *each.expected);
+  }
+  if (wanted.basis == quorum::kind::range) status.add(wanted.job, ready, wanted.min, wanted.max);
+  if (!listed && !wanted.job.empty()) {
+    // A file or a set of pods may gain the job later.
+    status.summary += cat(" (there is no job ", quote(wanted.job), ", only ", names.str(), ")");
+    if (wanted.basis == quorum::kind::all) status.full = status.enough = false;
+  } else if (wanted.basis == quorum::kind::all && !sized) {
+    return fail(errc::unsupported,
+                "cannot wait for all members: the source has no target size, as a managed instance "
+                "group has; give a number");
+  }
+  return {};
+}
+
+inline result<quorum_status> check_quorums(const std::vector<quorum>& quorums,
+                                           const headcount& count) {
+  quorum_status status;
+  for (const quorum& each : quorums) {
+    if (auto added = add_quorum(status, each, count); !added) return added.error();
+  }
+  return status;
+}
+
+}  // namespace roster::detail

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <roster/ops/detail/launcher_match.hpp>
+#include <roster/ops/detail/machine_match.hpp>
+#include <roster/resolver.hpp>
+
+namespace roster {
+
+/// What `find_self` is told rather than finds out.
+struct self_options {
+  /// This process's task. It overrides everything else, and must be in the cluster.
+  std::optional<task_id> task{};
+  /// The names and addresses to match, in place of this machine's.
+  std::optional<os::machine> machine{};
+};
+
+namespace detail {
+
+/// Narrows the tasks that this process may be, one witness after another.
+class self_search {
+ public:
+  explicit self_search(const resolution& found)
+      : found_{found}, tasks_{found.self_candidates()}, witness_{found.origin()} {}
+
+  result<void> hear_launcher(const context& ctx) {
+    const auto starter = find_launcher(ctx);
+    if (!starter) return starter.error();
+    if (!*starter || (*starter)->name == found_.launcher()) return {};
+    const auto launched = launched_tasks(found_, **starter);
+    if (!launched) return overridable(launched.error().code(), launched.error().message());
+    // Ranks that include ps or evaluator tasks have no agreed order to hold the source to.
+    const bool flat = !(*starter)->size || (*starter)->size == found_.world_size().value_or(0);
+    if (!flat && tasks_.size() == 1) return {};
+    return narrow(describe(**starter), *launched, [&launched](const task_id& id) {
+      return std::find(launched->begin(), launched->end(), id) != launched->end();
+    });
+  }
+
+  result<void> hear_machine(const machine_match& match) {
+    return narrow("this machine's name or address", match.tasks(), [&](const task_id& id) {
+      return !match.rules_out(id) || found_.spec().find(id.job) == nullptr;
+    });
+  }
+
+  // Among the tasks of one host, a launcher that knows only that host can still choose.
+  result<void> hear_local_rank(const context& ctx) {
+    if (tasks_.size() < 2) return {};
+    const auto local = number_variable(ctx, "LOCAL_RANK");
+    if (!local) return local.error();
+    if (!*local || static_cast<std::size_t>(**local) >= tasks_.size()) return {};
+    const auto host = [this](const task_id& id) {
+      return host_of(found_.spec().task_address(id.job, id.index).value_or({}));
+    };
+    const std::string first_host = host(tasks_.front());
+    for (const task_id& id : tasks_) {
+      if (id.job != tasks_.front().job || host(id) != first_host) return {};
+    }
+    tasks_ = {tasks_[static_cast<std::size_t>(**local)]};
+    witness_ += " and LOCAL_RANK";
+    return {};
+  }
+
+  result<task_id> verdict(const machine_match& match, const context& ctx) const {
+    if (tasks_.empty()) {
+      return overridable(errc::not_found, cat("no address in the cluster is this machine's (",
+                                              match.describe(), ")"));
+    }
+    if (tasks_.size() > 1) {
+      return overridable(errc::not_found,
+                         cat("by ", witness_, " this process could be any of ", list(tasks_)));
+    }
+    ctx.log(log_level::debug,
+            cat("this process is ", to_string(tasks_.front()), ", by ", witness_));
+    return tasks_.front();
+  }
+
+ private:
+  static std::string list(const std::vector<task_id>& tasks) {
+    short_list names;
+    for (const task_id& id : tasks) names.add(to_string(id));
+    return names.str();
+  }
+
+  static error overridable(errc code, const std::string& why) {
+    return fail(code, why, "; say which task this is with --task JOB:INDEX");
+  }
+
+  template <class Allows>
+  result<void> narrow(const std::string& witness, const std::vector<task_id>& named,
+                      Allows allows) {
+    if (tasks_.empty()) {
+      tasks_ = named;
+      witness_ = witness;
+      return {};
+    }
+    std::vector<task_id> agreed;
+    std::copy_if(tasks_.begin(), tasks_.end(), std::back_inserter(agreed), allows);
+    if (agreed.empty()) {
+      return overridable(errc::conflict, cat("by ", witness_, " this process is ", list(tasks_),
+                                             ", but by ", witness, " it is ", list(named)));
+    }
+    if (agreed.size() < tasks_.size()) witness_ += " and " + witness;
+    tasks_ = std::move(agreed);
+    return {};
+  }
+
+  const resolution& found_;
+  std::vector<task_id> tasks_;
+  std::string witness_;
+};
+
+inline result<task_id> search_self(const resolution& found, const self_options& options,
+                                   const context& ctx) {
+  if (options.task) {
+    if (auto listed = check_membership(found.spec(), *options.task); !listed) {
+      return invalid(listed.error().message());
+    }
+    return *options.task;
+  }
+  const machine_match match{found, options.machine ? *options.machine : os::this_machine(ctx)};
+  self_search search{found};
+  auto heard = search.hear_launcher(ctx);
+  if (heard) heard = search.hear_machine(match);
+  if (heard) heard = search.hear_local_rank(ctx);
+  if (!heard) return heard.error();
+  return search.verdict(match, ctx);
+}
+
+}  // namespace detail
+
+/// `found` with this process's task set: from `options.task`, else the source's own word, else a
+/// launcher's rank, else this machine's names and addresses. The code is `errc::not_found` where no
+/// task or several fit, and `errc::conflict` where two of these contradict each other.
+inline result<resolution> find_self(resolution found, const self_options& options = {},
+                                    const context& ctx = {}) {
+  auto self = detail::search_self(found, options, ctx);
+  if (!self) return self.error();
+  found.set_self(std::move(*self));
+  return found;
+}
+
+/// The same for a fresh snapshot.
+template <class Policy>
+result<resolution> find_self(resolver<Policy>& source, const self_options& options = {},
+                             const context& ctx = {}) {
+  auto found = source.resolve(ctx);
+  if (!found) return found;
+  return find_self(std::move(*found), options, ctx);
+}
+
+}  // namespace roster

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <roster/context.hpp>
+#include <roster/limits.hpp>
+#include <roster/os/detail/descriptor.hpp>
+
+namespace roster {
+namespace detail {
+
+inline result<std::string> read_to_end(int source, std::string_view name, const context& ctx,
+                                       std::size_t limit) {
+  const auto too_large = [&] {
+    return fail(errc::limit_exceeded, name, ": larger than the limit of ", limit, " bytes");
+  };
+  struct stat status {};
+  if (::fstat(source, &status) == 0 && static_cast<std::uint64_t>(status.st_size) > limit) {
+    return too_large();
+  }
+  std::string bytes;
+  for (char block[16384];;) {
+    if (auto go = ctx.may_continue(); !go) return go.error().within(cat("reading ", name));
+    // A pipe may never deliver, so no read is begun that could block.
+    pollfd wanted{source, POLLIN, 0};
+    if (::poll(&wanted, 1, static_cast<int>(cancellation_latency.count())) <= 0) continue;
+    const auto count = ::read(source, block, sizeof block);
+    if (count == 0) return bytes;
+    if (count < 0 && (errno == EINTR || errno == EAGAIN)) continue;
+    if (count < 0) return system_failure("read", name);
+    if (static_cast<std::size_t>(count) > limit - bytes.size()) return too_large();
+    bytes.append(block, static_cast<std::size_t>(count));
+  }
+}
+
+}  // namespace detail
+
+namespace os {
+
+/// A file's bytes, under the deadline even if it is a pipe. A missing file is `errc::absent`.
+inline result<std::string> read_file(const std::string& path, const context& ctx = {},
+                                     std::size_t limit = limits::document_bytes) {
+  const detail::descriptor source{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+  if (!source) return detail::system_failure("open", path);
+  return detail::read_to_end(source.get(), path, ctx.with_default_timeout(), limit);
+}
+
+/// What remains of standard input, under the deadline.
+inline result<std::string> read_standard_input(const context& ctx = {},
+                                               std::size_t limit = limits::document_bytes) {
+  return detail::read_to_end(STDIN_FILENO, "standard input", ctx.with_default_timeout(), limit);
+}
+
+}  // namespace os
+}  // namespace roster

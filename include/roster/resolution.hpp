@@ -1,0 +1,203 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <roster/cluster_spec.hpp>
+#include <roster/fingerprint.hpp>
+#include <roster/rank.hpp>
+#include <roster/result.hpp>
+#include <roster/task_id.hpp>
+
+namespace roster {
+
+/// What a source knows of a task besides its address.
+struct member {
+  task_id task;        ///< The task described.
+  std::string name;    ///< The VM's, pod's or node's name.
+  std::string zone{};  ///< Empty if unknown.
+};
+
+/// A machine that the source lists, but that is no member now.
+struct pending_member {
+  std::string name;   ///< The machine's name.
+  std::string state;  ///< The source's word for it, such as `STAGING`.
+};
+
+/// The size that a source means a job to have.
+struct job_size {
+  std::string job;       ///< The job's name.
+  std::size_t size = 0;  ///< Its number of tasks when complete.
+};
+
+/// Places a spec inside a larger job whose other hosts are unknown, as with one of several TPU
+/// slices.
+struct slice {
+  std::int32_t first_rank = 0;  ///< The job-wide rank of the spec's first ranked task.
+  std::int32_t world_size = 0;  ///< The number of ranks in the whole job.
+  std::string coordinator{};    ///< The address of job-wide rank 0, or empty if unknown.
+};
+
+/// One snapshot of a cluster and of this process's place in it.
+class resolution {
+ public:
+  /// No jobs.
+  resolution() = default;
+
+  /// The cluster given, with nothing else known yet.
+  explicit resolution(cluster_spec spec) : spec_{std::move(spec)} {}
+
+  /// The cluster.
+  const cluster_spec& spec() const& noexcept { return spec_; }
+  /// The cluster, moved out.
+  cluster_spec spec() && noexcept { return std::move(spec_); }
+
+  /// This process's task, if the source knows it. `find_self` looks further.
+  std::optional<task_id> self() const {
+    if (candidates_.size() != 1) return std::nullopt;
+    return candidates_.front();
+  }
+
+  /// The tasks that this process may be, by the source's word; several if it knows only the host.
+  const std::vector<task_id>& self_candidates() const noexcept { return candidates_; }
+
+  /// This task's address behind the RPC layer, as TensorFlow's `master()`; empty if unknown.
+  std::string master() const {
+    const auto id = self();
+    if (!id) return {};
+    const auto own = spec_.task_address(id->job, id->index);
+    if (!own) return {};
+    return rpc_layer_.empty() ? *own : detail::cat(rpc_layer_, "://", *own);
+  }
+
+  /// This process's flat rank. The code is `errc::absent` if its task is unknown or has no rank.
+  result<std::int32_t> rank() const {
+    const auto id = self();
+    if (!id) return error{errc::absent, "this process's task is not known, so it has no rank"};
+    return rank_of(*id);
+  }
+
+  /// The flat rank of any task.
+  result<std::int32_t> rank_of(const task_id& id) const {
+    if (!has_rank(id.job)) return detail::fail(errc::absent, "a task of ", id.job, " has no rank");
+    if (auto listed = spec_.task_address(id.job, id.index); !listed) return listed.error();
+    if (auto size = world_size(); !size) return size.error();
+    std::int32_t first = slice_ ? slice_->first_rank : 0;
+    for (const job* each : ranked_jobs(spec_)) {
+      if (each->name() == id.job) break;
+      first += static_cast<std::int32_t>(each->size());
+    }
+    return first + id.index;
+  }
+
+  /// The number of flat ranks. A gap in a ranked job's indices is an error.
+  result<std::int32_t> world_size() const {
+    std::size_t size = 0;
+    for (const job* each : ranked_jobs(spec_)) {
+      if (!each->dense()) {
+        return detail::invalid("job ", detail::quote(each->name()),
+                               " has gaps in its indices, so there are no flat ranks");
+      }
+      size += each->size();
+    }
+    return slice_ ? slice_->world_size : static_cast<std::int32_t>(size);
+  }
+
+  /// The address of rank 0.
+  result<std::string> coordinator() const {
+    if (slice_ && !slice_->coordinator.empty()) return slice_->coordinator;
+    if (!slice_ || slice_->first_rank == 0) {
+      for (const job* each : ranked_jobs(spec_)) {
+        if (!each->empty()) return spec_.task_address(each->name(), 0);
+      }
+    }
+    return error{errc::absent, "the cluster has no task with rank 0"};
+  }
+
+  /// The spec's fingerprint.
+  std::string fingerprint() const { return roster::fingerprint(spec_); }
+
+  /// Such as `grpc`; empty if the source names none.
+  const std::string& rpc_layer() const noexcept { return rpc_layer_; }
+
+  /// Where the snapshot came from, in words.
+  const std::string& origin() const noexcept { return origin_; }
+
+  /// The launcher whose rank the source has already taken into account, such as `Slurm`; or empty.
+  const std::string& launcher() const noexcept { return launcher_; }
+
+  /// Names and zones, in order of task; empty if the source has none.
+  const std::vector<member>& members() const noexcept { return members_; }
+
+  /// One task's name and zone, or null.
+  const member* find_member(const task_id& id) const {
+    const auto found = std::partition_point(members_.begin(), members_.end(),
+                                            [&id](const member& m) { return m.task < id; });
+    return found != members_.end() && found->task == id ? &*found : nullptr;
+  }
+
+  /// Machines that are listed but not ready.
+  const std::vector<pending_member>& pending() const noexcept { return pending_; }
+
+  /// The jobs whose complete size the source knows.
+  const std::vector<job_size>& expected_sizes() const noexcept { return expected_; }
+
+  /// The complete size of one job, if the source knows it.
+  std::optional<std::size_t> expected_size(std::string_view job_name) const {
+    for (const job_size& each : expected_) {
+      if (each.job == job_name) return each.size;
+    }
+    return std::nullopt;
+  }
+
+  /// Set if the spec is only a part of the job.
+  const std::optional<roster::slice>& slice() const noexcept { return slice_; }
+
+  /// Policies fill a resolution through these; each sets what the accessor of that name returns.
+  ///@{
+  void set_spec(cluster_spec spec) { spec_ = std::move(spec); }
+  void set_self(task_id id) { candidates_ = {std::move(id)}; }
+  void set_self_candidates(std::vector<task_id> ids) { candidates_ = std::move(ids); }
+  void set_rpc_layer(std::string layer) { rpc_layer_ = std::move(layer); }
+  void set_origin(std::string origin) { origin_ = std::move(origin); }
+  void set_launcher(std::string name) { launcher_ = std::move(name); }
+  void set_pending(std::vector<pending_member> pending) { pending_ = std::move(pending); }
+  void set_expected_sizes(std::vector<job_size> sizes) { expected_ = std::move(sizes); }
+  void set_slice(roster::slice part) { slice_ = std::move(part); }
+  void set_members(std::vector<member> members) {
+    members_ = std::move(members);
+    std::sort(members_.begin(), members_.end(),
+              [](const member& a, const member& b) { return a.task < b.task; });
+  }
+  ///@}
+
+ private:
+  cluster_spec spec_;
+  std::vector<task_id> candidates_;
+  std::string rpc_layer_;
+  std::string origin_;
+  std::string launcher_;
+  std::vector<member> members_;
+  std::vector<pending_member> pending_;
+  std::vector<job_size> expected_;
+  std::optional<roster::slice> slice_;
+};
+
+namespace detail {
+
+/// Refuses a task that is not in the cluster, except an evaluator, which TensorFlow keeps outside.
+inline result<void> check_membership(const cluster_spec& spec, const task_id& id) {
+  if (id.job == "evaluator" && spec.find(id.job) == nullptr) return {};
+  const auto listed = spec.task_address(id.job, id.index);
+  if (listed) return {};
+  return listed.error().within(cat("task ", quote(to_string(id)), " is not in the cluster"));
+}
+
+}  // namespace detail
+}  // namespace roster

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <roster/detail/callback.hpp>
+#include <roster/headcount.hpp>
+#include <roster/policy.hpp>
+
+namespace roster {
+
+/// Holds any policy, for programs that choose one at run time. Copies share it.
+class any_policy {
+ public:
+  /// Takes over `policy`.
+  template <class Policy,
+            std::enable_if_t<is_policy_v<Policy> && !std::is_same_v<Policy, any_policy>, int> = 0>
+  any_policy(Policy policy) {
+    const auto held = std::make_shared<Policy>(std::move(policy));
+    resolve_.assign([held](const context& ctx) { return held->resolve(ctx); });
+    count_.assign([held](const context& ctx) { return take_headcount(*held, ctx); });
+  }
+
+  /// The policy's answer.
+  result<resolution> resolve(const context& ctx) { return resolve_(ctx); }
+
+  /// The policy's headcount.
+  result<headcount> count(const context& ctx) { return count_(ctx); }
+
+ private:
+  detail::callback<result<resolution>(const context&)> resolve_;
+  detail::callback<result<headcount>(const context&)> count_;
+};
+
+}  // namespace roster

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <roster/format/detail/listing.hpp>
+#include <roster/headcount.hpp>
+#include <roster/resolution.hpp>
+
+namespace roster::detail {
+
+/// Sums headcounts. Where one part knows a job's complete size, the others count as complete.
+inline headcount unite(const std::vector<headcount>& parts) {
+  struct tally {
+    std::size_t ready = 0;
+    std::size_t expected = 0;
+    bool known = false;
+  };
+  std::map<std::string, tally> tallies;
+  headcount all;
+  hash digest;
+  for (const headcount& part : parts) {
+    for (const job_count& each : part.jobs) {
+      tally& sum = tallies[each.job];
+      sum.ready += each.ready;
+      sum.expected += each.expected.value_or(each.ready);
+      sum.known = sum.known || each.expected;
+    }
+    all.pending.insert(all.pending.end(), part.pending.begin(), part.pending.end());
+    all.metered = all.metered || part.metered;
+    digest.add_number(part.digest);
+  }
+  for (const auto& [name, sum] : tallies) {
+    all.jobs.push_back({name, sum.ready});
+    if (sum.known) all.jobs.back().expected = sum.expected;
+  }
+  all.digest = digest.value();
+  return all;
+}
+
+/// Builds the union of several resolutions by TensorFlow's rules.
+class resolution_union {
+ public:
+  explicit resolution_union(const std::vector<resolution>& parts) {
+    for (const resolution& part : parts) {
+      for (const job& each : part.spec()) {
+        auto& merged = jobs_.try_emplace(each.name(), merged_job{job{each.name()}}).first->second;
+        merged.by_index = merged.by_index || !each.dense();
+      }
+    }
+    for (const resolution& part : parts) add(part);
+  }
+
+  result<resolution> finish() && {
+    std::vector<job> jobs;
+    for (auto& [name, merged] : jobs_) {
+      if (const auto clash = job_access::put_in_order(merged.tasks)) {
+        return fail(errc::conflict, "two sources both give task ", *clash, " of job ", quote(name),
+                    "; a job with gaps is merged by index");
+      }
+      jobs.push_back(std::move(merged.tasks));
+    }
+    auto all = resolution_of(std::move(jobs));
+    if (!all) return all;
+
+    headcount total = unite(counts_);
+    std::vector<job_size> expected;
+    for (const job_count& each : total.jobs) {
+      if (each.expected) expected.push_back({each.job, *each.expected});
+    }
+    std::sort(candidates_.begin(), candidates_.end());
+    candidates_.erase(std::unique(candidates_.begin(), candidates_.end()), candidates_.end());
+    all->set_expected_sizes(std::move(expected));
+    all->set_pending(std::move(total.pending));
+    all->set_self_candidates(std::move(candidates_));
+    all->set_members(std::move(members_));
+    all->set_rpc_layer(std::move(rpc_layer_));
+    all->set_origin(std::move(origin_));
+    all->set_launcher(std::move(launcher_));
+    return all;
+  }
+
+ private:
+  struct merged_job {
+    job tasks;
+    bool by_index = false;
+  };
+
+  // Where a task of the part about to be added will stand.
+  task_id shifted(task_id id) const {
+    const auto found = jobs_.find(id.job);
+    if (found != jobs_.end() && !found->second.by_index) {
+      id.index += static_cast<std::int32_t>(found->second.tasks.size());
+    }
+    return id;
+  }
+
+  void add(const resolution& part) {
+    for (const task_id& id : part.self_candidates()) candidates_.push_back(shifted(id));
+    for (const member& m : part.members()) members_.push_back({shifted(m.task), m.name, m.zone});
+    for (const job& each : part.spec()) {
+      const std::int32_t shift = shifted({each.name(), 0}).index;
+      job& tasks = jobs_.find(each.name())->second.tasks;
+      for (const task listed : each) tasks.add(listed.index + shift, listed.address);
+    }
+    counts_.push_back(headcount_of(part));
+    if (rpc_layer_.empty()) rpc_layer_ = part.rpc_layer();
+    if (launcher_.empty()) launcher_ = part.launcher();
+    origin_ += cat(origin_.empty() ? "" : " and ", part.origin());
+  }
+
+  std::map<std::string, merged_job> jobs_;
+  std::vector<task_id> candidates_;
+  std::vector<member> members_;
+  std::vector<headcount> counts_;
+  std::string rpc_layer_;
+  std::string origin_;
+  std::string launcher_;
+};
+
+inline result<resolution> unite(std::vector<resolution> parts) {
+  if (parts.size() == 1) return std::move(parts.front());
+  for (const resolution& part : parts) {
+    if (!part.slice()) continue;
+    return fail(errc::unsupported, part.origin(),
+                " is one slice of a larger job, so merging it would give wrong ranks");
+  }
+  return resolution_union{parts}.finish();
+}
+
+}  // namespace roster::detail

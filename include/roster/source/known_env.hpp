@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include <roster/format/grpc_urls.hpp>
+#include <roster/format/json.hpp>
+#include <roster/source/env.hpp>
+#include <roster/source/first_of.hpp>
+#include <roster/source/sagemaker.hpp>
+#include <roster/source/vertex_ai.hpp>
+
+namespace roster {
+
+/// The policy for TensorFlow's `TF_CONFIG`.
+class tf_config {
+ public:
+  /// `options` give the ports of addresses without one.
+  explicit tf_config(read_options options = {}) : variable_{"TF_CONFIG", std::move(options)} {}
+
+  /// The cluster and task; `errc::absent` if the variable is unset, or `{}` as for a local run.
+  result<resolution> resolve(const context& ctx) const {
+    if (detail::trim(ctx.env("TF_CONFIG").value_or("")) == "{}") {
+      return error{errc::absent, "TF_CONFIG is {}"};
+    }
+    return variable_.resolve(ctx);
+  }
+
+ private:
+  env<format::json> variable_;
+};
+
+/// The policy that takes the first variable set of `TF_CONFIG`, `CLUSTER_SPEC`,
+/// `TF_DIST_GRPC_SERVER_URLS` and `SM_HOSTS`.
+class known_env {
+ public:
+  /// `options` give the job of a plain list, and the ports of addresses without one.
+  explicit known_env(read_options options = {}) : options_{std::move(options)} {}
+
+  /// The cluster; `errc::absent` if none of the variables is set.
+  result<resolution> resolve(const context& ctx) const {
+    return first_of{tf_config{options_}, vertex_ai{options_},
+                    env<format::grpc_urls>{"TF_DIST_GRPC_SERVER_URLS", options_},
+                    sagemaker{options_}}
+        .resolve(ctx);
+  }
+
+ private:
+  read_options options_;
+};
+
+}  // namespace roster

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <roster/source/detail/parts.hpp>
+#include <roster/source/detail/union.hpp>
+
+namespace roster {
+
+/// The policy that unites several sources as TensorFlow's UnionClusterResolver does: a job's lists
+/// are joined in order; a job with gaps in any source is merged by index, and a clash is an error.
+/// This process's task moves with its list. A part may also be a `std::vector` of policies.
+template <class... Parts>
+class merge {
+ public:
+  /// Unites `parts` in this order.
+  explicit merge(Parts... parts) : parts_{std::move(parts)...} {}
+
+  /// The union, or the first part's failure.
+  result<resolution> resolve(const context& ctx) {
+    return unite<resolution>([&ctx](auto& policy) { return policy.resolve(ctx); });
+  }
+
+  /// The sum of the parts' headcounts.
+  result<headcount> count(const context& ctx) {
+    return unite<headcount>([&ctx](auto& policy) { return take_headcount(policy, ctx); });
+  }
+
+ private:
+  template <class Answer, class Ask>
+  result<Answer> unite(Ask ask) {
+    std::vector<Answer> answers;
+    std::optional<error> failure;
+    detail::visit_parts(parts_, [&](auto& policy) {
+      auto answer = ask(policy);
+      if (answer) {
+        answers.push_back(std::move(*answer));
+      } else {
+        failure = answer.error();
+      }
+      return !failure;
+    });
+    if (failure) return *failure;
+    return detail::unite(std::move(answers));
+  }
+
+  std::tuple<Parts...> parts_;
+};
+
+}  // namespace roster
