@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <string_view>
+#include <system_error>
+
+namespace test {
+
+/// A folder that is removed with this object.
+class scratch {
+ public:
+  scratch() {
+    if (::mkdtemp(root_.data()) == nullptr) std::abort();
+  }
+  scratch(const scratch&) = delete;
+  scratch& operator=(const scratch&) = delete;
+  ~scratch() {
+    std::error_code ignored;
+    std::filesystem::remove_all(root_, ignored);
+  }
+
+  const std::string& root() const { return root_; }
+  std::string path(const std::string& name) const { return root_ + "/" + name; }
+
+  /// Writes a file, and returns its path.
+  std::string write(const std::string& name, std::string_view bytes) const {
+    std::ofstream{path(name), std::ios::binary} << bytes;
+    return path(name);
+  }
+
+ private:
+  std::string root_ = (std::filesystem::temp_directory_path() / "roster-XXXXXX").string();
+};
+
+}  // namespace test
