@@ -21,7 +21,7 @@ struct address {
 
 /// `host:port`, with an IPv6 host in brackets.
 inline std::string to_string(const address& where) {
-  const bool ipv6 = where.host.find(':') != std::string::npos;
+  const bool ipv6 = detail::contains(where.host, ":");
   return detail::cat(ipv6 ? "[" : "", where.host, ipv6 ? "]:" : ":", where.port);
 }
 

@@ -26,7 +26,8 @@ class cluster_spec {
 
   /// Refuses a repeated job name or index, a negative index, and text that is not UTF-8.
   static result<cluster_spec> make(std::vector<job> jobs) {
-    detail::compact_sort(jobs, [](const job& a, const job& b) { return a.name() < b.name(); });
+    detail::compact_sort(
+        jobs, [](const job& a, const job& b) { return std::string_view{a.name()} < b.name(); });
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       if (i > 0 && jobs[i].name() == jobs[i - 1].name()) {
         return detail::invalid("two jobs are named ", detail::quote(jobs[i].name()));

@@ -42,7 +42,7 @@ class piece {
     std::size_t first = sizeof digits;
     auto rest = static_cast<std::uint64_t>(number_);
     if (number_ < 0) {
-      out += '-';
+      out += "-";
       rest = 0 - rest;
     }
     do {
@@ -54,15 +54,15 @@ class piece {
 
   void append_quoted(std::string& out) const {
     constexpr std::size_t longest = 200;
-    out += '"';
+    out += "\"";
     for (std::size_t i = 0; i < text_.size() && i < longest; ++i) {
       const auto byte = static_cast<unsigned char>(text_[i]);
       if (byte >= 0x20 && byte < 0x7f) {
-        out += text_[i];
+        out.append(&text_[i], 1);
       } else {
-        out += "\\x";
-        out += "0123456789abcdef"[byte >> 4U];
-        out += "0123456789abcdef"[byte & 0xfU];
+        constexpr std::string_view hex = "0123456789abcdef";
+        const char escape[] = {'\\', 'x', hex[byte >> 4U], hex[byte & 0xfU]};
+        out.append(escape, sizeof escape);
       }
     }
     out += text_.size() > longest ? "...\"" : "\"";
@@ -100,6 +100,8 @@ class short_list {
     if (count_ > 1) text_ += ", ";
     item.append_to(text_);
   }
+
+  bool empty() const { return count_ == 0; }
 
   std::string str() const {
     if (count_ == 0) return "none";

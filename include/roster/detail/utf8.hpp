@@ -6,10 +6,25 @@
 
 namespace roster::detail {
 
+/// Eight bytes as a number. Unlike memcpy this is constexpr, and compilers make one load of it.
+constexpr std::uint64_t load_word(const char* at) {
+  const auto byte = [at](unsigned i) {
+    return std::uint64_t{static_cast<unsigned char>(at[i])} << 8 * i;
+  };
+  return byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7);
+}
+
 constexpr bool is_ascii(std::string_view text) {
-  unsigned char seen = 0;
-  for (const char c : text) seen |= static_cast<unsigned char>(c);
-  return seen < 0x80;
+  constexpr std::uint64_t high_bits = 0x8080808080808080;
+  if (text.size() < 8) {
+    unsigned seen = 0;
+    for (const char c : text) seen |= static_cast<unsigned char>(c);
+    return seen < 0x80;
+  }
+  for (std::size_t at = 0; at < text.size() - 8; at += 8) {
+    if ((load_word(text.data() + at) & high_bits) != 0) return false;
+  }
+  return (load_word(text.data() + text.size() - 8) & high_bits) == 0;
 }
 
 constexpr bool is_scalar_value(std::uint32_t point) {
@@ -18,7 +33,6 @@ constexpr bool is_scalar_value(std::uint32_t point) {
 
 /// Whether protobuf would accept `text` in a string field.
 constexpr bool is_utf8(std::string_view text) {
-  if (is_ascii(text)) return true;
   for (std::size_t at = 0; at < text.size();) {
     const auto lead = static_cast<unsigned char>(text[at++]);
     if (lead < 0x80) continue;

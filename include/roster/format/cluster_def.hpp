@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <roster/cluster_spec.hpp>
+#include <roster/format/cluster_def_buffer.hpp>
 #include <roster/format/cluster_def_walk.hpp>
 #include <roster/format/detail/size_check.hpp>
 #include <roster/format/detail/wire_writer.hpp>
@@ -15,8 +16,14 @@ namespace roster {
 
 /// The bytes of a `tensorflow.ClusterDef`, equal to libprotobuf's deterministic output.
 inline std::string encode_cluster_def(const cluster_spec& spec) {
-  std::string bytes(detail::jobs_size(spec), '\0');
-  detail::wire_writer<char>{bytes.data()}.jobs(spec);
+  // Growing job by job measures each once; sizing the whole first would measure each twice.
+  std::string bytes;
+  for (const job& tasks : spec) {
+    const std::size_t start = bytes.size();
+    const std::size_t size = detail::job_def_size(tasks);
+    bytes.resize(start + detail::bytes_field_size(size));
+    detail::wire_writer<char>{bytes.data() + start}.job(tasks, size);
+  }
   return bytes;
 }
 

@@ -23,6 +23,33 @@ struct job_header {
   std::size_t bytes = 0;    ///< The job's size on the wire, which bounds that of its addresses.
 };
 
+namespace detail {
+
+constexpr task read_any_entry(std::string_view bytes, wire_fault& fault) {
+  task each;
+  for (wire_reader entry{bytes, fault}; entry.next();) {
+    if (entry.is_varint(1)) each.index = static_cast<std::int32_t>(entry.varint());
+    if (entry.is_bytes(2)) each.address = entry.text();
+  }
+  return each;
+}
+
+/// A short cut for a map entry as libraries write it: a small key, a short ASCII value, no more.
+constexpr bool read_usual_entry(std::string_view bytes, task& each) {
+  const auto byte = [bytes](std::size_t at) { return static_cast<unsigned char>(bytes[at]); };
+  if (bytes.size() < 6 || bytes.size() >= 0x80 || byte(0) != 0x08) return false;
+  std::int32_t index = byte(1) & 0x7f;
+  std::size_t last = 1;
+  if (byte(last) >= 0x80) index |= (byte(++last) & 0x7f) << 7;
+  if (byte(last) >= 0x80) index |= (byte(++last) & 0x7f) << 14;
+  const std::size_t size = bytes.size() - last - 3;
+  if (byte(last) >= 0x80 || byte(last + 1) != 0x12 || byte(last + 2) != size) return false;
+  each = {index, {bytes.data() + last + 3, size}};
+  return is_ascii(each.address);
+}
+
+}  // namespace detail
+
 /// Calls `on_job(job_header)` for each job and then `on_task(task)` for each of its tasks, without
 /// allocating. They come as stored: roster's own bytes are in order, while other writers may use
 /// any order and repeat an index, whereupon the last one counts. Returns the first fault, if any;
@@ -46,9 +73,8 @@ template <class OnJob, class OnTask>
     for (detail::wire_reader field{cluster.bytes(), fault}; field.next();) {
       if (!field.is_bytes(2)) continue;
       task each;
-      for (detail::wire_reader entry{field.bytes(), fault}; entry.next();) {
-        if (entry.is_varint(1)) each.index = static_cast<std::int32_t>(entry.varint());
-        if (entry.is_bytes(2)) each.address = entry.text();
+      if (!detail::read_usual_entry(field.bytes(), each)) {
+        each = detail::read_any_entry(field.bytes(), fault);
       }
       if (fault.what == nullptr) on_task(each);
     }

@@ -14,7 +14,10 @@ namespace roster {
 class static_list {
  public:
   /// From braces: `static_list{{"worker", {"oak:2222", "fir:2222"}}, {"ps", {"elm:2222"}}}`.
-  static_list(std::initializer_list<job> jobs) : jobs_{jobs} {}
+  static_list(std::initializer_list<job> jobs) {
+    // Moving copies in shares its code with `resolve`, which keeps the smallest programs small.
+    for (const job& each : jobs) jobs_.push_back(job{each});
+  }
 
   /// From jobs built at run time.
   explicit static_list(std::vector<job> jobs, default_ports ports = {})

@@ -40,13 +40,14 @@ result<resolution> admit(const Jobs& jobs, const default_ports& ports) {
   std::vector<job> checked;
   for (const job& listed : jobs) {
     if (auto named = check_job_name(listed.name()); !named) return named.error();
-    job& tasks = checked.emplace_back(listed.name());
+    job tasks{listed.name()};
     const std::uint16_t port = ports.of(listed.name());
     for (const task each : listed) {
       const auto where = parse_address(each.address, port);
       if (!where) return where.error().within(cat(listed.name(), ":", each.index));
       tasks.add(each.index, to_string(*where));
     }
+    checked.push_back(std::move(tasks));
   }
   return resolution_of(std::move(checked));
 }

@@ -23,8 +23,9 @@ class wire_reader {
 
   /// Moves to the next field; false at the end, or after a fault here or in a nested reader.
   constexpr bool next() {
-    if (at_ == end_ || fault_.what != nullptr || !read_field(0)) return false;
-    return type() != end_group || refuse("a group ends that never began");
+    if (at_ == end_ || fault_.what != nullptr) return false;
+    if (read_short_bytes()) return true;
+    return read_field(0) && (type() != end_group || refuse("a group ends that never began"));
   }
 
   constexpr bool is_varint(std::uint32_t field) const { return tag_ == field << 3U; }
@@ -47,6 +48,19 @@ class wire_reader {
   constexpr bool refuse(const char* what) {
     fault_ = {what, field_start_};
     return false;
+  }
+
+  // Nearly every field is number 2, with a length of one byte: a task, or its address.
+  constexpr bool read_short_bytes() {
+    constexpr char tag = 2U << 3U | sized;
+    if (end_ - at_ < 2 || at_[0] != tag) return false;
+    const auto size = static_cast<unsigned char>(at_[1]);
+    if (size >= 0x80 || size > end_ - at_ - 2) return false;
+    field_start_ = at_;
+    tag_ = tag;
+    bytes_ = {at_ + 2, size};
+    at_ += 2 + size;
+    return true;
   }
 
   constexpr bool read_varint(unsigned most_bytes) {
