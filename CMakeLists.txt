@@ -4,22 +4,35 @@ project(roster VERSION 0.1.0 LANGUAGES CXX
 
 option(ROSTER_BUILD_EXAMPLES "Build the command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(ROSTER_BUILD_TESTS "Build the tests and the emulator" ${PROJECT_IS_TOP_LEVEL})
+option(ROSTER_INSTALL "Add install rules and CPack" ${PROJECT_IS_TOP_LEVEL})
+option(ROSTER_TEST_PROTOBUF "Build the tests that compare roster with libprotobuf" OFF)
+option(ROSTER_LINT_EXTRAS "Add the files that only scripts build to compile_commands.json" OFF)
 
+# Only the users of a tier need its libraries.
+set(roster_need QUIET)
+if(ROSTER_BUILD_EXAMPLES OR ROSTER_BUILD_TESTS)
+  set(roster_need REQUIRED)
+endif()
 find_package(Threads REQUIRED)
-find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
-find_package(OpenSSL REQUIRED)
+find_package(Boost 1.81 CONFIG ${roster_need} COMPONENTS json)
+find_package(OpenSSL ${roster_need})
 
-add_library(roster_core INTERFACE)
-target_include_directories(roster_core INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_compile_features(roster_core INTERFACE cxx_std_17)
-target_link_libraries(roster_core INTERFACE Threads::Threads)
-add_library(roster_json INTERFACE)
-target_link_libraries(roster_json INTERFACE roster_core Boost::json)
-add_library(roster_net INTERFACE)
-target_link_libraries(roster_net INTERFACE roster_json OpenSSL::SSL)
+include(GNUInstallDirs)
 foreach(tier core json net)
+  add_library(roster_${tier} INTERFACE)
   add_library(roster::${tier} ALIAS roster_${tier})
+  set_target_properties(roster_${tier} PROPERTIES EXPORT_NAME ${tier})
 endforeach()
+target_include_directories(roster_core INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(roster_core INTERFACE cxx_std_17)
+target_link_libraries(roster_core INTERFACE Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
+target_link_libraries(roster_json INTERFACE roster_core Boost::json)
+target_link_libraries(roster_net INTERFACE roster_json OpenSSL::SSL)
+
+add_custom_target(roster-single-header
+  COMMAND python3 -B ${PROJECT_SOURCE_DIR}/.packaging/single_header.py ${PROJECT_BINARY_DIR}/roster.hpp
+  VERBATIM)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT DEFINED CMAKE_CXX_STANDARD)
@@ -30,6 +43,9 @@ if(PROJECT_IS_TOP_LEVEL)
   add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow)
 endif()
 
+if(ROSTER_INSTALL)
+  include(.packaging/install.cmake)
+endif()
 if(ROSTER_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

@@ -1,1 +1,9 @@
 add_subdirectory(cli)
+add_subdirectory(no_exceptions)
+
+# NAME.cpp, built as roster-example-NAME against one tier.
+function(roster_example name tier)
+  add_executable(roster-example-${name} ${name}.cpp)
+  target_link_libraries(roster-example-${name} PRIVATE roster::${tier})
+endfunction()
+

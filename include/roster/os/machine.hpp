@@ -1,10 +1,15 @@
 #pragma once
 
+#ifdef _WIN32
+#include <winsock2.h>
+#include <ws2tcpip.h>
+#else
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <string>
@@ -31,22 +36,43 @@ inline std::string canonical_host(std::string_view host) {
   return ::inet_pton(AF_INET6, lower.c_str(), &bytes) == 1 ? ip_text(AF_INET6, &bytes) : lower;
 }
 
+inline void add_ip(std::vector<std::string>& found, const sockaddr* where) {
+  const void* any = where;
+  const int family = where != nullptr ? where->sa_family : AF_UNSPEC;
+  if (family == AF_INET) {
+    found.push_back(ip_text(family, &static_cast<const sockaddr_in*>(any)->sin_addr));
+  } else if (family == AF_INET6) {
+    found.push_back(ip_text(family, &static_cast<const sockaddr_in6*>(any)->sin6_addr));
+  }
+}
+
+#ifdef _WIN32
+inline std::vector<std::string> interface_addresses() {
+  std::vector<std::string> found{"127.0.0.1", "::1"};
+  // Winsock 2.2 stays started, since gethostname needs it too. To it, "" is this machine.
+  WSADATA started{};
+  addrinfo* first = nullptr;
+  if (::WSAStartup(0x202, &started) != 0 || ::getaddrinfo("", nullptr, nullptr, &first) != 0) {
+    return found;
+  }
+  for (const addrinfo* each = first; each != nullptr; each = each->ai_next) {
+    add_ip(found, each->ai_addr);
+  }
+  ::freeaddrinfo(first);
+  return found;
+}
+#else
 inline std::vector<std::string> interface_addresses() {
   std::vector<std::string> found;
   ifaddrs* first = nullptr;
   if (::getifaddrs(&first) != 0) return found;
   for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
-    const void* any = each->ifa_addr;
-    const int family = any != nullptr ? each->ifa_addr->sa_family : AF_UNSPEC;
-    if (family == AF_INET) {
-      found.push_back(ip_text(family, &static_cast<const sockaddr_in*>(any)->sin_addr));
-    } else if (family == AF_INET6) {
-      found.push_back(ip_text(family, &static_cast<const sockaddr_in6*>(any)->sin6_addr));
-    }
+    add_ip(found, each->ifa_addr);
   }
   ::freeifaddrs(first);
   return found;
 }
+#endif
 
 /// The names that a hosts file gives to any of `addresses`.
 inline std::vector<std::string> aliases(std::string_view hosts_file,

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <poll.h>
+#endif
 
 #include <cerrno>
 #include <cstddef>
@@ -18,6 +20,23 @@
 namespace roster {
 namespace detail {
 
+#ifdef _WIN32
+inline constexpr int read_flags = O_RDONLY | O_BINARY | O_NOINHERIT;
+
+// Windows cannot poll a descriptor, so there a silent pipe may outlast the deadline.
+inline bool becomes_readable(int source) {
+  ::_setmode(source, O_BINARY);
+  return true;
+}
+#else
+inline constexpr int read_flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
+
+inline bool becomes_readable(int source) {
+  pollfd wanted{source, POLLIN, 0};
+  return ::poll(&wanted, 1, static_cast<int>(cancellation_latency.count())) > 0;
+}
+#endif
+
 inline result<std::string> read_to_end(int source, std::string_view name, const context& ctx,
                                        std::size_t limit) {
   const auto too_large = [&] {
@@ -31,8 +50,7 @@ inline result<std::string> read_to_end(int source, std::string_view name, const 
   for (char block[16384];;) {
     if (auto go = ctx.may_continue(); !go) return go.error().within(cat("reading ", name));
     // A pipe may never deliver, so no read is begun that could block.
-    pollfd wanted{source, POLLIN, 0};
-    if (::poll(&wanted, 1, static_cast<int>(cancellation_latency.count())) <= 0) continue;
+    if (!becomes_readable(source)) continue;
     const auto count = ::read(source, block, sizeof block);
     if (count == 0) return bytes;
     if (count < 0 && (errno == EINTR || errno == EAGAIN)) continue;
@@ -49,7 +67,7 @@ namespace os {
 /// A file's bytes, under the deadline even if it is a pipe. A missing file is `errc::absent`.
 inline result<std::string> read_file(const std::string& path, const context& ctx = {},
                                      std::size_t limit = limits::document_bytes) {
-  const detail::descriptor source{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+  const detail::descriptor source{::open(path.c_str(), detail::read_flags)};
   if (!source) return detail::system_failure("open", path);
   return detail::read_to_end(source.get(), path, ctx.with_default_timeout(), limit);
 }

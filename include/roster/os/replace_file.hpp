@@ -4,12 +4,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <string_view>
+#ifdef _WIN32
+#include <filesystem>
+#endif
 
 #include <roster/context.hpp>
 #include <roster/os/detail/descriptor.hpp>
@@ -19,12 +23,33 @@ namespace detail {
 
 inline bool write_all(int target, std::string_view bytes) {
   while (!bytes.empty()) {
-    const auto count = ::write(target, bytes.data(), bytes.size());
+    const std::size_t size = std::min(bytes.size(), std::size_t{1} << 30U);
+    const auto count = ::write(target, bytes.data(), static_cast<unsigned>(size));
     if (count < 0 && errno != EINTR) return false;
     if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
   }
   return true;
 }
+
+#ifdef _WIN32
+inline constexpr int create_flags = O_WRONLY | O_CREAT | O_EXCL | O_BINARY | O_NOINHERIT;
+
+inline std::string through_links(const std::string& path) {
+  return path;
+}
+
+// Windows renames no open file, and its std::rename replaces none.
+inline bool put_in_place(descriptor& out, const std::string& draft, const std::string& target,
+                         const struct stat* /*old*/) {
+  if (::_commit(out.get()) != 0) return false;
+  out = descriptor{};
+  std::error_code failure;
+  std::filesystem::rename(draft, target, failure);
+  errno = failure.default_error_condition().value();
+  return !failure;
+}
+#else
+inline constexpr int create_flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
 
 inline std::string through_links(const std::string& path) {
   char* real = ::realpath(path.c_str(), nullptr);
@@ -32,6 +57,13 @@ inline std::string through_links(const std::string& path) {
   std::free(real);
   return target;
 }
+
+inline bool put_in_place(const descriptor& out, const std::string& draft, const std::string& target,
+                         const struct stat* old) {
+  return (old == nullptr || ::fchmod(out.get(), old->st_mode & 0777U) == 0) &&
+         ::fsync(out.get()) == 0 && std::rename(draft.c_str(), target.c_str()) == 0;
+}
+#endif
 
 }  // namespace detail
 
@@ -49,15 +81,14 @@ inline result<void> replace_file(const std::string& path, std::string_view bytes
   }
   const std::string draft =
       detail::cat(target, ".", ::getpid(), "-", clock::now().time_since_epoch().count(), ".tmp");
-  const detail::descriptor out{
-      ::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600U : mode)};
+  detail::descriptor out{::open(draft.c_str(), detail::create_flags, exists ? 0600U : mode)};
   if (!out) return detail::system_failure("write", path);
   if (detail::write_all(out.get(), bytes) &&
-      (!exists || ::fchmod(out.get(), old.st_mode & 0777U) == 0) && ::fsync(out.get()) == 0 &&
-      std::rename(draft.c_str(), target.c_str()) == 0) {
+      detail::put_in_place(out, draft, target, exists ? &old : nullptr)) {
     return {};
   }
   const error failure = detail::system_failure("write", path);
+  out = detail::descriptor{};
   ::unlink(draft.c_str());
   return failure;
 }

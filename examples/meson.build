@@ -1,0 +1,6 @@
+subdir('cli')
+subdir('no_exceptions')
+
+foreach source : run_command(glob, '*.cpp', check: true).stdout().split()
+  executable('roster-example-' + source.split('.')[0], source, dependencies: roster_net_dep)
+endforeach

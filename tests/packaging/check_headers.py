@@ -1,0 +1,131 @@
+"""Checks every header that it finds under include/roster.
+
+check_headers.py rules        includes, macros, and the manual's table of tiers
+check_headers.py update       rewrites that table
+check_headers.py alone        compiles each header alone, and refuses static initialisers
+check_headers.py all KIND...  prints #include lines for core, json, net, or windows
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / ".packaging"))
+import headers
+
+LEVELS = {"": 0, "format": 1, "net": 1, "os": 1, "google": 2, "kube": 2, "source": 3, "ops": 4}
+TIERS = ("core", "json", "net")
+STREAMS = {"iostream", "istream", "ostream", "sstream", "fstream", "iomanip", "regex", "locale"}
+HEAP = {"string", "vector", "memory"}
+BANNED = {
+    "resolver.hpp": {"thread", "random", "functional"},
+    "format/cluster_def_buffer.hpp": HEAP,
+    "format/cluster_def_walk.hpp": HEAP,
+}
+MANUAL = headers.ROOT / "docs/building.md"
+TABLE = re.compile(r"^\| Folder \| Tier \|.*?\n\n", re.MULTILINE | re.DOTALL)
+
+
+def folder(name):
+    first, slash, _ = name.partition("/")
+    return first if slash and first != "detail" else ""
+
+
+def direction_faults():
+    edges = {
+        (folder(name), folder(included)): f"{name} includes {included}"
+        for name in headers.names()
+        for included in headers.own_includes(name)
+        if folder(name) != folder(included)
+    }
+    for (user, used), example in edges.items():
+        if user not in LEVELS or used not in LEVELS:
+            yield f"{example}, but one of the folders has no level in {__file__}"
+        elif LEVELS[user] < LEVELS[used] or (
+            LEVELS[user] == LEVELS[used] and (used, user) in edges
+        ):
+            yield f"{example}, against the direction of includes"
+
+
+def header_faults(name):
+    text = headers.text(name)
+    if not text.startswith("#pragma once\n"):
+        yield "does not begin with #pragma once"
+    for macro in re.findall(r"(?m)^\s*#\s*define\s+(\w+)", text):
+        yield f"defines the macro {macro}"
+    if re.search(r'(?m)^\s*#\s*include\s*("|<.*/src\.hpp>)', text):
+        yield "includes a src.hpp, or a header by a relative path"
+    banned = BANNED.get(name, set()) | (STREAMS if headers.tier(name) == "core" else set())
+    for each in sorted(banned & headers.needs(name)):
+        yield f"brings in <{each}>"
+
+
+def tier_table():
+    rows = {}
+    for name in filter(headers.is_public, headers.names()):
+        tier = headers.tier(name)
+        note = ", POSIX only" if tier == "core" and headers.posix_only(name) else ""
+        key = (folder(name), tier + note)
+        rows.setdefault(key, []).append(f"`{name.removeprefix(folder(name) + '/')}`")
+    lines = [
+        f"| `{Path('roster', place)}/` | {tier} | {', '.join(names)} |\n"
+        for (place, tier), names in sorted(rows.items())
+    ]
+    return "| Folder | Tier | Headers |\n|---|---|---|\n" + "".join(lines) + "\n"
+
+
+def rules():
+    yield from direction_faults()
+    for name in headers.names():
+        yield from (f"{name} {fault}" for fault in header_faults(name))
+    if tier_table() not in MANUAL.read_text():
+        yield f"the table of tiers in {MANUAL} is out of date; run: python3 {__file__} update"
+
+
+def alone():
+    """Each header starts from the precompiled form of the largest header that it includes itself.
+
+    That one was checked earlier, so nothing is in scope that the header did not ask for.
+    """
+    flags = ["-std=c++17", "-Wall", "-Wextra", "-Wglobal-constructors", "-Werror"]
+    flags += ["-Wno-unused-const-variable", f"-I{headers.FOLDER.parent}", "-xc++-header"]
+
+    def weight(name):
+        return TIERS.index(headers.tier(name)), len(headers.needs(name)), len(headers.closure(name))
+
+    with tempfile.TemporaryDirectory() as scratch:
+        compiled = {}
+        for name in sorted(headers.names(), key=weight):
+            source = Path(scratch, name.replace("/", "-"))
+            source.write_text(f"#include <roster/{name}>\n")
+            command = ["clang++", *flags, "-fpch-instantiate-templates", source]
+            if base := max(headers.closure(name) & compiled.keys(), key=weight, default=None):
+                command += ["-include-pch", compiled[base]]
+            if subprocess.run([*command, "-o", f"{source}.pch"], check=False).returncode != 0:
+                yield f"{name} does not compile alone, or has a static initialiser"
+            else:
+                compiled[name] = f"{source}.pch"
+
+
+def print_includes(kinds):
+    for name in headers.names():
+        on_windows = headers.tier(name) == "core" and not headers.posix_only(name)
+        if headers.tier(name) in kinds or ("windows" in kinds and on_windows):
+            print(f"#include <roster/{name}>")
+
+
+if __name__ == "__main__":
+    match sys.argv[1:]:
+        case ["rules"]:
+            sys.exit("\n".join(rules()) or None)
+        case ["alone"]:
+            sys.exit("\n".join(alone()) or None)
+        case ["update"]:
+            MANUAL.write_text(TABLE.sub(tier_table(), MANUAL.read_text()))
+        case ["all", *kinds]:
+            print_includes(kinds)
+        case _:
+            sys.exit(__doc__)

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+
+if(ROSTER_FOLDER)
+  add_subdirectory(${ROSTER_FOLDER} roster)
+elseif(ROSTER_URL)
+  include(FetchContent)
+  FetchContent_Declare(roster GIT_REPOSITORY ${ROSTER_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(roster)
+else()
+  find_package(roster 0.1 REQUIRED COMPONENTS ${TIER})
+endif()
+
+add_executable(consumer main.cpp ${SOURCE})
+target_link_libraries(consumer PRIVATE roster::${TIER})
