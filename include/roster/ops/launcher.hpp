@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include <roster/address.hpp>
 #include <roster/context.hpp>
 #include <roster/detail/text.hpp>
 
@@ -30,13 +31,18 @@ inline result<std::optional<std::int32_t>> number_variable(const context& ctx, c
 
 }  // namespace detail
 
-/// The innermost launcher whose variables are set, if any.
+/// The innermost launcher whose variables are set, if any. Malformed ones are an error.
 inline result<std::optional<launcher>> find_launcher(const context& ctx = {}) {
   struct marks {
     const char* name;
     const char* rank;
     const char* size;
   };
+  if (const auto port = ctx.env("MASTER_PORT")) {
+    if (auto sound = parse_port(detail::trim(*port)); !sound) {
+      return sound.error().within("MASTER_PORT");
+    }
+  }
   // torchrun may run under MPI, MPI under Slurm, and any of them in a pod.
   constexpr marks known[] = {{"torchrun", "RANK", "WORLD_SIZE"},
                              {"Open MPI", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},

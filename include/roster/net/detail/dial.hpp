@@ -29,6 +29,9 @@ class dial {
 
   bool looking_up() const { return !link_; }
 
+  /// Why the last address failed; no error if none was tried.
+  error_code failure() const { return failure_; }
+
   std::optional<result<std::shared_ptr<connection>>> advance() {
     const auto now = clock::now();
     const auto* addresses = lookup_.answer();
@@ -38,17 +41,16 @@ class dial {
     }
     if (!*addresses) return addresses->error();
 
-    error_code status = asio::error::host_not_found;
     if (link_) {
       if (!*status_ && now < try_until_) return std::nullopt;
-      status = status_->value_or(error_code{asio::error::timed_out});
-      if (!status) return std::exchange(link_, nullptr);
+      failure_ = status_->value_or(error_code{asio::error::timed_out});
+      if (!failure_) return std::exchange(link_, nullptr);
       link_->close();
     }
     const std::size_t left = (*addresses)->size() - tried_;
     if (left == 0) {
       return fail(errc::unreachable, "cannot connect to ", to_string(server_), ": ",
-                  status.message());
+                  failure_.message());
     }
     // One silent address must not use up the time of the others.
     try_until_ = left == 1 ? end_ : now + (end_ - now) / 2;
@@ -66,6 +68,7 @@ class dial {
   clock::time_point end_;
   clock::time_point try_until_;
   std::size_t tried_ = 0;
+  error_code failure_;
   std::shared_ptr<connection> link_;
   std::shared_ptr<std::optional<error_code>> status_;
 };

@@ -14,15 +14,15 @@
 
 namespace roster::detail {
 
-/// A host's numeric addresses, from the system's resolver. It may block for minutes.
-inline result<std::vector<std::string>> look_up(const std::string& host) {
+/// Adds a host's numeric addresses of one family to `found`, and returns getaddrinfo's status.
+inline int append_addresses(const std::string& host, int family, std::vector<std::string>& found) {
   addrinfo hints{};
+  hints.ai_family = family;
   hints.ai_socktype = SOCK_STREAM;
   addrinfo* first = nullptr;
   if (const int status = ::getaddrinfo(host.c_str(), nullptr, &hints, &first); status != 0) {
-    return fail(errc::unreachable, "cannot look up ", host, ": ", ::gai_strerror(status));
+    return status;
   }
-  std::vector<std::string> found;
   for (const addrinfo* each = first; each != nullptr; each = each->ai_next) {
     char text[128];
     if (::getnameinfo(each->ai_addr, each->ai_addrlen, text, sizeof text, nullptr, 0,
@@ -31,6 +31,15 @@ inline result<std::vector<std::string>> look_up(const std::string& host) {
     }
   }
   ::freeaddrinfo(first);
+  return 0;
+}
+
+/// A host's numeric addresses, from the system's resolver. It may block for minutes.
+inline result<std::vector<std::string>> look_up(const std::string& host) {
+  std::vector<std::string> found;
+  if (const int status = append_addresses(host, AF_UNSPEC, found); status != 0) {
+    return fail(errc::unreachable, "cannot look up ", host, ": ", ::gai_strerror(status));
+  }
   return found;
 }
 
@@ -42,10 +51,16 @@ class name_lookup {
     if (is_ipv4(host) || is_ipv6(host)) {
       state_->finish(std::vector<std::string>{std::move(host)});
     } else {
-      std::thread{[shared = state_, name = std::move(host)] {
-        shared->finish(look_up(name));
-      }}.detach();
+      *this = running([name = std::move(host)] { return look_up(name); });
     }
+  }
+
+  /// Runs `ask` in place of `look_up`. It must own all that it uses.
+  template <class Ask>
+  static name_lookup running(Ask ask) {
+    name_lookup lookup;
+    std::thread{[shared = lookup.state_, own = std::move(ask)] { shared->finish(own()); }}.detach();
+    return lookup;
   }
 
   /// Null until the lookup has ended.
@@ -54,6 +69,8 @@ class name_lookup {
   }
 
  private:
+  name_lookup() = default;
+
   struct state {
     void finish(result<std::vector<std::string>> found) {
       answer = std::move(found);

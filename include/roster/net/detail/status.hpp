@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <roster/net/http.hpp>
 
@@ -45,8 +46,8 @@ inline std::string redact(std::string text, std::string_view secret) {
   return text;
 }
 
-/// `HTTP 404: ` and the server's own words, made safe for a terminal.
-inline std::string describe_status(int status, std::string said) {
+/// Another program's words, cut short and made safe for a terminal.
+inline std::string printable(std::string said) {
   constexpr std::size_t longest = 500;
   if (said.size() > longest) {
     std::size_t end = longest;
@@ -54,6 +55,12 @@ inline std::string describe_status(int status, std::string said) {
     said.replace(end, std::string::npos, "...");
   }
   std::replace_if(said.begin(), said.end(), is_control, ' ');
+  return said;
+}
+
+/// `HTTP 404: ` and the server's own words.
+inline std::string describe_status(int status, std::string said) {
+  said = printable(std::move(said));
   if (status / 100 == 3) said = "a redirect, which is never followed";
   return cat("HTTP ", status, said.empty() ? "" : ": ", said);
 }

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include <roster/context.hpp>
+
+// Results go to standard output, and all else to standard error.
+namespace cli {
+
+/// Writes a result, and fails if it cannot, as on a full disk.
+roster::result<void> print(std::string_view text);
+
+/// Writes one line to standard error, behind the command's name.
+void note(std::string_view line);
+
+/// The same, marked as a warning.
+void warn(std::string_view line);
+
+/// The same, marked as an error.
+void complain(std::string_view line);
+
+/// Shows a bar and a text in place of the last, if standard error is a terminal.
+void show_progress(std::size_t done, std::size_t total, std::string_view text);
+
+/// Removes the progress line.
+void clear_progress();
+
+/// The colours in use.
+enum class colour { bold = 1, red = 31, green = 32, yellow = 33 };
+
+/// `text` in colour if standard output is a terminal and `NO_COLOR` is not set.
+std::string paint(colour shade, std::string_view text);
+
+/// Whether standard output is a terminal.
+bool prints_to_terminal();
+
+/// `base`, logging warnings to standard error, and with `verbose` every other line too.
+roster::context with_console_log(const roster::context& base, bool verbose);
+
+}  // namespace cli

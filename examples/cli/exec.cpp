@@ -1,0 +1,85 @@
+#include <unistd.h>
+
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <CLI/App.hpp>
+
+#include <roster/ops/job_variables.hpp>
+
+#include "check.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "formats.hpp"
+#include "signals.hpp"
+#include "sources.hpp"
+
+namespace cli {
+namespace {
+
+struct exec_flags {
+  source_flags shared;
+  render_options rendering;
+};
+
+// Linux refuses to start a program that has a longer variable.
+constexpr std::size_t longest_variable = std::size_t{128} * 1024 - 32;
+
+roster::result<void> become(std::vector<std::string> command,
+                            const std::vector<roster::variable>& variables,
+                            const roster::context& ctx) {
+  for (const auto& [name, value] : variables) {
+    const bool fits = value && value->size() < longest_variable;
+    if (value && !fits) warn(name + " is left unset: the cluster is too large for a variable");
+    if ((fits ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str())) != 0) {
+      return roster::detail::system_failure("set", name);
+    }
+  }
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (std::string& each : command) arguments.push_back(each.data());
+  arguments.push_back(nullptr);
+
+  restore_signals();
+  if (auto go = ctx.may_continue(); !go) return go;
+  ::execvp(arguments.front(), arguments.data());
+  return roster::detail::system_failure("run", command.front());
+}
+
+roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
+  if (call.command.empty()) {
+    throw CLI::ValidationError{"no command is given; write roster exec [SOURCE...] -- COMMAND..."};
+  }
+  source_flags& shared = flags.shared;
+  // A managed group's VMs boot one by one, and the early ones would see a smaller job.
+  if (shared.quorums.empty() && shared.has_source("gce")) {
+    shared.quorums.push_back({{}, roster::quorum::kind::all_if_known});
+  }
+  const roster::context ctx = with_console_log(call.ctx, shared.verbose);
+  auto found = sources{shared}.snapshot(ctx);
+  if (!found) return found.error();
+  if (auto sound = require_sound(*found, shared, call.ctx); !sound) return sound;
+  found = identify(std::move(*found), shared, need_self::yes, ctx);
+  if (!found) return found.error();
+  const auto variables =
+      roster::job_variables(*found, {flags.rendering.master_port, shared.tasks_per_host});
+  if (!variables) return variables.error();
+  return become(call.command, *variables, ctx);
+}
+
+}  // namespace
+
+action declare_exec(CLI::App& command) {
+  const auto flags = std::make_shared<exec_flags>();
+  add_source_flags(command, flags->shared);
+  add_master_port_flag(command, flags->rendering);
+  command.footer(command.get_footer() +
+                 "\n\nThe command follows --, as in: roster exec gce -- torchrun train.py\n"
+                 "On a managed instance group, --wait-for all is implied.");
+  return [flags](const invocation& call) { return run_exec(*flags, call); };
+}
+
+}  // namespace cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <roster/context.hpp>
+
+namespace cli {
+
+/// A context that Ctrl-C, SIGTERM or a hang-up cancels. The same signal again ends the process.
+roster::context cancel_on_signals();
+
+/// Puts back the dispositions that the process began with, for a program that replaces it.
+void restore_signals();
+
+}  // namespace cli

@@ -1,0 +1,168 @@
+#include "source_kinds.hpp"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <CLI/Error.hpp>
+
+#include <roster/format/any.hpp>
+#include <roster/ops/detected.hpp>
+#include <roster/source/basic_gce.hpp>
+#include <roster/source/file.hpp>
+#include <roster/source/known_env.hpp>
+#include <roster/source/merge.hpp>
+#include <roster/source/static_list.hpp>
+
+#include "network.hpp"
+
+namespace cli {
+namespace {
+
+using roster::any_policy;
+using roster::detail::cat;
+
+[[noreturn]] void refuse_source(const source_string& source, std::string_view advice) {
+  throw CLI::ValidationError{cat(source.kind, source.argument.empty() ? "" : ":", source.argument),
+                             std::string{advice}};
+}
+
+std::string job_of(const source_string& source) {
+  return source.job.empty() ? "worker" : source.job;
+}
+
+// `[[A/]B/]C` into the three strings given, filled from the right.
+void split_path(const source_string& source, std::string_view syntax,
+                std::initializer_list<std::string*> from_right) {
+  if (source.argument.empty()) return;
+  std::string_view rest = source.argument;
+  for (std::string* part : from_right) {
+    const std::string_view last = roster::detail::last_segment(rest);
+    if (last.empty()) break;
+    *part = last;
+    if (last.size() == rest.size()) return;
+    rest.remove_suffix(last.size() + 1);
+  }
+  refuse_source(source, cat("write ", syntax));
+}
+
+any_policy make_static(const source_string& source, const source_flags& flags) {
+  roster::job tasks{job_of(source)};
+  for (std::string_view rest = source.argument; !rest.empty();) {
+    // An empty field is likely an unset variable; dropping it would shift the ranks after it.
+    tasks.add(roster::detail::take_field(rest, ","));
+  }
+  if (tasks.empty()) refuse_source(source, "give the addresses, as in static:oak:2222,fir:2222");
+  return roster::static_list{std::vector<roster::job>{std::move(tasks)}, flags.default_ports()};
+}
+
+any_policy make_env(const source_string& source, const source_flags& flags) {
+  const roster::read_options options{source.job, flags.default_ports()};
+  const std::string& name = source.argument;
+  if (name.empty()) return roster::known_env{options};
+  if (name == "CLUSTER_SPEC") return roster::vertex_ai{options};
+  if (name == "SM_HOSTS") return roster::sagemaker{options};
+  if (name == "TF_DIST_GRPC_SERVER_URLS")
+    return roster::env<roster::format::grpc_urls>{name, options};
+  if (name == "TF_CONFIG") return roster::tf_config{options};
+  return roster::env<roster::format::any>{name, options};
+}
+
+any_policy make_file(const source_string& source, const source_flags& flags) {
+  if (source.argument.empty()) refuse_source(source, "give the path, as in file:hosts.txt");
+  return roster::file<roster::format::any>{source.argument, {source.job, flags.default_ports()}};
+}
+
+any_policy make_gce(const source_string& source, const source_flags& flags) {
+  return roster::basic_gce{gce_options_for(source, flags), make_transport(), make_credentials()};
+}
+
+any_policy make_detected(const source_flags& flags) {
+  return roster::detected{{{{}, flags.default_ports()}}};
+}
+
+struct source_kind {
+  std::string_view name;
+  any_policy (*make)(const source_string&, const source_flags&);
+  bool remote;
+  std::string_view help;
+};
+
+constexpr source_kind source_kinds[] = {
+    {"static", make_static, false, "static:HOST[:PORT],...        the addresses given"},
+    {"env", make_env, false,
+     "env, env:NAME                 TF_CONFIG and other known variables; or the one named"},
+    {"file", make_file, false,
+     "file:PATH                     JSON, ClusterDef or a host file; - is standard input"},
+    {"gce", make_gce, true,
+     "gce:[PROJECT/]LOCATION/GROUP  a zonal or regional instance group; `gce` is this VM's"},
+};
+
+const source_kind& kind_of(const source_string& source) {
+  std::string names;
+  for (const source_kind& each : source_kinds) {
+    if (each.name == source.kind) return each;
+    names += cat(names.empty() ? "" : ", ", each.name);
+  }
+  refuse_source(source, cat("not a source. It must begin with one of ", names,
+                            ", as in static:oak:2222 or file:hosts.txt"));
+}
+
+void check_named_ports(const source_flags& flags) {
+  for (const port_flag& port : flags.ports) {
+    const auto takes_it = [&port](const source_string& source) {
+      return source.kind == "gce" && (port.job.empty() || port.job == job_of(source));
+    };
+    if (port.name.empty() || std::any_of(flags.sources.begin(), flags.sources.end(), takes_it))
+      continue;
+    throw CLI::ValidationError{"--port", roster::parse_port(port.name).error().message() +
+                                             "; only a gce source has named ports"};
+  }
+}
+
+}  // namespace
+
+roster::google::client_options google_client_for(const source_flags& flags) {
+  roster::google::client_options client;
+  client.quota_project = flags.quota_project;
+  client.ca_file = flags.ca_file;
+  return client;
+}
+
+roster::gce_options gce_options_for(const source_string& source, const source_flags& flags) {
+  roster::gce_options options{flags.project};
+  split_path(source, "gce:[PROJECT/]LOCATION/GROUP",
+             {&options.group, &options.location, &options.project});
+  options.job = job_of(source);
+  options.port = flags.default_ports(options.port).of(options.job);
+  if (const port_flag* port = flags.port_for(options.job)) options.named_port = port->name;
+  options.nic = flags.nic;
+  options.address = flags.address;
+  options.order = flags.order.value_or(options.order);
+  options.client = google_client_for(flags);
+  return options;
+}
+
+any_policy make_policy(const source_flags& flags) {
+  check_named_ports(flags);
+  if (flags.sources.empty()) return make_detected(flags);
+  std::vector<any_policy> parts;
+  parts.reserve(flags.sources.size());
+  for (const source_string& each : flags.sources) parts.push_back(kind_of(each).make(each, flags));
+  if (parts.size() == 1) return parts.front();
+  return roster::merge{std::move(parts)};
+}
+
+bool uses_network(const source_flags& flags) {
+  return std::any_of(flags.sources.begin(), flags.sources.end(),
+                     [](const source_string& each) { return kind_of(each).remote; });
+}
+
+std::string describe_source_kinds() {
+  std::string help = "Sources (JOB= defaults to worker; several are merged):\n";
+  for (const source_kind& each : source_kinds) help += cat("  ", each.help, "\n");
+  return help + "With no SOURCE the environment is examined, and the network is not used.";
+}
+
+}  // namespace cli

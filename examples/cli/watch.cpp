@@ -1,0 +1,134 @@
+#include <chrono>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <CLI/App.hpp>
+
+#include <roster/format/any.hpp>
+#include <roster/ops/watch.hpp>
+#include <roster/os/read_file.hpp>
+#include <roster/os/replace_file.hpp>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "formats.hpp"
+#include "source_kinds.hpp"
+#include "sources.hpp"
+
+namespace cli {
+namespace {
+
+using roster::resolution;
+using roster::result;
+
+struct watch_flags {
+  source_flags shared;
+  const output_format* format = nullptr;
+  std::string output;
+  bool keep_ranks = false;
+  bool until_change = false;
+};
+
+void settle_watch_flags(watch_flags& flags) {
+  if (flags.format == nullptr && !flags.output.empty()) flags.format = &format_named("json");
+  if (flags.keep_ranks && !flags.output.empty() && !flags.format->keeps_indices) {
+    throw CLI::ValidationError{"--keep-ranks",
+                               "the file must be in --format json, tf-config, cluster-def or text"};
+  }
+}
+
+// The ranks that an earlier watcher published. A file that cannot be read is not overwritten.
+result<resolution> published_ranks(const watch_flags& flags, const roster::context& ctx) {
+  if (!flags.keep_ranks || flags.output.empty()) return resolution{};
+  const auto bytes = roster::os::read_file(flags.output, ctx);
+  if (bytes ? bytes->empty() : bytes.error().code() == roster::errc::absent) return resolution{};
+  if (!bytes) return bytes.error();
+  auto found = roster::format::any{}.read(*bytes, {{}, flags.shared.default_ports()});
+  if (!found) return found.error().within("cannot keep the ranks of " + flags.output);
+  return found;
+}
+
+result<void> publish(resolution found, const watch_flags& flags, const roster::context& ctx) {
+  // Others read what is published, and must not take the watcher's task for their own.
+  if (flags.shared.task || flags.format->need == need_self::yes) {
+    auto known = identify(std::move(found), flags.shared, need_self::yes, ctx);
+    if (!known) return known.error();
+    found = std::move(*known);
+  } else {
+    found.set_self_candidates({});
+  }
+  const render_options options{{}, flags.shared.tasks_per_host, flags.output.empty()};
+  if (flags.output.empty()) return print_cluster(found, *flags.format, options);
+  const auto bytes = flags.format->render(found, options);
+  if (!bytes) return bytes.error();
+  return roster::os::replace_file(flags.output, *bytes);
+}
+
+result<void> report_changes(const resolution& found, const std::vector<roster::change>& changes,
+                            const watch_flags& flags, const roster::context& ctx) {
+  if (flags.format != nullptr) {
+    if (auto published = publish(found, flags, ctx); !published) return published;
+  }
+  const bool cluster_is_printed = flags.format != nullptr && flags.output.empty();
+  for (const roster::change& each : changes) {
+    if (cluster_is_printed) {
+      note(to_string(each));
+    } else if (auto printed = print(to_string(each) + "\n"); !printed) {
+      return printed;
+    }
+  }
+  return {};
+}
+
+result<void> run_watch(watch_flags& flags, const invocation& call) {
+  settle_watch_flags(flags);
+  const source_flags& shared = flags.shared;
+  const roster::context ctx = with_console_log(call.ctx, shared.verbose);
+  roster::resolver source{sources{shared}};
+  auto previous = published_ranks(flags, ctx);
+  if (!previous) return previous.error();
+  if (!shared.quorums.empty()) {
+    if (auto complete = source.policy().await(ctx); !complete) return complete.error();
+  }
+
+  roster::watch_options options;
+  options.interval = shared.interval.value_or(std::chrono::seconds{uses_network(shared) ? 5 : 1});
+  options.poll_timeout = shared.timeout.value_or(options.poll_timeout);
+  options.keep_ranks = flags.keep_ranks;
+  options.previous = std::move(*previous);
+
+  result<void> reported;
+  bool first = true;
+  const auto on_change = [&](const resolution& found, const std::vector<roster::change>& changes) {
+    const std::string& expected = shared.expected_fingerprint;
+    const bool changed = !std::exchange(first, false);
+    const bool unexpected = !changed && !expected.empty() && expected != found.fingerprint();
+    if (unexpected) note("the cluster has changed since it had the fingerprint " + expected);
+    reported = report_changes(found, changes, flags, ctx);
+    return reported && !(flags.until_change && (changed || unexpected));
+  };
+  auto watched = roster::watch(source, on_change, options, ctx);
+  // Interrupting is how a watch ends, unless a script takes its success for a change.
+  if (!watched && (flags.until_change || !ctx.cancelled())) return watched;
+  return reported;
+}
+
+}  // namespace
+
+action declare_watch(CLI::App& command) {
+  const auto flags = std::make_shared<watch_flags>();
+  command
+      .add_option("-o,--output", flags->output, "Keep the cluster in this file (json by default)")
+      ->type_name("FILE");
+  command.add_flag("--keep-ranks", flags->keep_ranks,
+                   "Survivors keep their indices; newcomers fill vacancies");
+  command.add_flag("--until-change", flags->until_change,
+                   "Exit at the first change, which may be one from\n--expect-fingerprint");
+  add_format_flag(command, flags->format);
+  add_source_flags(command, flags->shared);
+  return [flags](const invocation& call) { return run_watch(*flags, call); };
+}
+
+}  // namespace cli

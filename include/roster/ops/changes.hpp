@@ -1,0 +1,142 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <roster/resolution.hpp>
+
+namespace roster {
+
+/// A member and its place in one snapshot.
+struct seat {
+  task_id task;         ///< Its job and index.
+  std::string address;  ///< Its address.
+  std::string name;     ///< Its name, if the source has one.
+};
+
+/// One member's fate between two snapshots: it joined, left, or moved to another index or address.
+struct change {
+  std::optional<seat> before;  ///< Empty if it joined.
+  std::optional<seat> after;   ///< Empty if it left.
+};
+
+/// One line, such as `joined worker:2 10.0.0.7:8470 (elm-7)`.
+inline std::string to_string(const change& event) {
+  const auto place = [](const seat& at) {
+    return detail::cat(to_string(at.task), " ", at.address);
+  };
+  const seat& latest = event.after ? *event.after : *event.before;
+  const std::string verb = !event.before  ? "joined "
+                           : !event.after ? "left "
+                                          : detail::cat("moved ", place(*event.before), " -> ");
+  return verb + place(latest) + (latest.name.empty() ? "" : " (" + latest.name + ")");
+}
+
+namespace detail {
+
+inline std::vector<seat> seats_of(const resolution& found) {
+  std::vector<seat> seats;
+  for (const job& tasks : found.spec()) {
+    for (const task each : tasks) {
+      const task_id id{tasks.name(), each.index};
+      const member* known = found.find_member(id);
+      seats.push_back({id, std::string{each.address}, known != nullptr ? known->name : ""});
+    }
+  }
+  return seats;
+}
+
+/// Pairs each seat of `after` with the same member's seat in `before`; those who left come first.
+/// Within a job, a member is known by its name or, where a side has none, by its address.
+inline std::vector<change> pair_seats(const resolution& before, const resolution& after) {
+  std::vector<std::optional<seat>> old;
+  for (seat& each : seats_of(before)) old.emplace_back(std::move(each));
+  std::vector<change> pairs;
+  for (seat& each : seats_of(after)) pairs.push_back({std::nullopt, std::move(each)});
+
+  for (std::string seat::*key : {&seat::address, &seat::name}) {
+    std::multimap<std::pair<std::string, std::string>, std::size_t> unpaired;
+    for (std::size_t i = 0; i < old.size(); ++i) {
+      if (old[i] && !(*old[i].*key).empty()) unpaired.insert({{old[i]->task.job, *old[i].*key}, i});
+    }
+    for (change& each : pairs) {
+      const std::pair wanted{each.after->task.job, *each.after.*key};
+      const auto match = unpaired.lower_bound(wanted);
+      if (each.before || match == unpaired.end() || match->first != wanted) continue;
+      const std::string& old_name = old[match->second]->name;
+      if (!old_name.empty() && !each.after->name.empty() && old_name != each.after->name) continue;
+      each.before = std::exchange(old[match->second], std::nullopt);
+      unpaired.erase(match);
+    }
+  }
+  std::vector<change> all;
+  for (auto& gone : old) {
+    if (gone) all.push_back({std::move(gone), std::nullopt});
+  }
+  all.insert(all.end(), pairs.begin(), pairs.end());
+  return all;
+}
+
+}  // namespace detail
+
+/// Who left, joined or moved between two snapshots.
+inline std::vector<change> changes_between(const resolution& before, const resolution& after) {
+  std::vector<change> changes;
+  for (change& each : detail::pair_seats(before, after)) {
+    const bool stayed = each.before && each.after && each.before->task == each.after->task &&
+                        each.before->address == each.after->address;
+    if (!stayed) changes.push_back(std::move(each));
+  }
+  return changes;
+}
+
+/// `fresh`, with survivors at the indices that they have in `before` and newcomers at the lowest
+/// vacant ones. A member that left without a replacement leaves a gap.
+inline result<resolution> keep_ranks(const resolution& before, resolution fresh) {
+  const std::vector<change> pairs = detail::pair_seats(before, fresh);
+  std::set<task_id> taken;
+  for (const change& each : pairs) {
+    if (each.before && each.after) taken.insert(each.before->task);
+  }
+  std::map<task_id, task_id> new_ids;
+  std::map<std::string, std::int32_t> next_vacant;
+  for (const change& each : pairs) {
+    if (!each.after) continue;
+    task_id id = each.before ? each.before->task : each.after->task;
+    if (!each.before) {
+      do {
+        id.index = next_vacant[id.job]++;
+      } while (taken.count(id) != 0);
+    }
+    new_ids.emplace(each.after->task, std::move(id));
+  }
+
+  const auto renumber = [&new_ids](const task_id& id) {
+    const auto found = new_ids.find(id);
+    return found != new_ids.end() ? found->second : id;
+  };
+  std::vector<job> jobs;
+  for (const job& listed : fresh.spec()) {
+    job& tasks = jobs.emplace_back(listed.name());
+    for (const task each : listed)
+      tasks.add(renumber({listed.name(), each.index}).index, each.address);
+  }
+  auto spec = cluster_spec::make(std::move(jobs));
+  if (!spec) return spec.error();
+  auto members = fresh.members();
+  for (member& each : members) each.task = renumber(each.task);
+  auto candidates = fresh.self_candidates();
+  for (task_id& id : candidates) id = renumber(id);
+  fresh.set_spec(std::move(*spec));
+  fresh.set_members(std::move(members));
+  fresh.set_self_candidates(std::move(candidates));
+  return fresh;
+}
+
+}  // namespace roster

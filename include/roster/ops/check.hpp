@@ -1,0 +1,131 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <roster/ops/find_self.hpp>
+
+namespace roster {
+
+/// Something in a cluster that a job would trip over.
+struct finding {
+  bool fatal = true;    ///< Whether the job would hang or fail; if not, it is a warning.
+  std::string message;  ///< What is wrong, where, and the fix.
+};
+
+namespace detail {
+
+class cluster_checker {
+ public:
+  explicit cluster_checker(const resolution& found) : found_{found}, spec_{found.spec()} {}
+
+  std::vector<finding> run(const self_options& options, const context& ctx) && {
+    if (spec_.num_tasks() == 0) fatal("the cluster has no tasks");
+    check_addresses();
+    for (const job& tasks : spec_) check_gaps(tasks);
+    check_roles();
+    check_self(options, ctx);
+    return std::move(findings_);
+  }
+
+ private:
+  template <class... Parts>
+  void fatal(const Parts&... parts) {
+    findings_.push_back({true, cat(parts...)});
+  }
+
+  void check_addresses() {
+    std::map<std::string, task_id> owners;
+    short_list duplicates;
+    short_list loopback;
+    short_list remote;
+    for (const job& tasks : spec_) {
+      for (const task each : tasks) {
+        const task_id id{tasks.name(), each.index};
+        const auto where = parse_address(each.address);
+        if (!where) {
+          fatal(to_string(id), ": ", where.error().message());
+          continue;
+        }
+        const std::string host = canonical_host(where->host);
+        const std::string key =
+            to_string(address{host == "localhost" ? "127.0.0.1" : host, where->port});
+        if (const auto [owner, added] = owners.emplace(key, id); !added) {
+          duplicates.add(
+              cat(each.address, " (", to_string(owner->second), " and ", to_string(id), ")"));
+        }
+        const bool local = is_loopback(host) || host == "0.0.0.0" || host == "::";
+        (local ? loopback : remote).add(cat(to_string(id), " at ", each.address));
+      }
+    }
+    if (!duplicates.empty()) {
+      fatal("duplicate address: ", duplicates.str(), "; give each task a port of its own");
+    }
+    if (!loopback.empty() && !remote.empty()) {
+      fatal("loopback among remote hosts: other machines cannot reach ", loopback.str(),
+            "; use an address that they can");
+    }
+  }
+
+  void check_gaps(const job& tasks) {
+    short_list missing;
+    std::int64_t next = 0;
+    for (const task each : tasks) {
+      if (each.index == next + 1) missing.add(next);
+      if (each.index > next + 1) missing.add(cat(next, " to ", each.index - 1));
+      next = std::int64_t{each.index} + 1;
+    }
+    if (missing.empty()) return;
+    fatal("job ", quote(tasks.name()), " has gaps in its indices; missing: ", missing.str());
+  }
+
+  void check_roles() {
+    const auto size = [this](const char* name) { return spec_.num_tasks(name).value_or(0); };
+    if (const std::size_t chiefs = size("chief") + size("master"); chiefs > 1) {
+      fatal("there are ", chiefs, " chiefs (tasks of \"chief\" or \"master\"); a job takes one");
+    }
+    if (size("master") > 0) {
+      findings_.push_back({false,
+                           "\"master\" is a legacy role that TensorFlow's strategies refuse; "
+                           "--rename-job master=chief renames it"});
+    }
+  }
+
+  void check_self(const self_options& options, const context& ctx) {
+    const auto starter = find_launcher(ctx);
+    if (!starter) return fatal(starter.error().message());
+    if (*starter && found_.world_size()) {
+      if (auto agrees = check_launcher_size(found_, **starter); !agrees) {
+        return fatal(agrees.error().message(), "; make the sizes agree, or unset ",
+                     (*starter)->variable);
+      }
+    }
+    self_options known = options;
+    if (!known.task && found_.self() && !check_membership(spec_, *found_.self())) {
+      known.task = found_.self();
+    }
+    // Whoever checks a cluster need not be in it.
+    const auto self = search_self(found_, known, ctx);
+    if (!self && self.error().code() != errc::not_found) fatal(self.error().message());
+  }
+
+  const resolution& found_;
+  const cluster_spec& spec_;
+  std::vector<finding> findings_;
+};
+
+}  // namespace detail
+
+/// Finds what makes jobs hang, without using the network: no tasks, a duplicate address, loopback
+/// among remote hosts, gaps in the indices, two chiefs, a task that is not in the cluster, and a
+/// launcher that disagrees with the list.
+inline std::vector<finding> check_cluster(const resolution& found, const self_options& options = {},
+                                          const context& ctx = {}) {
+  return detail::cluster_checker{found}.run(options, ctx);
+}
+
+}  // namespace roster

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <roster/format/json.hpp>
+#include <roster/format/shell.hpp>
+#include <roster/ops/detail/machine_match.hpp>
+
+namespace roster {
+
+/// An environment variable to set or, where it has no value, to unset.
+struct variable {
+  std::string name;                  ///< Such as `RANK`.
+  std::optional<std::string> value;  ///< Empty where it does not apply to this process.
+};
+
+/// What `job_variables` cannot tell from the cluster.
+struct variable_options {
+  /// The coordinator's port, in place of rank 0's own.
+  std::optional<std::uint16_t> master_port{};
+  /// The tasks that make one of torchrun's nodes: the count given to `with_tasks_per_host`.
+  std::int32_t tasks_per_node = 1;
+};
+
+namespace detail {
+
+/// The place of a task that has a rank.
+struct placement {
+  address coordinator;
+  std::int32_t rank = 0;
+  std::int32_t world_size = 0;
+  std::int32_t local_rank = 0;
+  std::int32_t local_size = 0;
+};
+
+inline result<placement> place(const resolution& found, const task_id& self) {
+  const auto rank = found.rank();
+  if (!rank) return rank.error();
+  const auto leader = found.coordinator();
+  if (!leader) return leader.error();
+  auto coordinator = parse_address(*leader);
+  if (!coordinator) return coordinator.error();
+
+  placement own{std::move(*coordinator), *rank, *found.world_size()};
+  const std::string host = host_of(*found.spec().task_address(self.job, self.index));
+  for (const job* tasks : ranked_jobs(found.spec())) {
+    for (const task each : *tasks) {
+      if (tasks->name() == self.job && each.index == self.index) own.local_rank = own.local_size;
+      if (host_of(each.address) == host) ++own.local_size;
+    }
+  }
+  return own;
+}
+
+}  // namespace detail
+
+/// The variables from which TensorFlow, PyTorch, torchrun and JAX start. `found` must know this
+/// process's task; see `find_self`.
+inline result<std::vector<variable>> job_variables(const resolution& found,
+                                                   const variable_options& options = {}) {
+  using detail::cat;
+  const auto self = found.self();
+  if (!self) return error{errc::absent, "the job's variables need to know this process's task"};
+  if (options.tasks_per_node < 1) return detail::invalid("tasks_per_node must be at least 1");
+  const bool ranked = has_rank(self->job);
+  auto own = ranked ? detail::place(found, *self) : detail::placement{};
+  if (!own) return own.error();
+  address& leader = own->coordinator;
+  leader.port = options.master_port.value_or(leader.port);
+
+  std::vector<variable> all{{"TF_CONFIG", encode_tf_config(found)}};
+  const auto add = [&](const char* name, std::string value) {
+    all.push_back({name, ranked ? std::optional{std::move(value)} : std::nullopt});
+  };
+  add("MASTER_ADDR", leader.host);
+  add("MASTER_PORT", cat(leader.port));
+  add("RANK", cat(own->rank));
+  add("WORLD_SIZE", cat(own->world_size));
+  add("LOCAL_RANK", cat(own->local_rank));
+  add("LOCAL_WORLD_SIZE", cat(own->local_size));
+  add("JAX_COORDINATOR_ADDRESS", to_string(leader));
+  add("JAX_NUM_PROCESSES", cat(own->world_size));
+  add("JAX_PROCESS_ID", cat(own->rank));
+  add("PET_NNODES", cat(own->world_size / options.tasks_per_node));
+  add("PET_NODE_RANK", cat(own->rank / options.tasks_per_node));
+  add("PET_MASTER_ADDR", leader.host);
+  add("PET_MASTER_PORT", cat(leader.port));
+  // Left by an outer torchrun, it would have every rank wait for a store that nobody hosts there.
+  all.push_back({"TORCHELASTIC_USE_AGENT_STORE", std::nullopt});
+  return all;
+}
+
+/// `export` and `unset` lines for a POSIX shell to `eval`.
+inline std::string encode_shell_exports(const std::vector<variable>& variables) {
+  std::string out;
+  for (const auto& [name, value] : variables) {
+    out += value ? detail::cat("export ", shell_quote(name), "=", shell_quote(*value), "\n")
+                 : detail::cat("unset ", shell_quote(name), "\n");
+  }
+  return out;
+}
+
+}  // namespace roster

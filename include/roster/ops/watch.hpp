@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <roster/detail/pause.hpp>
+#include <roster/ops/changes.hpp>
+#include <roster/resolver.hpp>
+
+namespace roster {
+
+/// How to watch.
+struct watch_options {
+  /// The pause between polls, with jitter. After failures it doubles, up to a minute.
+  clock::duration interval = std::chrono::seconds{5};
+  /// The time for one poll.
+  clock::duration poll_timeout = default_timeout;
+  /// Whether survivors keep their indices; see `keep_ranks`.
+  bool keep_ranks = false;
+  /// What the first snapshot is compared with, such as the one that an earlier watcher published.
+  resolution previous{};
+  /// Told of each failed poll, through which the last good snapshot stands. By default the context
+  /// logs a warning.
+  std::function<void(const error&)> on_failure{};
+};
+
+/// Receives a snapshot and how it differs from the one before. Returns whether to go on.
+using watch_handler = std::function<bool(const resolution&, const std::vector<change>&)>;
+
+/// Polls `source`, and calls `on_change` for the first snapshot and for each that differs, until it
+/// returns false. It fails on cancellation, at the context's deadline if there is one, and on an
+/// error that is not retryable before the first snapshot.
+template <class Policy>
+result<void> watch(resolver<Policy>& source, const watch_handler& on_change,
+                   const watch_options& options = {}, const context& ctx = {}) {
+  resolution current = options.previous;
+  bool first = true;
+  for (int failures = 0;;) {
+    auto fresh = source.resolve(ctx.with_timeout(options.poll_timeout));
+    if (auto go = ctx.may_continue(); !go) return go;
+    if (fresh && options.keep_ranks) fresh = keep_ranks(current, std::move(*fresh));
+
+    if (fresh) {
+      if (std::exchange(failures, 0) > 0) ctx.log(log_level::warning, "the source answers again");
+      const std::vector<change> changes = changes_between(current, *fresh);
+      const bool differs = !changes.empty() || fresh->spec() != current.spec();
+      current = std::move(*fresh);
+      if ((std::exchange(first, false) || differs) && !on_change(current, changes)) return {};
+    } else if (first && !fresh.error().retryable()) {
+      return fresh.error();
+    } else {
+      failures = std::min(failures + 1, 64);
+      if (options.on_failure) {
+        options.on_failure(fresh.error());
+      } else {
+        ctx.log(
+            log_level::warning,
+            fresh.error().message() + (first ? "; trying again" : "; keeping the last good list"));
+      }
+    }
+    const auto longest = std::max<clock::duration>(options.interval, std::chrono::minutes{1});
+    detail::pause_until(ctx, clock::now() + detail::backoff(failures, options.interval, longest));
+  }
+}
+
+}  // namespace roster
