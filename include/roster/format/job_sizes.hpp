@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <roster/format/detail/listing.hpp>
+
+namespace roster {
+
+/// Reads `ps=2,worker=6`, keeping the order. Each job comes once, with at least one task.
+inline result<std::vector<job_size>> parse_job_sizes(std::string_view text) {
+  std::vector<job_size> sizes;
+  do {
+    const std::string_view item = detail::take_field(text, ",");
+    std::string_view count = item;
+    const std::string_view name = detail::trim(detail::take_field(count, "="));
+    const auto size = detail::parse_index(detail::trim(count)).value_or(0);
+    if (size == 0 || !detail::check_job_name(name)) {
+      return detail::invalid(detail::quote(item),
+                             " is not JOB=COUNT with a count of at least 1, as in ps=2,worker=6");
+    }
+    for (const job_size& earlier : sizes) {
+      if (earlier.job == name) return detail::invalid("job ", detail::quote(name), " comes twice");
+    }
+    sizes.push_back({std::string{name}, static_cast<std::size_t>(size)});
+  } while (!text.empty());
+  return sizes;
+}
+
+}  // namespace roster

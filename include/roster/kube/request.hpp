@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include <roster/net/url.hpp>
+
+namespace roster::kube {
+
+/// A request about objects in the client's namespace. No part of it is percent-encoded yet.
+struct request {
+  std::string method = "GET";      ///< `GET`, `POST`, `PUT`, `PATCH` (a merge patch) or `DELETE`.
+  std::string api_version = "v1";  ///< Such as `v1` or `apps/v1`.
+  std::string resource{};          ///< Such as `pods`.
+  std::string name{};              ///< One object; empty for the collection.
+  std::string subresource{};       ///< Such as `log`.
+  net::parameters query{};         ///< Such as `labelSelector`.
+  std::string body{};              ///< JSON.
+};
+
+}  // namespace roster::kube

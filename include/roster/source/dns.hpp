@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <roster/detail/name_order.hpp>
+#include <roster/format/detail/listing.hpp>
+#include <roster/net/detail/dns_records.hpp>
+#include <roster/source/dns_options.hpp>
+
+namespace roster {
+
+/// The policy for the records of one DNS name, through the system's resolver. It needs neither
+/// Boost nor OpenSSL; with glibc before 2.34, link `-lresolv`.
+class dns {
+ public:
+  /// Resolves the name that `options` give.
+  explicit dns(dns_options options) : options_{std::move(options)} {}
+
+  /// One member for each record. A name without records is `errc::not_found`, and retryable.
+  result<resolution> resolve(const context& ctx) const {
+    const auto asked = parse_address(options_.name, options_.port);
+    if (!asked) return asked.error();
+    if (!detail::is_host_name(asked->host)) {
+      return detail::invalid(detail::quote(asked->host), " is an IP address, not a DNS name");
+    }
+    const auto records = await(asked->host, ctx.with_default_timeout());
+    if (!records) return records.error();
+    auto found = assemble(*records, asked->port);
+    if (!found) return found.error().within("the records of " + asked->host);
+    found->set_origin("the DNS name " + asked->host);
+    return found;
+  }
+
+ private:
+  using records_or_error = result<std::vector<std::string>>;
+
+  static records_or_error look_up(const std::string& name, dns_record kind) {
+    if (kind == dns_record::automatic && name.front() == '_') kind = dns_record::srv;
+    auto found = kind == dns_record::srv
+                     ? detail::look_up_srv(name)
+                     : detail::look_up_family(name, kind == dns_record::aaaa ? AF_INET6 : AF_INET);
+    // Never both families: a machine with two addresses would count twice.
+    if (found && found->empty() && kind == dns_record::automatic) {
+      found = detail::look_up_family(name, AF_INET6);
+    }
+    if (!found || !found->empty()) return found;
+    constexpr const char* types[] = {"A or AAAA", "A", "AAAA", "SRV"};
+    return detail::no_records(name, types[static_cast<int>(kind)]);
+  }
+
+  records_or_error await(const std::string& name, const context& ctx) const {
+    const auto lookup = detail::name_lookup::running(
+        [name, kind = options_.record] { return look_up(name, kind); });
+    while (lookup.answer() == nullptr) {
+      if (auto go = ctx.may_continue(); !go) return go.error().within("looking up " + name);
+      std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    }
+    return *lookup.answer();
+  }
+
+  result<resolution> assemble(const std::vector<std::string>& records, std::uint16_t port) const {
+    std::vector<std::string> addresses;
+    for (const std::string& each : records) {
+      const auto where = parse_address(detail::to_lower(each), port);
+      if (!where) return error{errc::bad_reply, where.error().message()};
+      addresses.push_back(to_string(*where));
+    }
+    std::sort(addresses.begin(), addresses.end(), [this](const auto& a, const auto& b) {
+      return options_.order == member_order::name ? detail::name_less(a, b) : a < b;
+    });
+    addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
+    return detail::resolution_of(job{options_.job, addresses});
+  }
+
+  dns_options options_;
+};
+
+}  // namespace roster
