@@ -36,7 +36,7 @@ struct json_node {
 };
 
 class json_tree_builder {
-  using status = boost::json::error_code;
+  using status = boost::system::error_code;
   using view = boost::json::string_view;
 
  public:
@@ -140,7 +140,7 @@ inline result<json_node> parse_json_tree(std::string_view bytes) {
     const std::size_t size = std::min(rest.find('\n'), rest.size() - 1) + 1;
     const bool more = size < rest.size();
     ++tree.line;
-    boost::json::error_code status;
+    boost::system::error_code status;
     const std::size_t used = parser.write_some(more, rest.data(), size, status);
     if (tree.refusal) return *tree.refusal;
     if (status == boost::json::error::too_deep) {

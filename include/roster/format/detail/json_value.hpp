@@ -27,7 +27,7 @@ inline result<json_object> parse_json_object(std::string_view text) {
   boost::json::parse_options options;
   options.max_depth = limits::nesting;
   boost::json::parser parser{{}, options};
-  boost::json::error_code status;
+  boost::system::error_code status;
   const std::size_t used = parser.write(text.data(), text.size(), status);
   if (status) {
     const std::string_view read = text.substr(0, used);
