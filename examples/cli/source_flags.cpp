@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <roster/format/job_sizes.hpp>
+
 #include "flag_types.hpp"
 #include "source_kinds.hpp"
 
@@ -11,6 +13,7 @@ namespace {
 namespace text = roster::detail;
 
 constexpr const char* google_group = "Google Cloud";
+constexpr const char* kubernetes_group = "Kubernetes";
 
 roster::result<port_flag> parse_port_flag(std::string_view value) {
   const std::string job{text::contains(value, "=") ? text::take_field(value, "=") : ""};
@@ -95,6 +98,39 @@ void add_gce_flags(CLI::App& command, source_flags& flags) {
       ->group(google_group);
 }
 
+void add_pod_flags(CLI::App& command, roster::kubernetes_options& pods) {
+  using kind = roster::pod_address;
+  add_kube_client_flags(command, pods.client);
+  command.add_option("--job-label", pods.job_label, "The label whose value is each pod's job")
+      ->type_name("KEY")
+      ->group(kubernetes_group);
+  add_choice<kind, kind>(command, "--pod-address", pods.address,
+                         {{"ip", kind::ip}, {"dns", kind::dns}},
+                         "A pod's IP address (default), or its stable name")
+      ->type_name("ip|dns")
+      ->group(kubernetes_group);
+  command.add_option("--cluster-domain", pods.cluster_domain, "To follow .svc in pods' names")
+      ->type_name("DOMAIN")
+      ->group(kubernetes_group);
+  command.add_flag("--ready-only", pods.ready_only, "Count only pods that are Ready")
+      ->group(kubernetes_group);
+}
+
+void add_slurm_and_dns_flags(CLI::App& command, source_flags& flags) {
+  using kind = roster::dns_record;
+  constexpr const char* group = "Slurm and DNS";
+  add_parsed(command, "--jobs", flags.slurm_jobs, roster::parse_job_sizes,
+             "Share a step's ranks among jobs, as in ps=2,worker=6")
+      ->type_name("JOB=N,...")
+      ->group(group);
+  add_choice<kind, kind>(
+      command, "--dns-record", flags.dns_record,
+      {{"a", kind::a}, {"aaaa", kind::aaaa}, {"srv", kind::srv}},
+      "By default srv for a name that begins with _;\nelse a, or failing that aaaa")
+      ->type_name("a|aaaa|srv")
+      ->group(group);
+}
+
 }  // namespace
 
 const port_flag* source_flags::port_for(std::string_view job) const {
@@ -139,6 +175,20 @@ void add_google_client_flags(CLI::App& command, source_flags& flags) {
       ->group(google_group);
 }
 
+void add_kube_client_flags(CLI::App& command, roster::kube::client_options& client) {
+  command
+      .add_option("-n,--namespace", client.namespace_name, "In place of the pod's or the context's")
+      ->type_name("NAME")
+      ->group(kubernetes_group);
+  command
+      .add_option("--kubeconfig", client.kubeconfig, "In place of KUBECONFIG; read with kubectl")
+      ->type_name("FILE")
+      ->group(kubernetes_group);
+  command.add_option("--context", client.context, "In place of the kubeconfig's current context")
+      ->type_name("NAME")
+      ->group(kubernetes_group);
+}
+
 void add_source_flags(CLI::App& command, source_flags& flags) {
   add_repeated(command, "SOURCE", flags.sources, parse_source, "[JOB=]KIND[:ARGUMENT]; see below")
       ->type_name("");
@@ -147,6 +197,8 @@ void add_source_flags(CLI::App& command, source_flags& flags) {
   add_waiting_flags(command, flags);
   add_gce_flags(command, flags);
   add_google_client_flags(command, flags);
+  add_pod_flags(command, flags.pods);
+  add_slurm_and_dns_flags(command, flags);
   command.footer(describe_source_kinds());
 }
 

@@ -14,6 +14,9 @@
 #include <roster/google/address_kind.hpp>
 #include <roster/member_order.hpp>
 #include <roster/ops/quorum.hpp>
+#include <roster/resolution.hpp>
+#include <roster/source/dns_options.hpp>
+#include <roster/source/kubernetes_options.hpp>
 #include <roster/task_id.hpp>
 
 #include "source_string.hpp"
@@ -53,6 +56,10 @@ struct source_flags {
   std::string quota_project;
   std::string ca_file;
 
+  roster::kubernetes_options pods;  ///< All but what a SOURCE and the shared flags give.
+  std::vector<roster::job_size> slurm_jobs;
+  roster::dns_record dns_record = roster::dns_record::automatic;
+
   /// The `--port` that applies to a job, or null.
   const port_flag* port_for(std::string_view job) const;
 
@@ -68,6 +75,9 @@ void add_source_flags(CLI::App& command, source_flags& flags);
 
 /// Declares `--timeout` and `--verbose` alone.
 void add_common_flags(CLI::App& command, source_flags& flags);
+
+/// Declares `--namespace`, `--kubeconfig` and `--context` alone.
+void add_kube_client_flags(CLI::App& command, roster::kube::client_options& client);
 
 /// Declares `--quota-project` and `--ca-file` alone.
 void add_google_client_flags(CLI::App& command, source_flags& flags);

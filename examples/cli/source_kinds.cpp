@@ -10,9 +10,12 @@
 #include <roster/format/any.hpp>
 #include <roster/ops/detected.hpp>
 #include <roster/source/basic_gce.hpp>
+#include <roster/source/basic_kubernetes.hpp>
+#include <roster/source/dns.hpp>
 #include <roster/source/file.hpp>
 #include <roster/source/known_env.hpp>
 #include <roster/source/merge.hpp>
+#include <roster/source/slurm.hpp>
 #include <roster/source/static_list.hpp>
 
 #include "network.hpp"
@@ -78,6 +81,38 @@ any_policy make_gce(const source_string& source, const source_flags& flags) {
   return roster::basic_gce{gce_options_for(source, flags), make_transport(), make_credentials()};
 }
 
+any_policy make_kubernetes(const source_string& source, const source_flags& flags) {
+  roster::kubernetes_options options = flags.pods;
+  if (source.argument.empty()) refuse_source(source, "give a label selector, as in k8s:app=train");
+  if (!source.job.empty() && !options.job_label.empty()) {
+    refuse_source(source, "--job-label names its jobs, so it cannot be given one");
+  }
+  options.selector = source.argument;
+  options.job = job_of(source);
+  options.ports = flags.default_ports();
+  options.order = flags.order.value_or(options.order);
+  return roster::basic_kubernetes{std::move(options), make_transport()};
+}
+
+roster::slurm_options slurm_options_for(const source_string& source, const source_flags& flags) {
+  return {job_of(source), flags.slurm_jobs, flags.default_ports(0)};
+}
+
+any_policy make_slurm(const source_string& source, const source_flags& flags) {
+  if (!source.argument.empty()) refuse_source(source, "write slurm alone, for the current step");
+  if (!source.job.empty() && !flags.slurm_jobs.empty()) {
+    refuse_source(source, "--jobs names its jobs, so it cannot be given one");
+  }
+  return roster::slurm{slurm_options_for(source, flags)};
+}
+
+any_policy make_dns(const source_string& source, const source_flags& flags) {
+  if (source.argument.empty()) refuse_source(source, "give the name, as in dns:workers.example");
+  const std::string job = job_of(source);
+  return roster::dns{{source.argument, flags.default_ports().of(job), job, flags.dns_record,
+                      flags.order.value_or(roster::member_order::name)}};
+}
+
 any_policy make_detected(const source_flags& flags) {
   return roster::detected{{{{}, flags.default_ports()}}};
 }
@@ -97,6 +132,9 @@ constexpr source_kind source_kinds[] = {
      "file:PATH                     JSON, ClusterDef or a host file; - is standard input"},
     {"gce", make_gce, true,
      "gce:[PROJECT/]LOCATION/GROUP  a zonal or regional instance group; `gce` is this VM's"},
+    {"k8s", make_kubernetes, true, "k8s:SELECTOR                  pods by label, in one namespace"},
+    {"slurm", make_slurm, false, "slurm                         the current Slurm step"},
+    {"dns", make_dns, true, "dns:NAME[:PORT]               A, AAAA or SRV records"},
 };
 
 const source_kind& kind_of(const source_string& source) {

@@ -98,9 +98,8 @@ BOOST_AUTO_TEST_CASE(heterogeneous_ranks_go_by_component) {
   test::variables parts{{"SLURM_HET_SIZE", "2"},
                         {"SLURM_JOB_NODELIST_HET_GROUP_0", "yew1"},
                         {"SLURM_JOB_NODELIST_HET_GROUP_1", "ash[1-2]"}};
-  BOOST_TEST(test::show(on_port_70(step("ash[1-2],yew1", "2,1(x2)", 4, 0, parts))) ==
-             "worker(0=yew1:70 1=ash1:70 2=ash1:71 3=ash2:70) @worker:0");
-  parts["SLURM_DISTRIBUTION"] = "block";
+  BOOST_TEST(test::show(on_port_70(step("ash[1-2],yew1", "1(x2),2", 4, 0, parts))) ==
+             "worker(0=yew1:70 1=yew1:71 2=ash1:70 3=ash2:70) @worker:0");
   test::fails(on_port_70(step("ash[1-2],yew1", "2,1(x2)", 4, 0, parts)), errc::unsupported);
   parts["SLURM_JOB_NODELIST_HET_GROUP_0"] = "ash1,yew1";
   test::fails(on_port_70(step("ash[1-2],yew1", "1(x3)", 3, 0, parts)), errc::unsupported, {"ash1"});

@@ -47,7 +47,6 @@ inline result<kube_config> config_from_kubectl(const std::string& files,
   os::command view{"kubectl",
                    {"config", "view", "--minify", "--flatten", "--raw", "--output=json"},
                    {{"KUBECONFIG", files}}};
-  if (!options.kubeconfig.empty()) view.arguments.push_back("--kubeconfig=" + options.kubeconfig);
   if (!options.context.empty()) view.arguments.push_back("--context=" + options.context);
   const auto printed = output_of(view, errc::invalid_input, ctx);
   auto config = printed ? parse_kubeconfig(*printed, files) : printed.error();
@@ -60,6 +59,9 @@ inline result<kube_config> config_from_kubectl(const std::string& files,
 
 inline result<kube_config> find_kube_config(const kube::client_options& options,
                                             const context& ctx) {
+  if (!options.kubeconfig.empty() && ::access(options.kubeconfig.c_str(), R_OK) != 0) {
+    return invalid(system_failure("read the kubeconfig", options.kubeconfig).message());
+  }
   const std::string named =
       options.kubeconfig.empty() ? ctx.env("KUBECONFIG").value_or("") : options.kubeconfig;
   if (!named.empty()) return config_from_kubectl(named, options, ctx);

@@ -56,8 +56,8 @@ inline bool overcommits_unevenly(const context& ctx) {
 /// How many ranks in a row each node gets. `mixed` is for one component among several.
 inline result<std::size_t> slurm_turn(const slurm_nodes& nodes, bool mixed, const context& ctx) {
   if (nodes.size() == 1) return block_turn;
-  const auto setting = ctx.env("SLURM_DISTRIBUTION");
-  const std::string whole = setting.value_or(ctx.env("SLURM_HOSTFILE") ? "arbitrary" : "block");
+  const std::string whole =
+      ctx.env("SLURM_DISTRIBUTION").value_or(ctx.env("SLURM_HOSTFILE") ? "arbitrary" : "block");
   std::string_view rest = whole;
   const std::string_view kind = take_field(rest, ":,=");
   const bool block = kind == "block" || kind == "*";
@@ -66,7 +66,7 @@ inline result<std::size_t> slurm_turn(const slurm_nodes& nodes, bool mixed, cons
                           "use block, cyclic or plane, or list the hosts in a file");
   }
   if (has_one_layout(nodes)) return block_turn;
-  if (mixed && setting) {
+  if (mixed) {
     return unknown_layout("SLURM_DISTRIBUTION holds the distribution of only one component",
                           "give each component one node, or one task a node");
   }
@@ -142,9 +142,10 @@ inline result<void> verify_layout(const slurm_layout& layout, std::size_t rank,
   for (const auto& [name, value] : expected) {
     const auto told = ctx.env(name);
     if (!told || trim(*told) == value) continue;
-    return fail(errc::conflict, "by the step's distribution, rank ", rank, " would have ", name,
-                "=", quote(value), ", but it has ", quote(*told),
-                "; give srun --distribution=block or cyclic, or list the hosts in a file");
+    return fail(
+        errc::conflict, "by the step's distribution, rank ", rank, " would have ", name, "=",
+        quote(value), ", but it has ", quote(*told),
+        "; Slurm placed the ranks otherwise than its variables say, so list the hosts in a file");
   }
   return {};
 }
