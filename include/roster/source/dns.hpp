@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/context.hpp>
 #include <roster/detail/name_order.hpp>
 #include <roster/format/detail/listing.hpp>
 #include <roster/net/detail/dns_records.hpp>
