@@ -17,13 +17,13 @@ const roster::cancellation interrupted;
 }  // namespace
 
 roster::context cancel_on_signals() {
-  struct sigaction action {};
-  action.sa_handler = [](int) { interrupted.cancel(); };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  struct sigaction cancelling {};
+  cancelling.sa_handler = [](int) { interrupted.cancel(); };
+  cancelling.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   for (auto& [number, original] : caught_signals) {
     ::sigaction(number, nullptr, &original);
     const bool under_nohup = number == SIGHUP && original.sa_handler == SIG_IGN;
-    if (!under_nohup) ::sigaction(number, &action, nullptr);
+    if (!under_nohup) ::sigaction(number, &cancelling, nullptr);
   }
   return roster::context{}.with_cancellation(interrupted);
 }

@@ -114,7 +114,7 @@ any_policy make_dns(const source_string& source, const source_flags& flags) {
 }
 
 any_policy make_detected(const source_flags& flags) {
-  return roster::detected{{{{}, flags.default_ports()}}};
+  return roster::detected{{{{}, flags.default_ports()}, slurm_options_for({}, flags)}};
 }
 
 struct source_kind {

@@ -6,6 +6,7 @@
 #include <roster/ops/launcher.hpp>
 #include <roster/source/first_of.hpp>
 #include <roster/source/known_env.hpp>
+#include <roster/source/slurm.hpp>
 
 namespace roster {
 
@@ -13,6 +14,8 @@ namespace roster {
 struct detect_options {
   /// For the variables of `known_env`.
   read_options variables{};
+  /// For a Slurm step.
+  slurm_options step{};
 };
 
 /// The policy that takes the first source whose variables are set, and uses no network: those of
@@ -24,7 +27,7 @@ class detected {
 
   /// The cluster; `errc::absent`, saying what was looked for, if there is none.
   result<resolution> resolve(const context& ctx) const {
-    auto found = first_of{known_env{options_.variables}}.resolve(ctx);
+    auto found = first_of{known_env{options_.variables}, slurm{options_.step}}.resolve(ctx);
     if (found) {
       ctx.log(log_level::debug,
               detail::cat("chose ", found->origin(), ", the first source that is present"));

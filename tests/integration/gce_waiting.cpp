@@ -1,0 +1,65 @@
+#include <chrono>
+#include <utility>
+
+#include <roster/ops/wait_for.hpp>
+
+#include "support/cloud.hpp"
+
+BOOST_AUTO_TEST_SUITE(gce_waiting)
+
+using namespace std::chrono_literals;
+using roster::errc;
+using roster::quorum;
+using test::cloud;
+using test::fails;
+using test::must;
+
+auto wait_on(const cloud& google, quorum wanted, roster::clock::duration limit = 60s) {
+  roster::resolver resolver{roster::gce{google.options}};
+  return roster::wait_for(resolver, {{std::move(wanted)}, 1h, 5ms}, google.ctx(limit));
+}
+
+BOOST_AUTO_TEST_CASE(a_managed_group_is_polled_with_one_call_and_its_addresses_fetched_once) {
+  cloud google{R"({"groups": [{"name": "g", "managed": true}], "vms": [
+    {"name": "w-{n}", "count": 30, "group": "g"}, {"name": "w-late", "group": "g", "created": false}]})"};
+  google.fault(
+      R"("path": "listManaged", "nth": 5, "after": {"vms": [{"name": "w-late", "created": true}]})");
+  const auto found = must(wait_on(google, quorum::all()));
+  BOOST_TEST(found.spec().num_tasks() == 31U);
+  BOOST_TEST((found.expected_size("worker") == 31U));
+  BOOST_TEST(google.asked("listManaged") == 7U);
+  BOOST_TEST(google.asked("/listInstances") == 1U);
+  BOOST_TEST(google.asked("/instances") == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(a_vm_on_its_way_out_is_no_member_while_waiting) {
+  cloud google{
+      R"({"groups": [{"name": "g", "managed": true, "paginated": true}], "page_cap": 2, "vms": [
+    {"name": "a", "group": "g", "ip": "10.0.0.1"}, {"name": "b", "group": "g", "action": "DELETING"},
+    {"name": "c", "group": "g", "action": "ABANDONING"}, {"name": "d", "group": "g", "action": "RECREATING"}]})"};
+  BOOST_TEST(google.size() == 4U);
+  BOOST_TEST(test::show(wait_on(google, quorum::exactly(1))) == "worker(0=10.0.0.1:8470)");
+  fails(wait_on(google, quorum::all(), 1s), errc::timeout,
+        {"1 of 2", "1 RECREATING (d)", "1 DELETING (b)"});
+}
+
+BOOST_AUTO_TEST_CASE(the_target_size_counts_where_the_listing_lags) {
+  const cloud google{
+      R"({"groups": [{"name": "g", "managed": true, "target_size": 3}], "vms": [{"name": "a", "group": "g"}]})"};
+  fails(wait_on(google, quorum::all(), 1s), errc::timeout, {"1 of 3"});
+}
+
+BOOST_AUTO_TEST_CASE(an_unmanaged_group_needs_a_number) {
+  cloud google{
+      R"({"vms": [{"name": "a", "group": "g"}, {"name": "b", "group": "g", "status": "STAGING"}]})"};
+  fails(wait_on(google, quorum::all()), errc::unsupported, {"give a number"});
+  google.clear_requests();
+  google.fault(
+      R"("path": "/listInstances", "nth": 3, "after": {"vms": [{"name": "b", "status": "RUNNING"}]})");
+  BOOST_TEST(must(wait_on(google, quorum::exactly(2))).spec().num_tasks() == 2U);
+  BOOST_TEST(google.asked("listManaged") == 1U);
+  google.options.group = "typo";
+  fails(wait_on(google, quorum::exactly(2)), errc::not_found, {"typo"});
+}
+
+BOOST_AUTO_TEST_SUITE_END()

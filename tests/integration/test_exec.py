@@ -1,0 +1,108 @@
+"""`roster exec`, `--format env` and `roster check`."""
+
+import json
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+SHOW = ["--", sys.executable, "-c", "import json, os; print(json.dumps(dict(os.environ)))"]
+
+
+def seen_by_command(roster, *args, env=None):
+    return json.loads(roster("exec", *args, *SHOW, env=env).stdout)
+
+
+def test_the_command_gets_the_jobs_variables(roster):
+    args = ["static:oak:70,fir:70", "--tasks-per-host", "2", "--master-port", "9"]
+    seen = seen_by_command(roster, *args, env={"PMI_RANK": "3", "PMI_SIZE": "4", "KEPT": "yes"})
+    assert json.loads(seen["TF_CONFIG"]) == {
+        "cluster": {"worker": ["oak:70", "oak:71", "fir:70", "fir:71"]},
+        "task": {"type": "worker", "index": 3},
+    }
+    names = ["RANK", "WORLD_SIZE", "LOCAL_RANK", "PET_NODE_RANK", "JAX_COORDINATOR_ADDRESS", "KEPT"]
+    assert [seen[name] for name in names] == ["3", "4", "1", "1", "oak:9", "yes"]
+
+
+def test_variables_that_do_not_apply_are_unset(roster):
+    args = ["static:a", "ps=static:b", "--task", "ps:0"]
+    seen = seen_by_command(roster, *args, env={"RANK": "5", "MASTER_ADDR": "stale"})
+    assert "RANK" not in seen and "MASTER_ADDR" not in seen
+
+
+def test_exports_give_a_shell_the_same_and_keep_text_as_text(roster, tmp_path):
+    job = "it's $(touch made) `touch made`"
+    args = [f"{job}=static:a", "--task", f"{job}:0"]
+    exports = roster("resolve", *args, "--format", "env").stdout
+    script = ["sh", "-c", 'eval "$0"; exec "$@"', exports, *SHOW[1:]]
+    by_shell = json.loads(subprocess.check_output(script, cwd=tmp_path))
+    assert by_shell["TF_CONFIG"] == seen_by_command(roster, *args)["TF_CONFIG"]
+    assert json.loads(by_shell["TF_CONFIG"])["task"]["type"] == job
+    assert not (tmp_path / "made").exists()
+
+
+def test_the_command_replaces_roster(roster):
+    one = ["exec", "static:localhost", "--"]
+    assert (
+        roster(*one, "sh", "-c", 'echo "$@"; exit 7', "sh", "--help", "--", status=7).stdout
+        == "--help --\n"
+    )
+    running = roster.start(*one, "sh", "-c", "echo $$; exec sleep 60")
+    assert int(running.stdout.readline()) == running.pid
+    running.terminate()
+    assert running.wait() == -signal.SIGTERM
+    assert "no-such-program" in roster(*one, "no-such-program", status=1).stderr
+
+
+def test_a_managed_group_is_waited_for_and_no_socket_is_inherited(roster, emulator):
+    emulator.apply(
+        groups=[{"name": "g", "managed": True}],
+        vms=[{"name": "a", "group": "g"}, {"name": "b", "group": "g", "status": "STAGING"}],
+    )
+    booted = {"vms": [{"name": "b", "status": "RUNNING"}]}
+    emulator.fault(path="listManaged", nth=3, after=booted)
+    script = ["--", "sh", "-c", "echo $RANK of $WORLD_SIZE; ls -l /proc/self/fd"]
+    result = roster("exec", "gce", "--interval", "0.01", *script, env=emulator.env(vm="a"))
+    assert result.stdout.startswith("0 of 2\n") and "socket" not in result.stdout
+
+
+def test_an_unmanaged_group_is_taken_as_it_is(roster, emulator):
+    emulator.apply(vms=[{"name": "w-{n}", "count": 2, "group": "g"}])
+    assert seen_by_command(roster, "gce:us-central1-a/g", env=emulator.env(vm="w-1"))["RANK"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("args", "env", "words"),
+    [
+        (["static:a,a", "--task", "worker:0"], {}, "duplicate"),
+        (["static:localhost,b"], {}, "loopback"),
+        (["env:C", "--task", "worker:0"], {"C": '{"worker": {"0": "a", "2": "b"}}'}, "gaps"),
+        (["chief=static:a,b", "--task", "chief:0"], {}, "2 chiefs"),
+        (["static:a", "--task", "worker:1"], {}, "not in the cluster"),
+        (["static:a,b"], {"OMPI_COMM_WORLD_RANK": "0", "OMPI_COMM_WORLD_SIZE": "3"}, "3 processes"),
+        (["static:localhost"], {"MASTER_PORT": "70000"}, "MASTER_PORT"),
+    ],
+)
+def test_exec_refuses_what_check_fails(roster, args, env, words):
+    assert words in roster("check", *args, env=env, status=1).stderr
+    result = roster("exec", *args, "--", "echo", "started", env=env, status=1)
+    assert result.stdout == "" and words in result.stderr
+
+
+def test_the_legacy_master_passes_with_a_warning_and_can_be_renamed(roster):
+    sources = ["master=static:oak:70", "static:fir:70"]
+    result = roster("check", *sources)
+    assert result.stdout.startswith("ok: 2 tasks") and "legacy" in result.stderr
+    assert roster("check", *sources, "--rename-job", "master=chief").stderr == ""
+
+
+def test_connect_names_the_members_that_never_accept(roster):
+    with socket.create_server(("127.0.0.1", 0)) as up, socket.socket() as down:
+        down.bind(("127.0.0.1", 0))
+        source = "static:" + ",".join(f"127.0.0.1:{each.getsockname()[1]}" for each in (up, down))
+        message = roster("check", source, "--connect", "--timeout", "0.5", status=1).stderr
+        assert "worker:1" in message and "refused" in message and "worker:0" not in message
+        down.listen()
+        assert "accepting" in roster("check", source, "--connect").stdout

@@ -1,0 +1,118 @@
+"""`roster watch`."""
+
+import json
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from support.processes import wait_until
+
+QUICK = ["--interval", "0.01"]
+
+
+@pytest.fixture
+def listing(tmp_path):
+    """Replaces the watched host file, and returns its SOURCE."""
+
+    def replace(text):
+        (tmp_path / "draft").write_text(text)
+        (tmp_path / "draft").rename(tmp_path / "hosts")
+        return f"file:{tmp_path}/hosts"
+
+    return replace
+
+
+def lines(process, count):
+    return [process.stdout.readline().strip() for _ in range(count)]
+
+
+def test_changes_are_reported_and_errors_keep_the_last_list(roster, listing, tmp_path):
+    output = tmp_path / "cluster.json"
+    watcher = roster.start("watch", listing("a:1\nb:1"), "--output", output, *QUICK)
+    assert lines(watcher, 2) == ["joined worker:0 a:1", "joined worker:1 b:1"]
+    with output.open() as reader:
+        listing("b:x")
+        assert "keeping the last good list" in watcher.stderr.readline()
+        assert json.loads(output.read_text()) == {"worker": ["a:1", "b:1"]}
+        listing("b:1")
+        assert lines(watcher, 2) == ["left worker:0 a:1", "moved worker:1 b:1 -> worker:0 b:1"]
+        assert json.loads(output.read_text()) == {"worker": ["b:1"]}
+        assert json.load(reader) == {"worker": ["a:1", "b:1"]}, "replaced, not rewritten"
+    watcher.send_signal(signal.SIGINT)
+    assert watcher.wait(timeout=30) == 0
+
+
+def test_ranks_are_kept_across_a_replacement_and_a_restart(roster, emulator, tmp_path):
+    emulator.apply(vms=[{"name": "w-{n}", "count": 3, "ip": "10.0.0.2", "group": "g"}])
+    output = tmp_path / "cluster.json"
+    args = ["watch", "gce:us-central1-a/g", "--keep-ranks", "-o", output, "--format", "tf-config"]
+    env = emulator.env(vm="w-2")
+    watcher = roster.start(*args, *QUICK, env=env)
+    lines(watcher, 3)
+    emulator.apply(vms=[{"name": "w-1", "delete": True}])
+    assert lines(watcher, 1) == ["left worker:1 10.0.0.3:8470 (w-1)"]
+    watcher.terminate()
+    watcher.wait()
+
+    emulator.apply(vms=[{"name": "w-new", "ip": "10.0.0.1", "group": "g"}])
+    assert lines(roster.start(*args, env=env), 1) == ["joined worker:1 10.0.0.1:8470 (w-new)"]
+    hosts = roster("resolve", f"file:{output}", "--format", "hosts").stdout.split()
+    assert hosts == ["10.0.0.2:8470", "10.0.0.1:8470", "10.0.0.4:8470"]
+    assert "task" not in json.loads(output.read_text())
+
+
+def test_ranks_that_cannot_be_read_are_not_overwritten(roster, tmp_path):
+    (tmp_path / "out").write_text("{ broken")
+    args = ["watch", "static:a", "--keep-ranks", "--output", tmp_path / "out"]
+    assert "line 1" in roster(*args, status=1).stderr
+    assert (tmp_path / "out").read_text() == "{ broken"
+    roster(*args, "--format", "hosts", status=2)
+
+
+def test_until_change_succeeds_only_on_a_change(roster, listing):
+    args = ["watch", listing("a"), "--until-change", *QUICK]
+    interrupted, changed = roster.start(*args), roster.start(*args)
+    assert lines(interrupted, 1) == lines(changed, 1) == ["joined worker:0 a:2222"]
+    interrupted.terminate()
+    assert interrupted.wait(timeout=30) == 1
+    listing("a\nb")
+    assert changed.wait(timeout=30) == 0
+
+
+def test_the_manuals_restart_loop(roster, processes, listing, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/watching.md").read_text()
+    loop = re.search(r"```sh\n(while .*?)```", manual, re.DOTALL)[1]
+    train = tmp_path / "train"
+    train.write_text('#!/bin/sh\necho "$WORLD_SIZE" >>started\nexec sleep 600\n')
+    train.chmod(0o755)
+    started = tmp_path / "started"
+    started.touch()
+    here = os.uname().nodename
+    path = f"{Path(roster.path).parent}:{os.environ['PATH']}"
+    env = roster.env({"SOURCE": listing(here), "PATH": path})
+    processes.start(["sh", "-c", loop], env=env, cwd=tmp_path, log=tmp_path / "log")
+    wait_until(lambda: started.read_text() == "1\n", "the first run")
+    listing(f"{here}\nother.invalid")
+    wait_until(lambda: started.read_text() == "1\n2\n", "the restart")
+
+
+def test_memory_and_open_files_stay_flat_over_10000_changes(roster, listing):
+    env = {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+    watcher = roster.start("watch", listing("h0"), "--interval", "0.00001", env=env)
+    lines(watcher, 1)
+
+    def after(changes):
+        for turn in changes:
+            listing(f"h{turn}")
+            assert lines(watcher, 2)[1] == f"joined worker:0 h{turn}:2222"
+        status = Path(f"/proc/{watcher.pid}/status").read_text()
+        return int(re.search(r"VmRSS:\s*(\d+)", status)[1]), len(
+            os.listdir(f"/proc/{watcher.pid}/fd")
+        )
+
+    kilobytes, files = after(range(1, 1000))
+    kilobytes_later, files_later = after(range(1000, 11000))
+    assert kilobytes_later - kilobytes < 256
+    assert files_later <= files + 1, "one may be the file being read"
