@@ -1,4 +1,5 @@
 // Lists an instance group over HTTPS, from a file built with -fno-exceptions -fno-rtti.
+// The token is that of the VM it runs on.
 
 #include <cstdio>
 

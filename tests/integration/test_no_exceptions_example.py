@@ -21,9 +21,16 @@ def example(build_dir, emulator, tmp_path):
 
 
 def test_lists_a_group_over_https(example, emulator):
-    assert example(emulator.env(https=True), 0).stdout == "10.0.0.2:8470\n10.0.0.3:8470\n"
+    assert (
+        example(emulator.env(vm="worker-0", https=True), 0).stdout
+        == "10.0.0.2:8470\n10.0.0.3:8470\n"
+    )
 
 
 def test_an_untrusted_server_is_an_error_and_no_crash(example, emulator):
-    env = {name: value for name, value in emulator.env(https=True).items() if "CERT" not in name}
+    env = {
+        name: value
+        for name, value in emulator.env(vm="worker-0", https=True).items()
+        if "CERT" not in name
+    }
     assert "certificate" in example(env, 1).stderr

@@ -12,12 +12,23 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / ".packaging"))
 import headers
 
 LEVELS = {"": 0, "format": 1, "net": 1, "os": 1, "google": 2, "kube": 2, "source": 3, "ops": 4}
-TIERS = ("core", "json", "net")
+# Largest first.
+PRECOMPILED = (
+    "net/beast_transport.hpp",
+    "net/detail/connection.hpp",
+    "google/detail/api_client.hpp",
+    "format/json.hpp",
+    "format/detail/json_value.hpp",
+    "net/transport.hpp",
+    "policy.hpp",
+    "resolution.hpp",
+    "context.hpp",
+    "result.hpp",
+)
 STREAMS = {"iostream", "istream", "ostream", "sstream", "fstream", "iomanip", "regex", "locale"}
 HEAP = {"string", "vector", "memory"}
 BANNED = {
@@ -86,28 +97,23 @@ def rules():
 
 
 def alone():
-    """Each header starts from the precompiled form of the largest header that it includes itself.
+    """For speed, a header starts from the precompiled form of a large one that it includes.
 
-    That one was checked earlier, so nothing is in scope that the header did not ask for.
+    That one is compiled from nothing, so all that is in scope is what the header asked for.
     """
     flags = ["-std=c++17", "-Wall", "-Wextra", "-Wglobal-constructors", "-Werror"]
-    flags += ["-Wno-unused-const-variable", f"-I{headers.FOLDER.parent}", "-xc++-header"]
-
-    def weight(name):
-        return TIERS.index(headers.tier(name)), len(headers.needs(name)), len(headers.closure(name))
-
     with tempfile.TemporaryDirectory() as scratch:
-        compiled = {}
-        for name in sorted(headers.names(), key=weight):
+        for name in sorted(headers.names(), key=lambda name: name not in PRECOMPILED):
             source = Path(scratch, name.replace("/", "-"))
             source.write_text(f"#include <roster/{name}>\n")
-            command = ["clang++", *flags, "-fpch-instantiate-templates", source]
-            if base := max(headers.closure(name) & compiled.keys(), key=weight, default=None):
-                command += ["-include-pch", compiled[base]]
-            if subprocess.run([*command, "-o", f"{source}.pch"], check=False).returncode != 0:
+            how = ["-xc++", "-fsyntax-only"]
+            if name in PRECOMPILED:
+                how = ["-xc++-header", "-fpch-instantiate-templates", "-o", f"{source}.pch"]
+            elif bases := [each for each in PRECOMPILED if each in headers.closure(name)]:
+                how += ["-include-pch", Path(scratch, bases[0].replace("/", "-") + ".pch")]
+            command = ["clang++", *flags, f"-I{headers.FOLDER.parent}", *how, source]
+            if subprocess.run(command, check=False).returncode != 0:
                 yield f"{name} does not compile alone, or has a static initialiser"
-            else:
-                compiled[name] = f"{source}.pch"
 
 
 def print_includes(kinds):

@@ -23,9 +23,10 @@ run_step() {
   (set -ex && cd "$work/$name"; "${@:2}") >"$work/$name.log" 2>&1
   status=$?
   if ((status == 0)); then
-    echo "ok    $name ($((SECONDS - start)) s)"
+    times >"$work/$name.times"
+    echo "ok    $name ($((SECONDS - start)) s; user and system time $(tail -n 1 "$work/$name.times"))"
   else
-    tail -n 80 "$work/$name.log"
+    tail -n 60 "$work/$name.log"
     echo "FAIL  $name"
   fi
   return "$status"

@@ -4,7 +4,9 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 #include <sstream>
+#include <string>
 #include <vector>
 
 namespace plain_test {
@@ -15,14 +17,18 @@ struct test_case {
 };
 
 inline std::vector<test_case> cases;
+inline const char* current = "";
 inline int checks = 0;
 inline int failures = 0;
 
-inline bool check(bool holds, const char* file, int line, const char* text) {
+inline bool passes(bool holds) {
   ++checks;
-  if (holds) return true;
+  return holds;
+}
+
+inline bool fail(const char* file, int line, const std::ostringstream& text) {
   ++failures;
-  std::fprintf(stderr, "%s:%d: failed: %s\n", file, line, text);
+  std::fprintf(stderr, "%s:%d: failed in %s: %s\n", file, line, current, text.str().c_str());
   return false;
 }
 
@@ -30,25 +36,28 @@ inline bool check(bool holds, const char* file, int line, const char* text) {
 
 #define BOOST_AUTO_TEST_SUITE(name) namespace name {
 #define BOOST_AUTO_TEST_SUITE_END() }
-#define BOOST_AUTO_TEST_CASE(name)                                                         \
-  struct name {                                                                            \
-    static void run();                                                                     \
-  };                                                                                       \
-  const bool name##_is_listed = (::plain_test::cases.push_back({#name, name::run}), true); \
-  void name::run()
+#define BOOST_AUTO_TEST_CASE(name)                                                                 \
+  struct name {                                                                                    \
+    static void test_method();                                                                     \
+  };                                                                                               \
+  const bool name##_is_listed = (::plain_test::cases.push_back({#name, name::test_method}), true); \
+  void name::test_method()
 
-#define PLAIN_TEST_CHECK(condition, ...) \
-  ::plain_test::check(static_cast<bool>(condition), __FILE__, __LINE__, #condition)
-#define BOOST_TEST(...) PLAIN_TEST_CHECK(__VA_ARGS__, )
+#define PLAIN_TEST_CHECK(condition, message, ...)        \
+  (::plain_test::passes(static_cast<bool>(condition)) || \
+   ::plain_test::fail(__FILE__, __LINE__, std::ostringstream{} << #condition " " << message))
+#define BOOST_TEST(...) PLAIN_TEST_CHECK(__VA_ARGS__, "", )
 #define BOOST_TEST_REQUIRE(...) (BOOST_TEST(__VA_ARGS__) ? void() : std::exit(1))
 #define BOOST_TEST_CONTEXT(...)
 
 #ifdef BOOST_TEST_MODULE
-int main() {
+// The arguments name cases to leave out.
+int main(int argc, char** argv) {
+  const std::set<std::string> left_out(argv + 1, argv + argc);
   for (const auto& each : plain_test::cases) {
-    const int earlier = plain_test::failures;
+    if (left_out.count(each.name) != 0) continue;
+    plain_test::current = each.name;
     each.run();
-    if (plain_test::failures != earlier) std::fprintf(stderr, "in %s\n", each.name);
   }
   std::printf("%zu cases, %d checks, %d failures\n", plain_test::cases.size(), plain_test::checks,
               plain_test::failures);
