@@ -38,14 +38,15 @@ if(ROSTER_TEST_PROTOBUF)
 endif()
 
 if(ROSTER_LINT_EXTRAS)
-  # One translation unit for the programs that scripts build, each with its main() renamed.
+  # One translation unit for the programs that scripts build, with their clashing names changed.
   file(GLOB_RECURSE extras CONFIGURE_DEPENDS bench/*.cpp fuzz/*.cpp interop/protobuf/*.cpp
        packaging/consumer/*.cpp ${PROJECT_SOURCE_DIR}/examples/cortex_m/cluster.cpp)
   list(FILTER extras EXCLUDE REGEX "/boost_json.cpp$")
   set(content "")
   foreach(source IN LISTS extras)
     list(FIND extras ${source} number)
-    string(APPEND content "#define main main_${number}\n#include \"${source}\"\n#undef main\n")
+    string(APPEND content "#define main main_${number}\n#define find_cluster find_cluster_${number}\n"
+                          "#include \"${source}\"\n#undef main\n#undef find_cluster\n")
   endforeach()
   file(CONFIGURE OUTPUT extras.cpp CONTENT "${content}")
   add_library(roster-lint-extras OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/extras.cpp)

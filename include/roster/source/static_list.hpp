@@ -16,7 +16,7 @@ class static_list {
   /// From braces: `static_list{{"worker", {"oak:2222", "fir:2222"}}, {"ps", {"elm:2222"}}}`.
   static_list(std::initializer_list<job> jobs) {
     // Moving copies in shares its code with `resolve`, which keeps the smallest programs small.
-    for (const job& each : jobs) jobs_.push_back(job{each});
+    for (const job& each : jobs) jobs_.push_back(job{each});  // NOLINT(modernize-use-emplace)
   }
 
   /// From jobs built at run time.
