@@ -7,3 +7,6 @@ function(roster_example name tier)
   target_link_libraries(roster-example-${name} PRIVATE roster::${tier})
 endfunction()
 
+roster_example(static_list core)
+roster_example(own_policy core)
+roster_example(gce_member net)

@@ -30,6 +30,7 @@ BOOST_AUTO_TEST_CASE(an_evaluator_may_stand_outside_the_cluster_and_no_other_tas
   const auto found = read(cluster + R"({"type": "evaluator", "index": 0}})");
   BOOST_TEST(show(found) == "worker(0=a:1 1=b:1) @evaluator:0");
   BOOST_TEST(found->master().empty());
+  BOOST_TEST(must(read(cluster + R"({"type": "worker", "index": 1.0}})")).master() == "b:1");
   fails(read(cluster + R"({"type": "worker", "index": 2}})"), errc::not_found,
         {"worker:2", "0 to 1"});
   fails(read(cluster + R"({"type": "worker"}})"), errc::invalid_input, {"index"});

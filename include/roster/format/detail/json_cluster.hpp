@@ -62,7 +62,10 @@ inline result<void> read_json_task(const json_node& node, resolution& found) {
   }
   task_id self{type->text, 0};
   if (const json_node* index = node.find("index")) {
-    self.index = parse_index(trim(index->text)).value_or(-1);
+    std::string_view digits = trim(index->text);
+    // Writers that keep every number as a double give 1.0.
+    if (ends_with(digits, ".0")) digits.remove_suffix(2);
+    self.index = parse_index(digits).value_or(-1);
     if (self.index < 0) return bad_node(*index, "the task's index must be a whole number from 0");
   } else if (found.spec().num_tasks(self.job).value_or(0) > 1) {
     return bad_node(node, "\"task\" has no \"index\", and its job has several tasks");
