@@ -68,7 +68,6 @@ json::value managed_instance(const world& state, const vm& member) {
   made["name"] = member.name;
   made["instance"] = instance_link(state, member);
   made["currentAction"] = member.action;
-  if (!member.target_status.empty()) made["targetStatus"] = member.target_status;
   if (!member.created) return made;
   made["id"] = std::to_string(member.id);
   made["instanceStatus"] = member.status;

@@ -13,7 +13,7 @@ const char* const instance_fields =
     "ipv6AccessConfigs(kind,type,name,externalIpv6,externalIpv6PrefixLength,networkTier))";
 const char* const member_fields = "instance,status,namedPorts(name,port)";
 const char* const managed_instance_fields =
-    "name,instance,id,instanceStatus,currentAction,targetStatus,version,lastAttempt,"
+    "name,instance,id,instanceStatus,currentAction,version,lastAttempt,"
     "instanceHealth(healthCheck,detailedHealthState)";
 const char* const group_fields =
     "kind,id,creationTimestamp,name,description,namedPorts(name,port),network,subnetwork,"

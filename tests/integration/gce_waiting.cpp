@@ -27,8 +27,8 @@ BOOST_AUTO_TEST_CASE(a_managed_group_is_polled_with_one_call_and_its_addresses_f
   const auto found = must(wait_on(google, quorum::all()));
   BOOST_TEST(found.spec().num_tasks() == 31U);
   BOOST_TEST((found.expected_size("worker") == 31U));
-  BOOST_TEST(google.asked("listManaged") == 7U);
-  BOOST_TEST(google.asked("/listInstances") == 1U);
+  BOOST_TEST(google.asked("listManaged") == 6U);
+  BOOST_TEST(google.asked("/compute/") == 8U);
   BOOST_TEST(google.asked("/instances") == 1U);
 }
 
@@ -47,6 +47,14 @@ BOOST_AUTO_TEST_CASE(the_target_size_counts_where_the_listing_lags) {
   const cloud google{
       R"({"groups": [{"name": "g", "managed": true, "target_size": 3}], "vms": [{"name": "a", "group": "g"}]})"};
   fails(wait_on(google, quorum::all(), 1s), errc::timeout, {"1 of 3"});
+}
+
+BOOST_AUTO_TEST_CASE(a_standby_vm_is_not_waited_for_but_a_preempted_one_is) {
+  cloud google{R"({"groups": [{"name": "g", "managed": true}], "vms": [{"name": "a", "group": "g"},
+    {"name": "b", "group": "g", "status": "TERMINATED", "target_status": "STOPPED"}]})"};
+  BOOST_TEST(must(wait_on(google, quorum::all())).spec().num_tasks() == 1U);
+  google.apply(R"({"vms": [{"name": "c", "group": "g", "status": "TERMINATED"}]})");
+  fails(wait_on(google, quorum::all(), 1s), errc::timeout, {"1 of 2"});
 }
 
 BOOST_AUTO_TEST_CASE(an_unmanaged_group_needs_a_number) {

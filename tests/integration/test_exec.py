@@ -62,7 +62,7 @@ def test_a_managed_group_is_waited_for_and_no_socket_is_inherited(roster, emulat
         vms=[{"name": "a", "group": "g"}, {"name": "b", "group": "g", "status": "STAGING"}],
     )
     booted = {"vms": [{"name": "b", "status": "RUNNING"}]}
-    emulator.fault(path="listManaged", nth=3, after=booted)
+    emulator.fault(path="listManaged", nth=2, after=booted)
     script = ["--", "sh", "-c", "echo $RANK of $WORLD_SIZE; ls -l /proc/self/fd"]
     result = roster("exec", "gce", "--interval", "0.01", *script, env=emulator.env(vm="a"))
     assert result.stdout.startswith("0 of 2\n") and "socket" not in result.stdout

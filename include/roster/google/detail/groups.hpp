@@ -79,13 +79,14 @@ inline void list_group(api_client& api, net::batch& calls, const resource_ref& g
 struct managed_view {
   /// Each VM's state: `RUNNING` only if it runs and is to stay, else why it is no member.
   std::map<resource_ref, std::string> states;
-  /// The VMs that are meant to run, whether they do yet or not.
+  /// The size that the group is to have: its target if that was read, else the VMs that stay.
   std::size_t planned = 0;
+  /// The VMs that the manager is still working on.
+  std::size_t coming = 0;
 
   void add(const json_object& item, const resource_ref& group) {
     const std::string_view action = json_text(item, "currentAction");
     const std::string_view status = json_text(item, "instanceStatus");
-    const std::string_view goal = json_text(item, "targetStatus");
     const bool leaving = action == "DELETING" || action == "ABANDONING";
     const bool disturbed = action == "RECREATING" || action == "STOPPING" || action == "SUSPENDING";
     // A VM that is not created yet may have no link, and in a regional group no zone.
@@ -93,7 +94,11 @@ struct managed_view {
                   .value_or(resource_ref{{}, group.location, std::string{json_text(item, "name")}});
     const std::string_view state = leaving || disturbed || status.empty() ? action : status;
     const bool added = states.insert_or_assign(std::move(vm), std::string{state}).second;
-    if (added && !leaving && goal != "STOPPED" && goal != "SUSPENDED") ++planned;
+    if (!added || leaving) return;
+    ++planned;
+    const bool at_rest = action == "NONE" &&
+                         (status == "TERMINATED" || status == "SUSPENDED" || status == "STOPPED");
+    if (state != "RUNNING" && !at_rest) ++coming;
   }
 };
 
@@ -107,21 +112,20 @@ inline result<managed_view> list_managed(api_client& api, const resource_ref& gr
                                          const context& ctx) {
   managed_view view;
   net::batch calls = api.new_batch(ctx);
-  api.add_listing(calls,
-                  {cat("listing the managed group ", group.name),
-                   manager_access(group),
-                   "POST",
-                   group.path("instanceGroupManagers") + "/listManagedInstances",
-                   {{"fields",
-                     "managedInstances(name,instance,instanceStatus,currentAction,targetStatus),"
-                     "nextPageToken"}}},
-                  "managedInstances", [&](result<api_page> page) -> result<bool> {
-                    if (!page) return page.error();
-                    for (const auto& each : json_list(page->body, "managedInstances")) {
-                      view.add(json_child(each), group);
-                    }
-                    return true;
-                  });
+  api.add_listing(
+      calls,
+      {cat("listing the managed group ", group.name),
+       manager_access(group),
+       "POST",
+       group.path("instanceGroupManagers") + "/listManagedInstances",
+       {{"fields", "managedInstances(name,instance,instanceStatus,currentAction),nextPageToken"}}},
+      "managedInstances", [&](result<api_page> page) -> result<bool> {
+        if (!page) return page.error();
+        for (const auto& each : json_list(page->body, "managedInstances")) {
+          view.add(json_child(each), group);
+        }
+        return true;
+      });
   if (auto ran = calls.run(); !ran) return ran.error();
   return view;
 }

@@ -33,7 +33,8 @@ inline std::string shared_prefix(const std::set<std::string>& names, bool more) 
 /// 1. for a few VMs, a get each;
 /// 2. one list, filtered by the prefix that the names share;
 /// 3. lists filtered by the names themselves, where they share none or strangers share it too;
-/// 4. an unfiltered list, when the quota on filtered ones is spent;
+/// 4. an unfiltered list, when the quota on filtered ones is spent: newest first, since those who
+///    spend it are mostly a group that has just been made;
 /// 5. a get each, when the account may not list.
 ///
 /// Names may be added while earlier ones are fetched. It must outlive the batch's run.
@@ -117,6 +118,7 @@ class instance_fetcher {
             "GET",
             location_path(project_, place.name) + "/instances",
             {{"filter", pattern.empty() ? "" : cat("name eq \"", pattern, "\"")},
+             {"orderBy", pattern.empty() ? "creationTimestamp desc" : ""},
              {"maxResults", cat(page_size_)},
              {"fields", cat("items(", fields_, "),nextPageToken")}},
             {},
@@ -160,7 +162,9 @@ class instance_fetcher {
         const auto others = take(place, *page, place.missing);
         if (!others) return others.error();
         strangers += *others;
-        const bool crowded = may_filter_ && strangers >= place.asked.size() + page_size_;
+        // Give up once the pages of strangers have cost what the next way would.
+        const bool crowded = may_filter_ ? strangers >= place.asked.size() + page_size_
+                                         : strangers >= place.asked.size() * page_size_;
         if (!page->last && !crowded && (more_ || !place.missing.empty())) return true;
       } else if (auto handled = give_way(page.error()); !handled) {
         return handled.error();

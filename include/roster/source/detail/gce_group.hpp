@@ -30,8 +30,11 @@ class gce_group {
 
   result<resolution> resolve(const context& ctx) {
     if (auto located = locate(ctx); !located) return located.error();
-    std::optional<managed_view> managed;
-    if (ctx.waiting()) {
+    // A wait ends with a count and then a resolve, which need not ask the manager again.
+    std::optional<managed_view> managed = std::exchange(counted_, std::nullopt);
+    if (!ctx.waiting()) {
+      managed.reset();
+    } else if (!managed || clock::now() - counted_at_ > std::chrono::seconds{1}) {
       auto asked = ask_manager(ctx);
       if (!asked) return asked.error();
       managed = std::move(*asked);
@@ -51,7 +54,9 @@ class gce_group {
     if (auto located = locate(ctx); !located) return located.error();
     auto managed = ask_manager(ctx);
     if (!managed) return managed.error();
-    if (*managed) return tally((*managed)->states, (*managed)->planned);
+    counted_ = std::move(*managed);
+    counted_at_ = clock::now();
+    if (counted_) return tally(counted_->states, counted_->planned);
 
     std::map<resource_ref, std::string> states;
     net::batch calls = api_.new_batch(ctx);
@@ -101,12 +106,9 @@ class gce_group {
       unmanaged_ = true;
       return std::nullopt;
     }
-    // The listing may lag behind a resize, so a group that looks complete is held against its
-    // target. Until then the one call is enough.
-    const auto ready = static_cast<std::size_t>(
-        std::count_if(view->states.begin(), view->states.end(),
-                      [](const auto& each) { return each.second == running; }));
-    if (ready == view->planned) {
+    // The listing may lag behind a resize, or hold stopped VMs on standby, so a group that has come
+    // to rest is held against its target. Until then the one call is enough.
+    if (view->coming == 0) {
       const auto target = read_target_size(api_, group_->ref, ctx);
       if (!target && target.error().code() != errc::not_found) return target.error();
       view->planned = target.value_or(view->planned);
@@ -167,23 +169,26 @@ class gce_group {
     instance_fetcher fetcher{
         api_, calls, group_->ref.project, cat("name,id,status,", address_fields(options_.address)),
         [&](const resource_ref& vm, const json_object& fields) { return record(vms, vm, fields); }};
-    if (managed) {
-      for (const auto& [vm, state] : managed->states) {
-        if (state != running) vms[vm].status = state;
+    const auto take = [&](std::vector<group_member> page, bool more) {
+      std::vector<resource_ref> wanted;
+      for (group_member& each : page) {
+        if (managed && managed->states.count(each.vm) == 0) continue;
+        const std::uint16_t port = each.named_port != 0 ? each.named_port : options_.port;
+        const bool added = vms.emplace(each.vm, vm_state{each.status, port}).second;
+        if (added && each.status == running) wanted.push_back(std::move(each.vm));
       }
+      return fetcher.want(wanted, more);
+    };
+    // The manager knows the members better than the group's listing does, but not their ports.
+    const bool must_list = !managed || !options_.named_port.empty();
+    if (managed) {
+      std::vector<group_member> known;
+      for (const auto& [vm, state] : managed->states) {
+        if (!must_list || state != running) known.push_back({vm, state});
+      }
+      if (auto taken = take(std::move(known), must_list); !taken) return taken.error();
     }
-    list_group(api_, calls, group_->ref, options_.named_port,
-               [&](std::vector<group_member> page, bool more) {
-                 std::vector<resource_ref> wanted;
-                 for (group_member& each : page) {
-                   if (managed && managed->states.count(each.vm) == 0) continue;
-                   const std::uint16_t port =
-                       each.named_port != 0 ? each.named_port : options_.port;
-                   const bool added = vms.emplace(each.vm, vm_state{each.status, port}).second;
-                   if (added && each.status == running) wanted.push_back(std::move(each.vm));
-                 }
-                 return fetcher.want(wanted, more);
-               });
+    if (must_list) list_group(api_, calls, group_->ref, options_.named_port, take);
     ask_identity(calls);
     if (auto ran = calls.run(); !ran) return ran.error();
     return vms;
@@ -235,6 +240,8 @@ class gce_group {
   api_client api_;
   std::optional<located_group> group_;
   std::optional<google::vm_identity> self_;
+  std::optional<managed_view> counted_;
+  clock::time_point counted_at_;
   // A group that does not exist has no manager either, so it takes both to call one unmanaged.
   bool unmanaged_ = false;
   bool group_exists_ = false;
