@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstddef>
+#include <ctime>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <system_error>
+#include <utility>
+
+#include <roster/net/url.hpp>
+#include <roster/ops/detail/request_id.hpp>
+#include <roster/ops/world_size_backup.hpp>
+#include <roster/os/replace_file.hpp>
+
+namespace roster::detail {
+
+inline result<std::string> default_backup_folder(const context& ctx) {
+  // The XDG specification has relative paths ignored.
+  const auto state = ctx.env("XDG_STATE_HOME");
+  if (state && std::filesystem::path{*state}.is_absolute()) return *state + "/roster/world-size";
+  if (const auto home = ctx.env("HOME")) return *home + "/.local/state/roster/world-size";
+  return fail(errc::absent, "there is no place for the backup: set XDG_STATE_HOME or HOME");
+}
+
+/// Adds a plan's changes to `backup`. A key keeps its older saved value while the VM holds nothing
+/// but what roster left there.
+inline void record_changes(world_size_backup& backup, const world_size_plan& plan) {
+  std::map<resource_ref, std::size_t> places;
+  for (std::size_t i = 0; i < backup.vms.size(); ++i) {
+    places[{{}, backup.vms[i].zone, backup.vms[i].name}] = i;
+  }
+  for (const vm_plan& vm : plan.vms) {
+    if (vm.changes.empty()) continue;
+    const auto [place, added] = places.try_emplace({{}, vm.zone, vm.name}, backup.vms.size());
+    saved_vm& saved = added ? backup.vms.emplace_back() : backup.vms[place->second];
+    if (added || saved.id != vm.id) saved = {vm.zone, vm.name, vm.id};
+    for (const metadata_change& change : vm.changes) {
+      saved_key& key = saved.keys.try_emplace(change.key, saved_key{change.before}).first->second;
+      if (!key.explains(change.before)) key = {change.before};
+      if (!key.explains(change.after)) key.written.push_back(change.after);
+    }
+  }
+}
+
+/// One fleet's backups. None is ever replaced. Until a run ends with no failure, a marker names the
+/// latest, and the next one starts from it, so that it too leads back to where the fleet began.
+class backup_store {
+ public:
+  backup_store(std::string folder, const std::string& fleet)
+      : folder_{std::move(folder)},
+        marker_{cat(folder_, "/", net::percent_encode(fleet), ".unfinished")} {}
+
+  /// The path of a file that undoes `plan`; empty if there is nothing to undo.
+  result<std::string> save(const world_size_plan& plan, const context& ctx) const {
+    world_size_backup backup{plan.project, plan.fleet};
+    const std::string earlier = resume(backup, ctx);
+    const auto changes = [](const vm_plan& vm) { return !vm.changes.empty(); };
+    if (std::none_of(plan.vms.begin(), plan.vms.end(), changes)) return earlier;
+
+    record_changes(backup, plan);
+    const std::string text = to_json(backup);
+    if (text.size() > limits::document_bytes) {
+      return fail(errc::limit_exceeded, "it would be larger than the limit of ",
+                  limits::document_bytes, " bytes");
+    }
+    const std::string name = new_name();
+    const std::string path = cat(folder_, "/", name);
+    if (auto made = make_folder(); !made) return made.error();
+    if (auto saved = os::replace_file(path, text, owner_only); !saved) return saved.error();
+    if (auto saved = os::replace_file(marker_, name, owner_only); !saved) return saved.error();
+    return path;
+  }
+
+  /// Ends the chain of runs. A marker that cannot be removed only makes the next backup longer.
+  void finish() const {
+    std::error_code ignored;
+    std::filesystem::remove(marker_, ignored);
+  }
+
+ private:
+  static constexpr unsigned owner_only = 0600;
+
+  // Loads an unfinished run's backup, if there is one, and returns its path.
+  std::string resume(world_size_backup& backup, const context& ctx) const {
+    const auto name = os::read_file(marker_, ctx);
+    if (!name) return {};
+    std::string path = cat(folder_, "/", last_segment(trim(*name)));
+    auto earlier = read_world_size_backup(path, ctx);
+    if (!earlier) {
+      ctx.log(log_level::warning,
+              cat("the backup of an unfinished run is left out: ", earlier.error().message()));
+      return {};
+    }
+    ctx.log(log_level::warning,
+            "an earlier run did not finish; the backup leads back to the values before that run");
+    backup.vms = std::move(earlier->vms);
+    return path;
+  }
+
+  result<void> make_folder() const {
+    namespace fs = std::filesystem;
+    std::error_code failure;
+    if (fs::create_directories(folder_, failure)) {
+      fs::permissions(folder_, fs::perms::owner_all, failure);
+    }
+    if (failure) return fail(errc::io, "cannot create ", folder_, ": ", failure.message());
+    return {};
+  }
+
+  static std::string new_name() {
+    const std::time_t now = std::time(nullptr);
+    std::tm utc{};
+#ifdef _WIN32
+    ::gmtime_s(&utc, &now);
+#else
+    ::gmtime_r(&now, &utc);
+#endif
+    char stamp[32];
+    const std::size_t size = std::strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", &utc);
+    return cat(std::string_view{stamp, size}, "-", new_request_id().substr(0, 8), ".json");
+  }
+
+  std::string folder_;
+  std::string marker_;
+};
+
+}  // namespace roster::detail
