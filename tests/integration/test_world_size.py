@@ -1,0 +1,146 @@
+"""`roster world-size`: what it writes, and what it refuses to."""
+
+import pytest
+from support.fleet import HOST, TEMPLATE, Fleet
+from support.terminal import on_terminal
+
+
+@pytest.fixture
+def fleet(roster, emulator, tmp_path):
+    return Fleet(roster, emulator, tmp_path)
+
+
+def test_it_changes_its_own_keys_alone_and_only_once(fleet, emulator):
+    emulator.apply(vms=[{"name": "fl-client-2", "status": "TERMINATED"}])
+    done = fleet.run()
+    assert fleet.metadata() == fleet.expected()
+    assert done.results == ["updated"] * 4
+    assert (done.report["world_size"], done.report["coordinator"]) == (4, HOST)
+    assert "next boot" in done.stderr and "will hang the job" in done.stderr
+    (backup,) = fleet.backups()
+    assert str(backup) in done.stderr and backup.stat().st_mode & 0o777 == 0o600
+    assert "ssh-ed25519" not in backup.read_text()
+
+    assert fleet.run("--num_clients=3", num_clients=None).results == ["unchanged"] * 4
+    assert len(fleet.writes()) == 4 and fleet.backups() == [backup]
+
+
+def test_the_coordinators_script_has_a_template_of_its_own(fleet):
+    done = fleet.run(template=None, coordinator_template=fleet.template, nic="eth1")
+    wanted = fleet.expected()
+    for name, keys in wanted.items():
+        keys["startup-script"] = fleet.original[name]["startup-script"]
+    wanted["fl-federator-0"]["startup-script"] = f"#!/bin/sh\ntrain 0 4 {HOST} eth1\n"
+    assert fleet.metadata() == wanted
+    assert "hang" not in done.stderr
+
+
+def test_a_dry_run_shows_the_changes_and_writes_nothing(fleet, roster, emulator):
+    shown = roster(*fleet.arguments(), "--dry-run", env=emulator.env()).stdout
+    assert "roster-rank: (absent) -> 2" in shown and f"+2: train 2 4 {HOST} ens4" in shown
+    assert "4 would-update, 0 unchanged" in shown and "\r" not in shown
+    changes = fleet.run("--dry-run").vms["fl-client-1"]["changes"]
+    assert changes[0] == {"key": "roster-rank", "before": None, "after": "1"}
+    assert not fleet.writes() and not fleet.backups()
+
+
+@pytest.mark.parametrize("location", ["us-central1-a", "us-central1"])
+def test_a_group_is_ranked_by_name(fleet, emulator, location):
+    regional = location == "us-central1"
+    emulator.apply(
+        groups=[{"name": "g", "region" if regional else "zone": location}],
+        vms=[
+            {"name": "w-10", "group": "g", "zone": "us-central1-b" if regional else location},
+            {"name": "w-9", "group": "g", "ip": "10.7.0.9", "status": "TERMINATED"},
+        ],
+    )
+    wanted = fleet.metadata()
+    done = fleet.command(
+        "world-size", f"gce:demo-project/{location}/g", "--template", fleet.template
+    )
+    for rank, name in enumerate(["w-9", "w-10"]):
+        wanted[name] |= {
+            "roster-rank": str(rank),
+            "roster-world-size": "2",
+            "roster-coordinator": "10.7.0.9",
+            "startup-script": f"#!/bin/sh\ntrain {rank} 2 10.7.0.9 ens4\n",
+        }
+    assert fleet.metadata() == wanted
+    assert ("is a managed group" in done.stderr) == regional
+
+
+def test_the_default_count_is_20_but_never_shrinks_a_fleet(roster, emulator, tmp_path):
+    fleet = Fleet(roster, emulator, tmp_path, clients=22)
+    assert "up to rank 22" in fleet.run(num_clients=None, status=1).stderr
+    emulator.apply(denied=["compute.instances.list"])
+    assert "give --num-clients" in fleet.run(num_clients=None, status=1).stderr
+    assert not fleet.writes()
+    emulator.apply(denied=[])
+    assert "fl-client-21, fl-client-22" in fleet.run(num_clients=20).stderr
+    assert fleet.metadata()["fl-client-21"] == fleet.original["fl-client-21"]
+
+    fleet.run()
+    emulator.apply(vms=[{"name": "fl-client-{n}", "first": 21, "count": 2, "delete": True}])
+    assert "up to rank 22" in fleet.run(num_clients=None, status=1).stderr
+    fleet.run(num_clients=20)
+    assert fleet.run(num_clients=None).results == ["unchanged"] * 21
+
+
+def test_nothing_is_written_until_everything_checks_out(fleet, emulator, tmp_path):
+    def refusal(**changes):
+        return fleet.run(status=1, **changes).stderr
+
+    assert "fl-client-4, fl-client-5" in refusal(num_clients=5)
+    assert "not safe in a shell" in refusal(nic="ens4; reboot")
+    assert "needs {rank}" in refusal(client_name="fl-client-1")
+    assert "both the coordinator and client 2" in refusal(coordinator_name="fl-client-2")
+    assert "missing.sh" in refusal(template=tmp_path / "missing.sh")
+    assert "saving the backup" in refusal(env={"XDG_STATE_HOME": fleet.template})
+    fleet.template.write_text(TEMPLATE + "echo ${HOME} {rnak_arg}\n")
+    assert 'template.sh: line 3: "{rnak_arg}"' in refusal()
+    fleet.template.write_text(TEMPLATE + "#" * 262144)
+    assert "262144" in refusal()
+    fleet.template.write_text(TEMPLATE + "#" * 200000)
+    emulator.apply(vms=[{"name": "fl-client-3", "metadata": dict.fromkeys("ab", "x" * 200000)}])
+    assert "fl-client-3: its metadata would take" in refusal()
+    assert not fleet.writes() and not fleet.backups()
+
+
+def test_wrong_usage(roster, fleet):
+    for words in (
+        [],
+        ["static:oak:1"],
+        ["gce:z-a/g", "--num-clients=3"],
+        ["gce:z-a/g", "--force"],
+        ["gce:z-a/g", "--template", ""],
+        ["--restore=x", "--template=y"],
+        fleet.arguments(num_clients=-1)[1:],
+    ):
+        assert roster("world-size", *words, status=2).stdout == ""
+
+
+def test_doubled_braces_are_warned_of_until_the_syntax_is_given(fleet):
+    fleet.template.write_bytes(b"\xef\xbb\xbf#!/bin/sh\r\ndocker -f '{{.Id}}' c{rank_arg}\r\n")
+    assert "template.sh: line 2: doubled braces" in fleet.run().stderr
+    assert fleet.metadata()["fl-client-1"]["startup-script"] == "#!/bin/sh\ndocker -f '{.Id}' c1\n"
+    assert "doubled" not in fleet.run(template_syntax="shell").stderr
+    assert "'{{.Id}}' c1\n" in fleet.metadata()["fl-client-1"]["startup-script"]
+
+
+def test_progress_shows_on_a_terminal(fleet, roster, emulator):
+    assert "[##########..........] 2 of 4 VMs" in on_terminal(
+        roster, *fleet.arguments(), env=emulator.env()
+    )
+
+
+def test_1000_vms_over_several_pages_within_a_rate_limit(roster, emulator, tmp_path):
+    fleet = Fleet(roster, emulator, tmp_path, clients=1000)
+    emulator.apply(quota={"requests": 1100, "window_ms": 60000})
+    refill = {"quota": {"requests": 1100, "window_ms": 60000}}
+    # The quota runs out among the writes, and is refilled a few refusals later.
+    emulator.fault(nth=1110, before=refill)
+    fleet.run()
+    assert fleet.metadata() == fleet.expected()
+    requests = emulator.requests()
+    assert any(each["status"] == 403 for each in requests)
+    assert len(requests) < 2100 and len({each["connection"] for each in requests}) <= 32

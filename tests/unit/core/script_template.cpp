@@ -1,0 +1,62 @@
+#include <roster/format/script_template.hpp>
+
+#include "support/test.hpp"
+
+BOOST_AUTO_TEST_SUITE(script_templates)
+
+using roster::errc;
+using roster::script_template;
+
+std::string rendered(std::string_view text) {
+  return test::must(test::must(script_template::parse(text)).render({3, 1234, "fd20::1", "ens4"}));
+}
+
+std::string warnings(std::string_view text) {
+  const auto parsed = test::must(script_template::parse(text));
+  std::string all;
+  for (const std::string& each : parsed.warnings()) all += each.substr(0, each.find(':')) + ";";
+  return all;
+}
+
+BOOST_AUTO_TEST_CASE(pythons_syntax) {
+  BOOST_TEST(rendered("${{A}} {{{rank_arg}}} {host_arg!r} {nic_arg:>5}") ==
+             "${A} {3} 'fd20::1'  ens4");
+  BOOST_TEST(rendered("{rank_arg:03d} {world_size_arg:08,} {world_size_arg:#X}") ==
+             "003 0,001,234 0X4D2");
+}
+
+BOOST_AUTO_TEST_CASE(a_shell_script_keeps_its_braces) {
+  const std::string script = "f() {\n ${A:-${B}} ${extra_arg} {a,b} {} jq '{my_arg: .x}'\n}\n";
+  BOOST_TEST(rendered(script + "{rank_arg}") == script + "3");
+  BOOST_TEST(warnings(script + "{rank_arg}") == "");
+}
+
+BOOST_AUTO_TEST_CASE(what_could_be_meant_either_way_is_warned_of) {
+  BOOST_TEST(warnings("f() {{\n${{A}} {{{{.Id}}}} {rank_arg}\n}}") == "");
+  BOOST_TEST(warnings("{rank_arg}\n'{{.Id}}'") == "line 2;");
+  BOOST_TEST(warnings("{rank_arg} ${A}\n\n${{B}}") == "line 3;");
+  BOOST_TEST(warnings("${rank_arg}") == "line 1;");
+  BOOST_TEST(warnings("${A} {nic_arg}\n${rank_arg}") == "line 2;");
+}
+
+BOOST_AUTO_TEST_CASE(mistakes_name_their_line) {
+  for (const std::string field :
+       {"{rnak_arg}", "{ rank_arg }", "{RANK_ARG}", "{rank-arg}", "{rank_args}", "{rnak_arg:02}"}) {
+    test::fails(script_template::parse("${A}\r\n" + field), errc::invalid_input, {"line 2", field});
+  }
+  for (const char* field : {"{rank_arg:.1f}", "{host_arg[0]}", "{rank_arg:{world_size_arg}}"}) {
+    test::fails(script_template::parse(field), errc::unsupported, {"line 1"});
+  }
+  test::fails(script_template::parse("a\n\xe9"), errc::invalid_input, {"line 2", "UTF-8"});
+  test::fails(script_template::parse("\xef\xbb\xbf\r\n"), errc::invalid_input, {"empty"});
+}
+
+BOOST_AUTO_TEST_CASE(unsafe_values_are_refused) {
+  const auto parsed = test::must(script_template::parse("{host_arg}"));
+  for (const char* value : {"", "a b", "$(id)", "a;b", "-rf", "a\n", "'"}) {
+    test::fails(parsed.render({0, 1, value, "ens4"}), errc::invalid_input, {"not safe"});
+    test::fails(parsed.render({0, 1, "oak", value}), errc::invalid_input, {"not safe"});
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
