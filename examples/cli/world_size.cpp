@@ -224,6 +224,7 @@ action declare_world_size(CLI::App& command) {
                          "How to print the result (table)")
       ->type_name("table|json");
   add_common_flags(command, flags->shared);
+  command.get_option("--timeout")->description("Give up after this long (600)");
   add_google_client_flags(command, flags->shared);
   return [flags](const invocation& call) { return run_world_size(*flags, call); };
 }

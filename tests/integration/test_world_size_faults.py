@@ -159,6 +159,15 @@ def test_restoring_spares_what_others_did_unless_forced(fleet, emulator):
     assert fleet.metadata() == wanted
 
 
+def test_a_restore_that_missed_only_a_deleted_vm_counts_as_finished(fleet, emulator):
+    backup = fleet.run().report["backup"]
+    emulator.apply(vms=[{"name": "fl-client-3", "delete": True}])
+    fleet.restore(backup, status=1)
+    restored = fleet.metadata()
+    fleet.restore(fleet.run(num_clients=2).report["backup"])
+    assert fleet.metadata() == restored
+
+
 def test_a_damaged_backup_restores_nothing(fleet, tmp_path):
     fleet.run()
     saved = json.loads(fleet.backups()[0].read_text())

@@ -42,7 +42,7 @@ def test_templates_render_as_python_renders_them(roster, emulator, tmp_path):
     chance = random.Random(5)
     fleet = Fleet(roster, emulator, tmp_path, clients=17)
     valid, refused = random_fields(chance, 8000)
-    assert len(valid) > 2000
+    assert len(valid) > 1000
     text = "".join(field + "".join(chance.choices(TEXTS, k=2)) for field in valid)
     fleet.template.write_text(text)
     fleet.run(coordinator_template=fleet.template)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <string>
@@ -64,7 +65,10 @@ class world_size_editor {
 
     detail::metadata_writer writer{api_, wanted, retry_, options.on_progress, ctx};
     world_size_report report{writer.run(), *path};
-    if (report.count(vm_outcome::failed) == 0) store.finish();
+    // A VM that the plan refused was never part of the run, so it leaves nothing unfinished.
+    const auto refused = std::count_if(wanted.vms.begin(), wanted.vms.end(),
+                                       [](const vm_plan& vm) { return vm.refusal.has_value(); });
+    if (report.count(vm_outcome::failed) == static_cast<std::size_t>(refused)) store.finish();
     return report;
   }
 

@@ -100,9 +100,11 @@ inline result<json_object> read_backup_envelope(std::string_view bytes) {
   if (json_text(*root, "format") != backup_format) {
     return invalid(R"(not a backup of roster world-size: its "format" is not )", backup_format);
   }
-  if (json_count(*root, "version") == world_size_backup::version) return root;
-  return fail(errc::unsupported, "the backup's version is ", quote(json_digits(*root, "version")),
-              ", and this roster reads ", world_size_backup::version, "; use a later release");
+  const auto version = json_count(*root, "version");
+  if (!version) return invalid(R"(the backup's "version" is not a whole number)");
+  if (*version == world_size_backup::version) return root;
+  return fail(errc::unsupported, "the backup's version is ", *version, ", and this roster reads ",
+              world_size_backup::version, "; use a later release");
 }
 
 }  // namespace detail

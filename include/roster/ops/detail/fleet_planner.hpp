@@ -108,8 +108,8 @@ class fleet_planner {
     if (clients() > world_size_options::most_clients) {
       return fail(errc::limit_exceeded, "over ", world_size_options::most_clients, " clients");
     }
-    if (const std::size_t rank = client.rank_of(coordinator).value_or(0); rank != 0) {
-      return invalid(coordinator, " would be both the coordinator and client ", rank);
+    if (const auto rank = client.rank_of(coordinator); rank && *rank >= 1 && *rank <= clients()) {
+      return invalid(coordinator, " would be both the coordinator and client ", *rank);
     }
     const auto zone = options_.location.empty() ? api_.default_zone(ctx_) : options_.location;
     if (!zone) return zone.error();
@@ -145,7 +145,9 @@ class fleet_planner {
                        for (const auto& each : json_list(page->body, "items")) {
                          const std::string_view name = json_text(json_child(each), "name");
                          const std::size_t rank = client.rank_of(name).value_or(0);
-                         if (rank > clients()) surplus_.emplace(rank, name);
+                         if (rank > clients() && name != members_.front().name) {
+                           surplus_.emplace(rank, name);
+                         }
                        }
                        return true;
                      });
