@@ -27,6 +27,7 @@ action declare_resolve(CLI::App& command);
 action declare_check(CLI::App& command);
 action declare_watch(CLI::App& command);
 action declare_exec(CLI::App& command);
+action declare_doctor(CLI::App& command);
 action declare_world_size(CLI::App& command);
 ///@}
 

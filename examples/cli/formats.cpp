@@ -38,6 +38,7 @@ rendered render_for_people(const resolution& found, const render_options& option
 }
 
 rendered render_tf_config(const resolution& found, const render_options& /*options*/) {
+  if (found.slice()) warn("this TF_CONFIG holds one slice, not the whole job: " + found.origin());
   return roster::encode_tf_config(found) + "\n";
 }
 

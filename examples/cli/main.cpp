@@ -30,6 +30,7 @@ constexpr subcommand subcommands[] = {
     {"check", "Find what would make the job hang", declare_check},
     {"watch", "Follow changes in the cluster", declare_watch},
     {"exec", "Become a command, with the job's variables set", declare_exec},
+    {"doctor", "Diagnose this VM, a TPU or a cluster", declare_doctor},
     {"world-size", "Write rank and world size to GCE VMs", declare_world_size},
 };
 

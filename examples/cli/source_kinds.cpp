@@ -11,6 +11,7 @@
 #include <roster/ops/detected.hpp>
 #include <roster/source/basic_gce.hpp>
 #include <roster/source/basic_kubernetes.hpp>
+#include <roster/source/basic_tpu.hpp>
 #include <roster/source/dns.hpp>
 #include <roster/source/file.hpp>
 #include <roster/source/known_env.hpp>
@@ -81,6 +82,10 @@ any_policy make_gce(const source_string& source, const source_flags& flags) {
   return roster::basic_gce{gce_options_for(source, flags), make_transport(), make_credentials()};
 }
 
+any_policy make_tpu(const source_string& source, const source_flags& flags) {
+  return roster::basic_tpu{tpu_options_for(source, flags), make_transport(), make_credentials()};
+}
+
 any_policy make_kubernetes(const source_string& source, const source_flags& flags) {
   roster::kubernetes_options options = flags.pods;
   if (source.argument.empty()) refuse_source(source, "give a label selector, as in k8s:app=train");
@@ -114,7 +119,8 @@ any_policy make_dns(const source_string& source, const source_flags& flags) {
 }
 
 any_policy make_detected(const source_flags& flags) {
-  return roster::detected{{{{}, flags.default_ports()}, slurm_options_for({}, flags)}};
+  return roster::detected{
+      {{{}, flags.default_ports()}, slurm_options_for({}, flags), {{}, flags.default_ports(8470)}}};
 }
 
 struct source_kind {
@@ -132,6 +138,8 @@ constexpr source_kind source_kinds[] = {
      "file:PATH                     JSON, ClusterDef or a host file; - is standard input"},
     {"gce", make_gce, true,
      "gce:[PROJECT/]LOCATION/GROUP  a zonal or regional instance group; `gce` is this VM's"},
+    {"tpu", make_tpu, true,
+     "tpu:[[PROJECT/]ZONE/]NAME     a Cloud TPU; `tpu` is TPU_NAME's, or this machine's"},
     {"k8s", make_kubernetes, true, "k8s:SELECTOR                  pods by label, in one namespace"},
     {"slurm", make_slurm, false, "slurm                         the current Slurm step"},
     {"dns", make_dns, true, "dns:NAME[:PORT]               A, AAAA or SRV records"},
@@ -178,6 +186,21 @@ roster::gce_options gce_options_for(const source_string& source, const source_fl
   options.nic = flags.nic;
   options.address = flags.address;
   options.order = flags.order.value_or(options.order);
+  options.client = google_client_for(flags);
+  return options;
+}
+
+roster::tpu_options tpu_options_for(const source_string& source, const source_flags& flags) {
+  roster::tpu_options options{flags.project};
+  if (roster::detail::is_grpc_list(source.argument)) {
+    options.name = source.argument;
+  } else {
+    split_path(source, "tpu:[[PROJECT/]ZONE/]NAME",
+               {&options.name, &options.zone, &options.project});
+  }
+  options.job = job_of(source);
+  options.port = flags.default_ports(options.port).of(options.job);
+  options.address = flags.address;
   options.client = google_client_for(flags);
   return options;
 }

@@ -5,6 +5,7 @@
 #include <roster/google/client_options.hpp>
 #include <roster/source/any_policy.hpp>
 #include <roster/source/gce_options.hpp>
+#include <roster/source/tpu_options.hpp>
 
 #include "source_flags.hpp"
 
@@ -16,6 +17,9 @@ roster::any_policy make_policy(const source_flags& flags);
 
 /// What a `gce` SOURCE and the flags say together.
 roster::gce_options gce_options_for(const source_string& source, const source_flags& flags);
+
+/// What a `tpu` SOURCE and the flags say together.
+roster::tpu_options tpu_options_for(const source_string& source, const source_flags& flags);
 
 /// What the flags say of how to reach Google.
 roster::google::client_options google_client_for(const source_flags& flags);

@@ -29,6 +29,9 @@ inline std::string metadata_override(const context& ctx) {
   return first_variable(ctx, {"GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"});
 }
 
+inline constexpr std::string_view gce_check_is_disabled =
+    "NO_GCE_CHECK is set, so the metadata server is not asked";
+
 inline bool gce_check_disabled(const context& ctx) {
   return to_lower(ctx.env("NO_GCE_CHECK").value_or("")) == "true";
 }
@@ -69,7 +72,7 @@ inline net::call metadata_call(std::string_view path, const context& ctx, metada
   net::call wanted{detail::cat("asking the metadata server for ", path.substr(0, path.find('?')))};
   if (host.empty() && detail::gce_check_disabled(ctx)) {
     wanted.prepare = [](net::request&) -> result<void> {
-      return error{errc::absent, "NO_GCE_CHECK is set, so the metadata server is not asked"};
+      return detail::fail(errc::absent, detail::gce_check_is_disabled);
     };
   } else if (!host.empty() && !parse_address(host, 80)) {
     wanted.prepare = [host](net::request&) -> result<void> {

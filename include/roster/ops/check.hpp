@@ -28,6 +28,9 @@ class cluster_checker {
     check_addresses();
     for (const job& tasks : spec_) check_gaps(tasks);
     check_roles();
+    if (found_.slice() && !found_.coordinator()) {
+      fatal("rank 0 is in another slice, at an unknown address; set MEGASCALE_COORDINATOR_ADDRESS");
+    }
     check_self(options, ctx);
     return std::move(findings_);
   }

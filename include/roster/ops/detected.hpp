@@ -7,8 +7,16 @@
 #include <roster/source/first_of.hpp>
 #include <roster/source/known_env.hpp>
 #include <roster/source/slurm.hpp>
+#include <roster/source/tpu_env.hpp>
 
 namespace roster {
+namespace detail {
+
+inline constexpr const char* why_detected =
+    ", the first source that is present of TF_CONFIG, CLUSTER_SPEC, TF_DIST_GRPC_SERVER_URLS, "
+    "SM_HOSTS, a Slurm step and the TPU variables";
+
+}  // namespace detail
 
 /// What the sources that `detected` may choose are given.
 struct detect_options {
@@ -16,10 +24,12 @@ struct detect_options {
   read_options variables{};
   /// For a Slurm step.
   slurm_options step{};
+  /// For the variables of `tpu_env`.
+  read_options tpu{{}, {8470}};
 };
 
 /// The policy that takes the first source whose variables are set, and uses no network: those of
-/// `known_env`, then a Slurm step.
+/// `known_env`, then a Slurm step, then those of `tpu_env`.
 class detected {
  public:
   /// With these options for whichever source it finds.
@@ -27,10 +37,11 @@ class detected {
 
   /// The cluster; `errc::absent`, saying what was looked for, if there is none.
   result<resolution> resolve(const context& ctx) const {
-    auto found = first_of{known_env{options_.variables}, slurm{options_.step}}.resolve(ctx);
+    auto found =
+        first_of{known_env{options_.variables}, slurm{options_.step}, tpu_env{options_.tpu}}
+            .resolve(ctx);
     if (found) {
-      ctx.log(log_level::debug,
-              detail::cat("chose ", found->origin(), ", the first source that is present"));
+      ctx.log(log_level::debug, detail::cat("chose ", found->origin(), detail::why_detected));
     }
     if (found || found.error().code() != errc::absent) return found;
     const auto starter = find_launcher(ctx);

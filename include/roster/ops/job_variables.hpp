@@ -72,7 +72,9 @@ inline result<std::vector<variable>> job_variables(const resolution& found,
   address& leader = own->coordinator;
   leader.port = options.master_port.value_or(leader.port);
 
-  std::vector<variable> all{{"TF_CONFIG", encode_tf_config(found)}};
+  std::vector<variable> all{{"TF_CONFIG", std::nullopt}};
+  // TF_CONFIG must list every host, and would make each slice a job of its own.
+  if (!found.slice()) all.front().value = encode_tf_config(found);
   const auto add = [&](const char* name, std::string value) {
     all.push_back({name, ranked ? std::optional{std::move(value)} : std::nullopt});
   };

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <string_view>
+
+namespace roster::detail {
+
+/// What precedes the one line of JSON in which the program reports.
+inline constexpr std::string_view python_report_mark = "roster-report: ";
+
+/// Its arguments: the mark, the check's name, `worker` on a TPU's own worker or else `client`, and
+/// the workers' addresses.
+inline constexpr std::string_view python_program = R"python(
+import importlib.util, json, os, sys
+
+mark, check, place, *workers = sys.argv[1:]
+report = {}
+
+def fours(ones, device_of):
+    result = 3 * ones((3, 3)) + ones((3, 3))
+    values, device = [[float(x) for x in row] for row in result], device_of(result)
+    if values != [[4.0] * 3] * 3:
+        raise ArithmeticError(f"{device} gave {values}, not all 4s")
+    return f"3 x ones(3,3) + ones(3,3) gave all 4s on {device}"
+
+def with_tensorflow():
+    import tensorflow as tf
+    report["tensorflow"] = tf.__version__
+    if check == "cpu_hello_world":
+        with tf.device("/CPU:0"):
+            said = tf.strings.join(["Hello", "world"], ", ").numpy()
+        if said != b"Hello, world":
+            raise ValueError(f"the greeting came out as {said!r}")
+        return f"TensorFlow {tf.__version__} said hello on the CPU"
+
+    tpu = tf.distribute.cluster_resolver.TPUClusterResolver(",".join("grpc://" + w for w in workers))
+    tf.config.experimental_connect_to_cluster(tpu)
+    cores = [d.name for d in tf.config.list_logical_devices("TPU") if "/job:worker/" in d.name]
+    if check == "tpu_initialization":
+        if not cores:
+            raise LookupError("the workers run TensorFlow, but have no TPU device")
+        tf.tpu.experimental.initialize_tpu_system(tpu)
+        tf.tpu.experimental.shutdown_tpu_system(tpu)
+        return f"TensorFlow initialised {len(cores)} TPU cores and shut them down"
+
+    def remote_device(tensor):
+        if "/job:worker/" not in tensor.device:
+            raise RuntimeError(f"it ran on {tensor.device}, not on the worker")
+        return f"{tensor.device} of {workers[0]}"
+
+    if cores:
+        tf.tpu.experimental.initialize_tpu_system(tpu)
+    tf.config.set_soft_device_placement(False)
+    with tf.device(cores[0] if cores else "/job:worker/replica:0/task:0/device:CPU:0"):
+        return fours(tf.ones, remote_device)
+
+def with_jax():
+    import jax
+    if check == "cpu_hello_world":
+        jax.config.update("jax_platforms", "cpu")
+    if check == "tpu_initialization":
+        count = len(jax.devices("tpu"))
+        return f"JAX {jax.__version__} initialised {count} TPU devices, and frees them on exit"
+    return f"JAX {jax.__version__}: " + fours(jax.numpy.ones, lambda array: min(map(str, array.devices())))
+
+try:
+    if importlib.util.find_spec("tensorflow"):
+        report["passed"] = with_tensorflow()
+    elif place == "worker" and importlib.util.find_spec("jax"):
+        report["passed"] = with_jax()
+    else:
+        report["skipped"] = "has neither TensorFlow nor JAX" if place == "worker" else "has no TensorFlow"
+except Exception as error:
+    report["failed"] = f"{type(error).__name__}: {error}".encode("ascii", "replace").decode()
+print("\n" + mark + json.dumps(report), flush=True)
+os._exit(0)  # A framework's own exit can hang on a connection.
+)python";
+
+}  // namespace roster::detail
