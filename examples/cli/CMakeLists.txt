@@ -3,6 +3,8 @@ find_package(CLI11 CONFIG REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(roster-cli ${sources})
 target_include_directories(roster-cli PRIVATE .)
+cmake_path(SET models NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../models)
+target_compile_definitions(roster-cli PRIVATE ROSTER_SOURCE_MODELS="${models}")
 target_link_libraries(roster-cli PRIVATE roster::net CLI11::CLI11)
 set_target_properties(roster-cli PROPERTIES OUTPUT_NAME roster UNITY_BUILD_BATCH_SIZE 0)
 # Beast gets a compiler of its own, beside the one for everything else.

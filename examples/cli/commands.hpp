@@ -29,6 +29,9 @@ action declare_watch(CLI::App& command);
 action declare_exec(CLI::App& command);
 action declare_doctor(CLI::App& command);
 action declare_world_size(CLI::App& command);
+action declare_up(CLI::App& command);
+action declare_down(CLI::App& command);
+action declare_dist_test(CLI::App& command);
 ///@}
 
 }  // namespace cli

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <roster/format/cluster_def.hpp>
+#include <roster/format/grpc_urls.hpp>
 #include <roster/format/hosts.hpp>
 #include <roster/format/json.hpp>
 #include <roster/format/server_def.hpp>
@@ -71,6 +72,8 @@ constexpr output_format output_formats[] = {
     {"text", "ClusterDef in protobuf text format", need_self::no, false, true,
      render_spec<roster::encode_cluster_def_text>},
     {"hosts", "one address a line", need_self::no, false, false, render_spec<roster::encode_hosts>},
+    {"urls", "a line a job: JOB grpc://HOST:PORT ...", need_self::no, false, false,
+     render_spec<roster::encode_grpc_urls>},
     {"flags", "--ps_hosts=... --worker_hosts=...", need_self::no, false, false,
      render_spec<roster::encode_host_flags>},
     {"env", "export lines for a POSIX shell", need_self::yes, false, false, render_exports},

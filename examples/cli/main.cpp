@@ -32,6 +32,9 @@ constexpr subcommand subcommands[] = {
     {"exec", "Become a command, with the job's variables set", declare_exec},
     {"doctor", "Diagnose this VM, a TPU or a cluster", declare_doctor},
     {"world-size", "Write rank and world size to GCE VMs", declare_world_size},
+    {"up", "Start a test cluster of TensorFlow servers", declare_up},
+    {"down", "Remove a test cluster", declare_down},
+    {"dist-test", "Prove a cluster by training a model on it", declare_dist_test},
 };
 
 int run_command_line(int argc, char** argv) {

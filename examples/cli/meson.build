@@ -9,6 +9,7 @@ endforeach
 cli_network = static_library('roster-network', 'network.cpp', dependencies: cli_needs)
 executable(
   'roster', cli_sources,
+  cpp_args: '-DROSTER_SOURCE_MODELS="@0@"'.format(meson.current_source_dir() / '../models'),
   link_with: cli_network,
   dependencies: cli_needs,
   install: get_option('install_command'),

@@ -1,12 +1,26 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <utility>
 
 #include <roster/format/detail/listing.hpp>
 #include <roster/format/detail/size_check.hpp>
 
-namespace roster::format {
+namespace roster {
+
+/// A line for each job, in rank order: its name, then its tasks as `grpc://` URLs.
+inline std::string encode_grpc_urls(const cluster_spec& spec) {
+  std::string out;
+  for (const job* tasks : jobs_by_rank(spec)) {
+    out += tasks->name();
+    for (const task each : *tasks) (out += " grpc://") += each.address;
+    out += '\n';
+  }
+  return out;
+}
+
+namespace format {
 
 /// `grpc://host:port` URLs between commas or spaces, as in `TF_DIST_GRPC_SERVER_URLS`.
 struct grpc_urls {
@@ -31,4 +45,5 @@ struct grpc_urls {
   }
 };
 
-}  // namespace roster::format
+}  // namespace format
+}  // namespace roster

@@ -13,15 +13,14 @@
 #include <roster/ops/detail/request_id.hpp>
 #include <roster/ops/world_size_backup.hpp>
 #include <roster/os/replace_file.hpp>
+#include <roster/os/state_folder.hpp>
 
 namespace roster::detail {
 
 inline result<std::string> default_backup_folder(const context& ctx) {
-  // The XDG specification has relative paths ignored.
-  const auto state = ctx.env("XDG_STATE_HOME");
-  if (state && std::filesystem::path{*state}.is_absolute()) return *state + "/roster/world-size";
-  if (const auto home = ctx.env("HOME")) return *home + "/.local/state/roster/world-size";
-  return fail(errc::absent, "there is no place for the backup: set XDG_STATE_HOME or HOME");
+  const auto state = os::state_folder(ctx);
+  if (!state) return state.error().within("the backup");
+  return *state + "/world-size";
 }
 
 /// Adds a plan's changes to `backup`. A key keeps its older saved value while the VM holds nothing

@@ -1,0 +1,143 @@
+#include "test_cluster/lifecycle.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <string>
+
+#include <roster/google/detail/compute.hpp>
+#include <roster/ops/wait_for.hpp>
+
+#include "console.hpp"
+#include "flag_types.hpp"
+#include "test_cluster/manifests.hpp"
+
+namespace cli {
+namespace {
+
+constexpr const char* cluster_group = "Test cluster";
+
+// It begins the names of Kubernetes objects, and of a folder.
+roster::result<std::string> parse_cluster_name(const std::string& name) {
+  if (name.size() <= 40 && roster::detail::is_resource_name(name)) return name;
+  return roster::detail::invalid(
+      roster::detail::quote(name),
+      " is not up to 40 small letters, digits and hyphens, a letter first");
+}
+
+std::string removal_command(const cluster_plan& plan) {
+  std::string words = "`roster down --name " + plan.name;
+  if (plan.on == platform::kubernetes) words += " --on kubernetes";
+  const auto& client = plan.kubernetes;
+  if (!client.namespace_name.empty()) words += " --namespace " + client.namespace_name;
+  if (!client.kubeconfig.empty()) words += " --kubeconfig " + client.kubeconfig;
+  if (!client.context.empty()) words += " --context " + client.context;
+  return words + "`";
+}
+
+}  // namespace
+
+roster::clock::duration cluster_flags::patience() const {
+  return shared.timeout.value_or(roster::default_wait_timeout);
+}
+
+void add_cluster_name_flags(CLI::App& command, cluster_flags& flags) {
+  add_choice<platform, platform>(command, "--on", flags.plan.on,
+                                 {{"local", platform::local}, {"kubernetes", platform::kubernetes}},
+                                 "Where the servers run (local)")
+      ->type_name("local|kubernetes")
+      ->group(cluster_group);
+  add_parsed(command, "--name", flags.plan.name, parse_cluster_name,
+             "The cluster's name (roster-test)")
+      ->type_name("NAME")
+      ->group(cluster_group);
+}
+
+void add_cluster_shape_flags(CLI::App& command, cluster_flags& flags) {
+  cluster_plan& plan = flags.plan;
+  command.add_option("--num-workers,--num_workers", plan.workers, "(2)")
+      ->check(CLI::Range(1, 500).description(""))
+      ->type_name("N")
+      ->group(cluster_group);
+  command
+      .add_option("--num-parameter-servers,--num_parameter_servers", plan.parameter_servers, "(2)")
+      ->check(CLI::Range(0, 500).description(""))
+      ->type_name("N")
+      ->group(cluster_group);
+  command.add_option("--python", plan.python, "With TensorFlow, here or in the image (python3)")
+      ->type_name("PATH")
+      ->group(cluster_group);
+  command.add_option("--image", plan.image, "On Kubernetes (" + plan.image + ")")
+      ->type_name("IMAGE")
+      ->group(cluster_group);
+  command.add_flag("--dry-run", flags.dry_run, "Print the Kubernetes manifests, and make nothing")
+      ->group(cluster_group);
+  add_format_flag(command, flags.format);
+}
+
+std::unique_ptr<test_cluster> open_cluster(cluster_flags& flags) {
+  cluster_plan& plan = flags.plan;
+  if (flags.dry_run && plan.on != platform::kubernetes) {
+    throw CLI::ValidationError{"--dry-run", "it prints manifests, so it needs --on kubernetes"};
+  }
+  if (flags.format->need == need_self::yes && !flags.shared.task) {
+    throw CLI::ValidationError{"--format", "this format describes one task, so it needs --task"};
+  }
+  plan.kubernetes = flags.shared.pods.client;
+  plan.patient = flags.shared.timeout.has_value();
+  return plan.on == platform::local ? make_local_cluster(plan) : make_kubernetes_cluster(plan);
+}
+
+roster::result<void> print_manifests(const cluster_flags& flags, const training_plan* training,
+                                     const roster::context& ctx) {
+  const auto text = describe_manifests(flags.plan, training, ctx);
+  if (!text) return text.error();
+  return print(*text);
+}
+
+roster::result<void> with_cluster(
+    test_cluster& cluster, const cluster_flags& flags, const training_plan* training,
+    const roster::context& ctx,
+    const std::function<roster::result<void>(const roster::resolution&)>& use) {
+  // A reader that goes away must not end this process before it has cleaned up.
+  std::signal(SIGPIPE, SIG_IGN);
+  const roster::clock::duration ample =
+      std::max<roster::clock::duration>(flags.patience(), roster::default_wait_timeout);
+  if (auto sound = cluster.check(training, ctx.with_timeout(ample)); !sound) return sound;
+  const roster::context starting = ctx.with_timeout(flags.patience());
+  const auto earlier = cluster.remove(starting);
+  if (!earlier) return earlier.error();
+  if (*earlier) note("removed the earlier cluster " + flags.plan.name);
+
+  const auto servers = cluster.start(starting);
+  roster::result<void> outcome = servers ? use(*servers) : servers.error();
+  if (outcome && training == nullptr) {
+    note(removal_command(flags.plan) + " removes the cluster");
+    return outcome;
+  }
+
+  note("removing the cluster " + flags.plan.name);
+  // Neither Ctrl-C nor the timeout that led here may stop the clean-up.
+  const auto removed = cluster.remove(
+      with_console_log({}, flags.shared.verbose).with_timeout(roster::default_timeout));
+  if (removed) return outcome;
+  if (!outcome) complain(outcome.error().message());
+  return removed.error().within("the cluster is not removed; try " + removal_command(flags.plan));
+}
+
+roster::result<void> print_servers(const roster::resolution& servers, const cluster_flags& flags,
+                                   const roster::context& ctx) {
+  if (!flags.shared.task) return print_cluster(servers, *flags.format);
+  const auto known = identify(servers, flags.shared, need_self::yes, ctx);
+  if (!known) return known.error();
+  return print_cluster(*known, *flags.format);
+}
+
+roster::result<void> bring_up(cluster_flags& flags, const roster::context& ctx) {
+  const auto cluster = open_cluster(flags);
+  if (flags.dry_run) return print_manifests(flags, nullptr, ctx);
+  return with_cluster(*cluster, flags, nullptr, ctx, [&](const roster::resolution& servers) {
+    return print_servers(servers, flags, ctx);
+  });
+}
+
+}  // namespace cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "test_cluster/test_cluster.hpp"
+
+// The Python programs of examples/models, and how they are called.
+namespace cli {
+
+/// Their folder: `share/roster/models` beside an installed command, else in the source tree.
+roster::result<std::filesystem::path> models_folder();
+
+/// The arguments of train.py, with the data at `data` if that is not empty.
+roster::result<std::vector<std::string>> training_arguments(const roster::cluster_spec& servers,
+                                                            const training_plan& training,
+                                                            const std::string& data);
+
+/// The failure of a server that `ending`, such as `exited with status 1`, with the end of its log.
+roster::error server_died(std::string_view server, std::string_view ending, std::string_view log);
+
+}  // namespace cli
