@@ -1,0 +1,201 @@
+"""`roster doctor`: each way of breaking, with its message and its fix."""
+
+import re
+import sys
+
+import pytest
+from support.doctor import Report, tpu
+from support.ports import Ports
+
+FRAMEWORK_CHECKS = ["cpu_hello_world", "tpu_initialization", "tpu_computation"]
+
+
+@pytest.fixture
+def ports():
+    with Ports() as made:
+        yield made
+
+
+@pytest.fixture
+def doctor(roster, emulator, ports):
+    """Runs on a VM beside the healthy TPU oak."""
+    vm = {"name": "home", "ip": "10.0.0.5", "external_ip": "192.0.2.5", "group": "g"}
+    emulator.apply(vms=[vm], self="home", tpus=[tpu(ports.open(), ports.open())])
+
+    def run(*args, env=None, **options):
+        return Report(roster, *args, env=emulator.env(token=False) | (env or {}), **options)
+
+    return run
+
+
+def script(folder, body):
+    path = folder / "python"
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+@pytest.mark.parametrize(
+    "args",
+    [
+        ["--tpu-name=oak"],
+        ["--tpu_name=oak", "--project_id=demo-project"],
+        ["--tpu-name=oak", "--project-id=demo-project", "--zone=us-central1-a"],
+        ["tpu:oak"],
+    ],
+)
+def test_a_healthy_tpu(doctor, args):
+    report = doctor(*args)
+    assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", report.pop("current_time"))
+    assert report.pop("gce_vm_id").isdigit()
+    assert all(list(check) == ["name", "status", "detail", "fix"] for check in report.pop("checks"))
+    assert report == {
+        "project_id": "demo-project",
+        "is_running_on_gce": True,
+        "gce_vm_name": "home",
+        "gce_vm_ip": "192.0.2.5",
+        "gce_vm_internal_ip": "10.0.0.5",
+        "gce_vm_zone": "us-central1-a",
+        "tpu_name": "oak",
+        "tpu_ip": "127.0.0.1",
+        "tpu_version": "tpu-vm-tf-2.19.0",
+        "tpu_zone": "us-central1-a",
+        "tensorflow_version": None,
+        "connected_to_tpu": True,
+    }
+    assert report.failed == []
+    report.expect("credentials", "passed", "from the metadata server", "reach the TPU API")
+    report.expect("tpu", "passed", "READY", "HEALTHY", "v3-8 with 2 workers")
+    report.expect("connections", "passed", "2 of 2")
+    for name in FRAMEWORK_CHECKS:
+        report.expect(name, "skipped", "no Python", fix="--python")
+
+
+@pytest.mark.parametrize("absent_is_404", [False, True])
+def test_no_external_address_and_a_passing_503_are_still_gce(doctor, emulator, absent_is_404):
+    emulator.apply(vms=[{"name": "home", "external_ip": ""}], external_ip_404=absent_is_404)
+    emulator.fault(path="computeMetadata", status=503, count=2)
+    report = doctor()
+    assert (report["is_running_on_gce"], report["gce_vm_ip"]) == (True, None)
+    report.expect("metadata_server", "passed", "without an external address")
+    report.expect("credentials", "passed", "reach the Compute API")
+
+
+def test_a_metadata_server_that_stays_busy_hides_nothing(doctor, emulator):
+    emulator.fault(path="computeMetadata", status=503, count=-1)
+    token = {"CLOUDSDK_AUTH_ACCESS_TOKEN": emulator.token}
+    report = doctor("tpu:demo-project/us-central1-a/oak", "--timeout=0.7", env=token)
+    report.expect("metadata_server", "failed", "503", fix="try again")
+    report.expect("connections", "passed")
+
+
+@pytest.mark.parametrize("server", ["closed", "silent", "open"])
+def test_off_gce_is_no_failure(doctor, ports, server):
+    report = doctor(env={"GCE_METADATA_HOST": f"127.0.0.1:{getattr(ports, server)()}"})
+    assert report["is_running_on_gce"] is False
+    assert report["gce_vm_name"] is report["connected_to_tpu"] is None
+    assert report.failed == []
+    report.expect("metadata_server", "skipped", "not a GCE VM", fix="credentials")
+
+
+def test_a_silent_metadata_server_is_asked_once(doctor, emulator):
+    emulator.fault(path="computeMetadata", action="stall", count=-1)
+    report = doctor("--tpu-name=oak", "gce:g", "--zone=us-central1-a", "--project=demo-project")
+    assert len(emulator.requests()) == 1
+    report.expect("credentials", "failed", "no Google credentials", fix="gcloud auth")
+    report.expect("tpu", "skipped")
+    assert "NO_GCE_CHECK" not in report.output
+
+
+def test_a_wrong_name_lists_the_others(doctor, emulator):
+    emulator.apply(tpus=[tpu(1, name="fir", state="STOPPED") | {"zone": "europe-west4-a"}])
+    emulator.apply(page_cap=1)
+    report = doctor("--tpu-name=fir")
+    others = "europe-west4-a/fir (STOPPED), us-central1-a/oak (READY)"
+    report.expect("tpu", "failed", "does not exist", others, fix="--zone")
+    report.expect("credentials", "passed")
+    report.expect("connections", "skipped")
+    assert report["connected_to_tpu"] is None
+
+
+def test_a_stopped_tpu(doctor, emulator):
+    emulator.apply(tpus=[tpu(1, state="STOPPED")])
+    report = doctor("--tpu-name=oak")
+    report.expect("tpu", "failed", "is STOPPED", fix="tpu-vm start oak --zone=us-central1-a")
+    report.expect("tpu_computation", "skipped", "no TPU worker")
+
+
+def test_an_unhealthy_tpu_is_still_tried(doctor, emulator):
+    emulator.apply(tpus=[{"name": "oak", "node": {"health": "UNHEALTHY_MAINTENANCE"}}])
+    report = doctor("--tpu-name=oak")
+    report.expect("tpu", "failed", "UNHEALTHY_MAINTENANCE", fix="maintenance")
+    assert report["connected_to_tpu"] is True
+
+
+@pytest.mark.parametrize(
+    ("kind", "words", "fix"),
+    [("closed", "refused", "nothing listens"), ("silent", "timed out", "firewall")],
+)
+def test_a_bad_port(doctor, emulator, ports, kind, words, fix):
+    bad = getattr(ports, kind)()
+    emulator.apply(tpus=[tpu(ports.open(), bad)])
+    report = doctor("--tpu-name=oak", "--connect-timeout=0.5")
+    report.expect("connections", "failed", "1 of 2", f"1 {words}: 127.0.0.1:{bad} (", fix=fix)
+    assert report["connected_to_tpu"] is False
+    for name in FRAMEWORK_CHECKS[1:]:
+        report.expect(name, "skipped", "not every TPU worker")
+
+
+@pytest.mark.parametrize(("subject", "check"), [("--tpu-name=oak", "tpu"), ("gce:g", "cluster")])
+def test_a_missing_scope(doctor, emulator, subject, check):
+    emulator.apply(vms=[{"name": "home", "scopes": ["logging.write"]}])
+    report = doctor(subject)
+    report.expect("credentials", "failed", "lacks the scope", fix="--scopes=cloud-platform")
+    report.expect(check, "skipped", "credentials")
+
+
+def test_a_hanging_python_hides_nothing(doctor, tmp_path):
+    body = f'[ "$4" = tpu_initialization ] && exec sleep 600; exec {sys.executable} -S "$@"'
+    report = doctor("--tpu-name=oak", "--timeout=2", python=script(tmp_path, body))
+    report.expect("tpu_initialization", "failed", "still ran after 2.0 s", fix="--timeout")
+    report.expect("cpu_hello_world", "skipped", "has no TensorFlow", fix="--python")
+    report.expect("tpu_computation", "skipped", "has no TensorFlow")
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("kill -KILL $$", "signal 9"),
+        ("exit 0", "status 0 without a result"),
+        (r'printf "\377 $CLOUDSDK_AUTH_ACCESS_TOKEN" >&2; exit 3', "? [secret]"),
+    ],
+)
+def test_a_crashing_python_fails_and_leaks_no_token(doctor, emulator, tmp_path, body, words):
+    token = {"CLOUDSDK_AUTH_ACCESS_TOKEN": emulator.token}
+    report = doctor("--tpu-name=oak", python=script(tmp_path, body), env=token)
+    assert report.failed == FRAMEWORK_CHECKS
+    report.expect("cpu_hello_world", "failed", words, fix="reinstall")
+    assert emulator.token not in report.output
+
+
+def test_says_which_source_won_and_why(doctor, ports):
+    member = f"grpc://127.0.0.1:{ports.open()}"
+    report = doctor(env={"TF_DIST_GRPC_SERVER_URLS": member, "SM_HOSTS": '["localhost"]'})
+    report.expect("cluster", "passed", "URLS, the first source that is present of TF_CONFIG")
+    report.expect("connections", "passed", "1 of 1")
+    report.expect("credentials", "skipped", "nothing")
+    doctor(env={"TF_CONFIG": "{"}).expect("cluster", "failed", "TF_CONFIG")
+    doctor(f"static:{member},{member}").expect("cluster", "failed", "duplicate address")
+
+
+def test_a_plain_tpu_source_insists_on_one(doctor):
+    doctor("tpu").expect("tpu", "failed", "belongs to no TPU", fix="--tpu-name")
+
+
+def test_the_report_for_people(roster, emulator, doctor):
+    emulator.apply(tpus=[tpu(1, state="STOPPED")])
+    done = roster("doctor", "tpu:oak", "--python=none", env=emulator.env(), status=1)
+    assert re.search(r"(?m)^gce_vm_name +home$", done.stdout)
+    assert re.search(r"(?m)^failed +tpu\n +the TPU .* is STOPPED.*\n +Fix: start it", done.stdout)
+    assert "\x1b" not in done.stdout
+    assert "failed checks: tpu" in done.stderr

@@ -1,0 +1,112 @@
+"""The `tpu` source, against the emulator."""
+
+import json
+
+import pytest
+
+NAME = "tpu:demo-project/us-central1-a/oak"
+WORKERS = [
+    {"ipAddress": "10.0.0.9", "port": 8471, "accessConfig": {"externalIp": "192.0.2.9"}},
+    {"ipAddress": "10.0.0.10", "accessConfig": {"externalIp": "192.0.2.10"}},
+]
+HOSTS = ["10.0.0.9:8471", "10.0.0.10:8470"]
+SLICES = (
+    "MEGASCALE_NUM_SLICES: '3'\nMEGASCALE_SLICE_ID: '2'\n"
+    "MEGASCALE_COORDINATOR_ADDRESS: '10.0.1.1:8080'\n"
+)
+
+
+@pytest.fixture
+def env(emulator):
+    """The variables of worker 1 of the TPU oak, the last of three slices."""
+    metadata = {
+        "worker-network-endpoints": "w0:17:10.0.0.9,w1:18:10.0.0.10",
+        "agent-worker-number": "1",
+        "tpu-env": SLICES,
+    }
+    emulator.apply(
+        tpus=[{"name": "oak", "node": {"networkEndpoints": WORKERS}}],
+        vms=[{"name": "w1", "metadata": metadata}, {"name": "plain"}],
+    )
+    return emulator.env(vm="w1")
+
+
+def set_state(state):
+    return {"tpus": [{"name": "oak", "node": {"state": state}}]}
+
+
+@pytest.mark.parametrize(
+    ("source", "variables"),
+    [
+        (NAME, {}),
+        ("tpu:us-central1-a/oak", {}),
+        ("tpu:oak", {"TPU_NAME": "other"}),
+        ("tpu", {"TPU_NAME": "oak"}),
+        ("tpu", {"TPU_CONFIG": json.dumps({"tpu_node_name": "oak", "zone": "us-central1-a"})}),
+        ("tpu:grpc://10.0.0.9:8471,grpc://10.0.0.10", {}),
+    ],
+)
+def test_workers_keep_their_order(roster, emulator, env, source, variables):
+    done = roster("resolve", source, "--format=hosts", env=emulator.env(vm="plain") | variables)
+    assert done.stdout.split() == HOSTS
+
+
+def test_port_job_and_external_addresses(roster, env):
+    done = roster(
+        "resolve", f"t={NAME}", "--port=7", "--address=external", "--format=json", env=env
+    )
+    assert json.loads(done.stdout) == {"t": ["192.0.2.9:8471", "192.0.2.10:7"]}
+
+
+@pytest.mark.parametrize("source", ["tpu", NAME])
+def test_slices_give_job_wide_values_and_no_tf_config(roster, env, source):
+    printed = roster("exec", source, "--", "env", env=env | {"TF_CONFIG": "{}"}).stdout
+    seen = dict(line.split("=", 1) for line in printed.splitlines())
+    assert "TF_CONFIG" not in seen
+    assert seen["RANK"] == seen["JAX_PROCESS_ID"] == seen["PET_NODE_RANK"] == "5"
+    assert seen["WORLD_SIZE"] == seen["JAX_NUM_PROCESSES"] == seen["PET_NNODES"] == "6"
+    assert seen["JAX_COORDINATOR_ADDRESS"] == "10.0.1.1:8482"
+
+    exports = roster("resolve", source, "--format=env", env=env).stdout.replace("'", "")
+    assert {"unset TF_CONFIG", "export RANK=5"} <= set(exports.splitlines())
+    assert "one slice" in roster("resolve", source, "--format=tf-config", env=env).stderr
+    assert "ranks 4 to 5 of 6" in roster("check", source, env=env).stdout
+    small = env | {"RANK": "1", "WORLD_SIZE": "2"}
+    assert "has 6 ranks" in roster("check", source, env=small, status=1).stderr
+
+
+def test_gke_variables_are_detected_last_and_without_the_network(roster, emulator):
+    env = emulator.env() | {"TPU_WORKER_HOSTNAMES": "fir,elm", "TPU_WORKER_ID": "1"}
+    assert json.loads(roster("resolve", "--format=tf-config", env=env).stdout) == {
+        "cluster": {"worker": ["fir:8470", "elm:8470"]},
+        "task": {"type": "worker", "index": 1},
+    }
+    earlier = env | {"TF_DIST_GRPC_SERVER_URLS": "grpc://ash:1"}
+    assert roster("resolve", "--format=hosts", env=earlier).stdout == "ash:1\n"
+    lost = env | {"MEGASCALE_NUM_SLICES": "2", "MEGASCALE_SLICE_ID": "1"}
+    assert "set MEGASCALE_COORDINATOR_ADDRESS" in roster("check", env=lost, status=1).stderr
+    roster("resolve", env=emulator.env() | {"TPU_NAME": "oak"}, status=1)
+    assert emulator.requests() == []
+
+
+@pytest.mark.parametrize("size", ["2", "all"])
+def test_waits_until_ready(roster, emulator, env, size):
+    emulator.apply(set_state("CREATING"))
+    said = roster("resolve", NAME, env=env, status=1).stderr
+    assert "is CREATING, and its health is HEALTHY" in said
+    emulator.fault(path="nodes/oak", nth=3, before=set_state("READY"))
+    done = roster("resolve", NAME, "--wait-for", size, "--interval=0.01", "--format=hosts", env=env)
+    assert done.stdout.split() == HOSTS
+
+
+@pytest.mark.parametrize(("state", "size"), [("PREEMPTED", "2"), ("TERMINATED", "all")])
+def test_does_not_wait_for_what_cannot_recover(roster, emulator, env, state, size):
+    emulator.apply(set_state(state))
+    said = roster("resolve", NAME, "--wait-for", size, env=env, status=1).stderr
+    assert state in said and "create it again" in said
+    assert len(emulator.requests()) == 1
+
+
+def test_a_machine_without_a_tpu_is_told_to_name_one(roster, emulator, env):
+    for place in (emulator.env(vm="plain"), emulator.env()):
+        assert "tpu:ZONE/NAME" in roster("resolve", "tpu", env=place, status=1).stderr
