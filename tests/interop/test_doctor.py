@@ -84,3 +84,17 @@ def test_a_thousand_members_within_the_usual_file_limit(roster, dns, by_name):
         f"; 500 timed out: {hosts[0]}:{silent}",
         fix="DNS",
     )
+
+
+def test_a_silent_name_server_does_not_use_up_the_open_files(roster):
+    with socket.socket(type=socket.SOCK_DGRAM) as name_server, Ports() as ports:
+        name_server.bind(("127.0.0.1", 53))
+        members = [f"m{n}.test:1" for n in range(1100)] + [f"127.0.0.1:{ports.open()}"]
+        report = Report(
+            roster,
+            "file:-",
+            "--connect-timeout=0.3",
+            stdin="\n".join(members),
+            preexec_fn=usual_file_limit,
+        )
+    report.expect("connections", "failed", "1 of 1101 accepted", "1100 with an unknown name")

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <exception>
+#include <list>
 #include <map>
 #include <string>
 #include <vector>
@@ -44,11 +45,16 @@ inline result<std::vector<net::probe_result>> probe_all(const std::vector<addres
   std::vector<clock::time_point> began;
   std::vector<net::probe_result> results(servers.size());
   const std::size_t budget = socket_budget();
+  // A lookup that was given up holds its socket until the system's resolver gives up too.
+  std::list<name_lookup> abandoned;
 
   while (began.size() < servers.size() || !dialling.empty()) {
     if (ctx.cancelled()) return ctx.may_continue().error();
+    abandoned.remove_if([](const name_lookup& each) { return each.answer() != nullptr; });
+    const std::size_t room = budget - abandoned.size();
+    if (room == 0 && clock::now() >= ctx.deadline()) break;
     // A few at a time, so that quick answers are timed before the rest are begun.
-    for (int i = 0; i < 16 && began.size() < servers.size() && dialling.size() < budget; ++i) {
+    for (int i = 0; i < 16 && began.size() < servers.size() && dialling.size() < room; ++i) {
       const address& server = servers[began.size()];
       const auto now = clock::now();
       dialling.try_emplace(began.size(), io, server, lookups.look_up(server.host),
@@ -65,6 +71,7 @@ inline result<std::vector<net::probe_result>> probe_all(const std::vector<addres
         outcome.outcome = classify(each->second.failure());
         outcome.detail = ended->error().message();
       }
+      if (!*ended && each->second.looking_up()) abandoned.push_back(each->second.lookup());
       dialling.erase(each);
     }
     if (io.poll() == 0) io.run_one_for(std::chrono::milliseconds{2});

@@ -29,6 +29,8 @@ class dial {
 
   bool looking_up() const { return !link_; }
 
+  const name_lookup& lookup() const { return lookup_; }
+
   /// Why the last address failed; no error if none was tried.
   error_code failure() const { return failure_; }
 
