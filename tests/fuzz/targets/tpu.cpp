@@ -41,8 +41,9 @@ void run(std::string_view text) {
 
 const target self{
     "tpu",
-    {"e=a:1:10.0.0.2,oak,::1|n=1|v=MEGASCALE_NUM_SLICES: '2'\nMEGASCALE_SLICE_ID: '1'\n"
-     "MEGASCALE_COORDINATOR_ADDRESS: 'fir:8080'",
+    {R"(e=a:1:10.0.0.2,oak,::1|n=1|v=MEGASCALE_NUM_SLICES: '2'
+        MEGASCALE_SLICE_ID: '1'
+        MEGASCALE_COORDINATOR_ADDRESS: 'fir:8080')",
      "TPU_WORKER_HOSTNAMES=a,b|TPU_WORKER_ID=1|MEGASCALE_NUM_SLICES=3|MEGASCALE_SLICE_ID=0",
      "TPU_PROCESS_ADDRESSES=a:1,[::1]:2", "TPU_NAME=grpc://a,grpc://b:2",
      R"(TPU_CONFIG={"tpu_node_name":"t","zone":"z"})",
