@@ -137,7 +137,7 @@ constexpr source_kind source_kinds[] = {
     {"file", make_file, false,
      "file:PATH                     JSON, ClusterDef or a host file; - is standard input"},
     {"gce", make_gce, true,
-     "gce:[PROJECT/]LOCATION/GROUP  a zonal or regional instance group; `gce` is this VM's"},
+     "gce:[[PROJECT/]ZONE/]GROUP    an instance group (ZONE may be a region); `gce` is this VM's"},
     {"tpu", make_tpu, true,
      "tpu:[[PROJECT/]ZONE/]NAME     a Cloud TPU; `tpu` is TPU_NAME's, or this machine's"},
     {"k8s", make_kubernetes, true, "k8s:SELECTOR                  pods by label, in one namespace"},

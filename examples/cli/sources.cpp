@@ -50,24 +50,28 @@ result<resolution> sources::snapshot(const roster::context& ctx) {
   const std::string fingerprint = found->fingerprint();
   ctx.log(roster::log_level::debug, cat(found->spec().num_tasks(), " tasks from ", found->origin(),
                                         ", with the fingerprint ", fingerprint));
+  const auto warn_if_missing = [&found](const char* flag, const std::string& job) {
+    const auto size = found->spec().num_tasks(job);
+    if (!size) warn(cat(flag, ": ", size.error().message()));
+  };
   for (const port_flag& port : flags_.ports) {
-    if (port.job.empty() || !flags_.renames.empty()) continue;
-    if (auto size = found->spec().num_tasks(port.job); !size)
-      warn("--port: " + size.error().message());
+    if (!port.job.empty() && flags_.renames.empty()) warn_if_missing("--port", port.job);
   }
-  if (flags_.expected_fingerprint.empty() || flags_.expected_fingerprint == fingerprint)
-    return found;
+  for (const auto& [from, to] : flags_.renames) warn_if_missing("--rename-job", to);
+  const std::string& expected = flags_.expected_fingerprint;
+  if (expected.empty() || expected == fingerprint) return found;
   return roster::detail::fail(roster::errc::conflict, "the cluster's fingerprint is ", fingerprint,
                               " (", found->spec().num_tasks(), " tasks), not the expected ",
-                              flags_.expected_fingerprint,
-                              ": the members, their order or their ports differ");
+                              expected, ": the members, their order or their ports differ");
 }
 
 result<resolution> identify(resolution found, const source_flags& flags, need_self need,
                             const roster::context& ctx) {
+  if (need == need_self::never && !flags.task) return found;
   auto known = roster::find_self(found, {flags.task}, ctx);
-  if (known || need == need_self::yes || known.error().code() != roster::errc::not_found)
-    return known;
+  const bool tolerable =
+      !known && need != need_self::yes && known.error().code() == roster::errc::not_found;
+  if (!tolerable) return known;
   ctx.log(need == need_self::wanted ? roster::log_level::warning : roster::log_level::debug,
           "this process's task is unknown: " + known.error().message());
   return found;

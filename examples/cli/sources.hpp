@@ -31,6 +31,7 @@ class sources {
 
 /// How much a command needs to know this process's task.
 enum class need_self {
+  never,   ///< It is not even looked for.
   no,      ///< Only `--verbose` says why it is unknown.
   wanted,  ///< A warning says so.
   yes,     ///< It is an error.

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include <roster/detail/callback.hpp>
@@ -54,9 +55,14 @@ class context {
   }
 
   /// Ends calls `timeout` from now, unless this context already ends them sooner.
-  [[nodiscard]] context with_timeout(clock::duration timeout) const {
+  template <class Rep, class Period>
+  [[nodiscard]] context with_timeout(std::chrono::duration<Rep, Period> timeout) const {
+    // Compared in the caller's unit, since a "for ever" of hours would overflow the clock's.
     const auto now = clock::now();
-    return timeout < deadline_ - now ? with_deadline(now + timeout) : *this;
+    const auto left = std::chrono::duration_cast<
+        std::chrono::duration<std::common_type_t<Rep, clock::rep>, Period>>(deadline_ - now);
+    if (timeout > left) return *this;
+    return with_deadline(now + std::chrono::duration_cast<clock::duration>(timeout));
   }
 
   /// As `with_timeout`, but only if there is no deadline yet.

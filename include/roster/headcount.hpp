@@ -18,6 +18,7 @@ struct job_count {
   std::string job;                        ///< The job's name.
   std::size_t ready = 0;                  ///< Its members now.
   std::optional<std::size_t> expected{};  ///< Its size when complete, if the source knows.
+  std::size_t starting = 0;               ///< Machines about to join, where there is no `expected`.
 };
 
 /// Who is there, without addresses. A policy that can tell this more cheaply than it can resolve
@@ -27,6 +28,7 @@ struct headcount {
   std::vector<pending_member> pending{};  ///< Machines that are not ready.
   std::uint64_t digest = 0;               ///< Changes when the set of members does.
   bool metered = false;                   ///< Whether asking spends a quota that members share.
+  std::string size_hidden{};  ///< Why a complete size that may exist cannot be learnt; else empty.
 };
 
 /// The headcount of a snapshot.

@@ -67,6 +67,9 @@ class resolution {
   /// The tasks that this process may be, by the source's word; several if it knows only the host.
   const std::vector<task_id>& self_candidates() const noexcept { return candidates_; }
 
+  /// Why this machine is no member, if the source knows that it is none; else empty.
+  const std::string& exclusion() const noexcept { return exclusion_; }
+
   /// This task's address behind the RPC layer, as TensorFlow's `master()`; empty if unknown.
   std::string master() const {
     const auto id = self();
@@ -164,6 +167,7 @@ class resolution {
   void set_spec(cluster_spec spec) { spec_ = std::move(spec); }
   void set_self(task_id id) { candidates_ = {std::move(id)}; }
   void set_self_candidates(std::vector<task_id> ids) { candidates_ = std::move(ids); }
+  void set_exclusion(std::string reason) { exclusion_ = std::move(reason); }
   void set_rpc_layer(std::string layer) { rpc_layer_ = std::move(layer); }
   void set_origin(std::string origin) { origin_ = std::move(origin); }
   void set_launcher(std::string name) { launcher_ = std::move(name); }
@@ -180,6 +184,7 @@ class resolution {
  private:
   cluster_spec spec_;
   std::vector<task_id> candidates_;
+  std::string exclusion_;
   std::string rpc_layer_;
   std::string origin_;
   std::string launcher_;

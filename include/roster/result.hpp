@@ -38,7 +38,7 @@ class [[nodiscard]] result {
   /// Whether this is a success.
   explicit operator bool() const noexcept { return has_value(); }
 
-  /// The value of a success.
+  /// The value of a success. As with `std::optional`, what `->` gives lives only as long as this.
   ///@{
   T& operator*() & { return detail::held(value_); }
   const T& operator*() const& { return detail::held(value_); }

@@ -144,6 +144,34 @@ BOOST_AUTO_TEST_CASE(a_broken_file_is_named_and_never_quoted) {
   BOOST_TEST(!contains(found.error().message(), "hunter2"));
 }
 
+BOOST_AUTO_TEST_CASE(a_secret_given_in_place_of_its_path_is_never_repeated) {
+  login google;
+  const std::string key = serialize(google.credentials());
+  for (const char* variable :
+       {"GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_AUTH_ACCESS_TOKEN_FILE"}) {
+    for (const std::string& secret :
+         {"'" + key + "'", roster::detail::base64(key), std::string{"ya29.hunter2"}}) {
+      google.env[variable] = secret;
+      const auto found = google.resolve();
+      fails(found, errc::invalid_input, {variable});
+      BOOST_TEST(!contains(found.error().message(), secret.substr(0, 12)));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_token_that_still_works_outlasts_its_server) {
+  login google;
+  google.apply(R"({"token_lifetime": 4})");
+  google.use(google.credentials(R"({"type": "authorized_user"})"));
+  roster::gce policy{google.options};
+  test::must(policy.resolve(google.ctx()));
+  google.fault(R"("path": "^/token", "status": 503, "count": -1)");
+  while (google.asked("/token") < 2) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+    test::must(policy.resolve(google.ctx()));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_401_refreshes_the_token_once) {
   login google;
   google.use(google.credentials(R"({"type": "authorized_user"})"));

@@ -44,7 +44,8 @@ BOOST_AUTO_TEST_CASE(a_lasting_fault_at_any_step_ends_in_an_error_at_once) {
   paged_cloud google;
   for (const auto& [fault, code] :
        {std::pair<std::string, errc>{R"("status": 400)", errc::invalid_input},
-        {R"("status": 404, "html": true)", errc::not_found},
+        {R"("status": 404, "html": true)", errc::bad_reply},
+        {R"("status": 200, "body": {"message": "blocked"})", errc::bad_reply},
         {R"("status": 200, "body": "<html>Sign in</html>")", errc::bad_reply},
         {R"("redirect": ")" + google.http_url() + R"(/elsewhere")", errc::bad_reply}}) {
     for (int step = 1; step <= 4; ++step) {
@@ -107,6 +108,12 @@ BOOST_AUTO_TEST_CASE(a_vm_that_goes_between_two_calls_is_no_member) {
     BOOST_TEST(found.spec().num_tasks() == size - 2);
     BOOST_TEST(found.pending().at(0).state + found.pending().at(1).state == "DELETEDSTOPPING");
   }
+}
+
+BOOST_AUTO_TEST_CASE(an_error_page_does_not_pass_for_a_deleted_vm) {
+  cloud google{R"({"vms": [{"name": "w-{n}", "group": "g", "count": 3}]})"};
+  google.fault(R"("path": "instances/w-1", "status": 404, "html": true)");
+  fails(google.resolve(), errc::bad_reply, {"w-1"});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,6 +1,8 @@
 #include <set>
 #include <string>
 
+#include <roster/ops/find_self.hpp>
+
 #include "support/cloud.hpp"
 
 BOOST_AUTO_TEST_SUITE(gce_groups)
@@ -93,12 +95,25 @@ BOOST_AUTO_TEST_CASE(a_vm_knows_its_task_its_project_its_zone_and_its_group) {
     BOOST_TEST(show(found) == "worker(0=10.0.0.1:8470 1=10.0.0.2:8470) @worker:1");
     BOOST_TEST(found->master() == "grpc://10.0.0.2:8470");
   }
+  fails(roster::gce{{"another-project"}}.resolve(google.ctx()), errc::conflict, {"demo-project"});
   google.apply(R"({"groups": [{"name": "g", "remove": ["w-1"]}]})");
   BOOST_TEST(show(google.resolve()) == "worker(0=10.0.0.1:8470)");
   google.options = {};
   fails(google.resolve(), errc::not_found, {"w-1", "not in it now"});
   google.apply(R"({"vms": [{"name": "w-1", "metadata": {"created-by": "kim"}}]})");
   fails(google.resolve(), errc::absent, {"\"kim\"", "gce:ZONE/GROUP"});
+}
+
+BOOST_AUTO_TEST_CASE(a_vm_that_is_no_member_takes_no_members_rank) {
+  cloud google{three};
+  google.env.insert({{"RANK", "1"}, {"WORLD_SIZE", "3"}});
+  for (const auto& [vm, why] :
+       {std::pair{"w-0", "w-0, is TERMINATED"}, {"stranger", "not in the group g"}}) {
+    google.env["GCE_METADATA_HOST"] = google.host_of(vm);
+    const roster::os::machine namesake{{}, {"10.0.0.2"}};
+    fails(roster::find_self(must(google.resolve()), {{}, namesake}, google.ctx()), errc::not_found,
+          {why});
+  }
 }
 
 BOOST_AUTO_TEST_CASE(off_gce_the_defaults_come_from_variables) {

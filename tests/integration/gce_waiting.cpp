@@ -2,6 +2,7 @@
 #include <utility>
 
 #include <roster/ops/wait_for.hpp>
+#include <roster/source/merge.hpp>
 
 #include "support/cloud.hpp"
 
@@ -68,6 +69,25 @@ BOOST_AUTO_TEST_CASE(an_unmanaged_group_needs_a_number) {
   BOOST_TEST(google.asked("listManaged") == 1U);
   google.options.group = "typo";
   fails(wait_on(google, quorum::exactly(2)), errc::not_found, {"typo"});
+}
+
+BOOST_AUTO_TEST_CASE(without_a_target_size_those_who_are_starting_are_waited_for) {
+  cloud google{
+      R"({"groups": [{"name": "m", "managed": true}], "vms": [{"name": "m-0", "group": "m"},
+    {"name": "a", "group": "g"}, {"name": "b", "group": "g", "status": "STAGING"}]})"};
+  fails(wait_on(google, {{}, quorum::kind::all_if_known}, 1s), errc::timeout, {"1 of 2"});
+  roster::resolver both{roster::merge{roster::gce{google.options},
+                                      roster::gce{{"demo-project", "us-central1-a", "m"}}}};
+  fails(roster::wait_for(both, {{quorum::all()}}, google.ctx(1s)), errc::timeout, {"2 of 3"});
+}
+
+BOOST_AUTO_TEST_CASE(a_target_size_that_may_not_be_read_is_never_guessed) {
+  const cloud google{
+      R"({"groups": [{"name": "g", "managed": true}], "vms": [{"name": "a", "group": "g"}],
+    "denied": ["compute.instanceGroupManagers.get"]})"};
+  fails(wait_on(google, {{}, quorum::kind::all_if_known}), errc::permission_denied,
+        {"instanceGroupManagers", "--wait-for N"});
+  BOOST_TEST(wait_on(google, quorum::exactly(1)).has_value());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -83,6 +83,7 @@ def test_a_contradiction_stops_unless_the_task_is_given(roster):
     assert result.stdout == ""
     assert "TF_CONFIG" in result.stderr and "RANK=1" in result.stderr
     roster("resolve", "--task", "worker:1", env=env)
+    assert cluster(roster, env=env) == config["cluster"], "this format shows no task"
 
 
 def test_fingerprints_agree_or_fail(roster):
@@ -135,6 +136,13 @@ def test_a_pipe_that_never_delivers_meets_the_timeout(roster, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     result = roster("resolve", f"file:{tmp_path}/pipe", "--timeout", "0.2", status=1)
     assert "timed out" in result.stderr
+
+
+def test_a_named_pipe_is_read_once(roster, processes, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    processes.start(["sh", "-c", "echo oak >pipe"], cwd=tmp_path)
+    found = cluster(roster, f"file:{tmp_path}/pipe", "static:fir", "--wait-for", "2")
+    assert found == {"worker": ["oak:2222", "fir:2222"]}
 
 
 def test_a_full_disk_is_a_failure(roster):

@@ -7,6 +7,7 @@ source "$root/tests/support/packages.sh"
 export ROSTER_BUILD=${ROSTER_BUILD:-$root/build}
 
 # configure [CMAKE-OPTION...]: a folder that is configured already keeps its settings.
+# shellcheck disable=SC2120
 configure() {
   local defaults=()
   if [[ ! -f $ROSTER_BUILD/CMakeCache.txt ]]; then

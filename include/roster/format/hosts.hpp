@@ -23,8 +23,14 @@ class host_list {
       : tasks_{job_or_worker(options)}, default_port_{options.ports.of(tasks_.name())} {}
 
   result<void> add_line(std::string_view line) {
-    for (line = take_field(line, "#"); !line.empty();) {
-      if (auto added = add_item(trim(take_field(line, ","))); !added) return added;
+    line = trim(take_field(line, "#"));
+    for (std::string_view rest = line; !rest.empty();) {
+      const std::string_view item = trim(take_field(rest, ","));
+      // Likely an unset variable; passing over it would shift the ranks after it.
+      if (item.empty() && rest.find_first_not_of(", \t") != std::string_view::npos) {
+        return invalid("an address is missing before a comma in ", quote(line));
+      }
+      if (auto added = add_item(item); !added) return added;
     }
     return {};
   }

@@ -1,12 +1,28 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include <roster/google/detail/credential.hpp>
 #include <roster/google/metadata_tokens.hpp>
 
-namespace roster::google {
+namespace roster {
+namespace detail {
+
+/// Refuses what is more likely a secret than the path of one, before an error can repeat it.
+inline result<void> check_secret_path(std::string_view variable, const std::string& value) {
+  const bool plausible = value.size() <= 200 && !contains(value, "{") &&
+                         (contains(value, "/") || ends_with(value, ".json"));
+  if (plausible || ::access(value.c_str(), F_OK) == 0) return {};
+  return invalid(variable, " names no file; it must hold a path, not the file's content");
+}
+
+}  // namespace detail
+
+namespace google {
 
 /// The token source for one credentials file: a service-account key, a `gcloud auth
 /// application-default login` file, an impersonation, or an external account.
@@ -40,15 +56,17 @@ class default_credentials {
       return given(*value, "CLOUDSDK_AUTH_ACCESS_TOKEN");
     }
     if (const auto path = ctx.env("CLOUDSDK_AUTH_ACCESS_TOKEN_FILE")) {
+      if (auto sound = detail::check_secret_path("CLOUDSDK_AUTH_ACCESS_TOKEN_FILE", *path);
+          !sound) {
+        return sound.error();
+      }
       const auto value = detail::read_secret_file(*path, ctx);
       if (!value) return value.error().within("CLOUDSDK_AUTH_ACCESS_TOKEN_FILE");
       return given(*value, *path);
     }
     if (const auto path = ctx.env("GOOGLE_APPLICATION_CREDENTIALS")) {
-      // A key pasted in place of its path must not be repeated in an error.
-      if (detail::starts_with(detail::trim(*path), "{")) {
-        return detail::invalid(
-            "GOOGLE_APPLICATION_CREDENTIALS must be a file's path, not its text");
+      if (auto sound = detail::check_secret_path("GOOGLE_APPLICATION_CREDENTIALS", *path); !sound) {
+        return sound.error();
       }
       auto token = credentials_file{*path}.fetch(wanted, ctx);
       if (!token) return token.error().within("GOOGLE_APPLICATION_CREDENTIALS");
@@ -80,4 +98,5 @@ class default_credentials {
   }
 };
 
-}  // namespace roster::google
+}  // namespace google
+}  // namespace roster

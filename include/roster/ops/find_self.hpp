@@ -56,13 +56,7 @@ class self_search {
     const auto local = number_variable(ctx, "LOCAL_RANK");
     if (!local) return local.error();
     if (!*local || static_cast<std::size_t>(**local) >= tasks_.size()) return {};
-    const auto host = [this](const task_id& id) {
-      return host_of(found_.spec().task_address(id.job, id.index).value_or({}));
-    };
-    const std::string first_host = host(tasks_.front());
-    for (const task_id& id : tasks_) {
-      if (id.job != tasks_.front().job || host(id) != first_host) return {};
-    }
+    if (!on_one_host() || tasks_.front().job != tasks_.back().job) return {};
     tasks_ = {tasks_[static_cast<std::size_t>(**local)]};
     witness_ += " and LOCAL_RANK";
     return {};
@@ -74,7 +68,9 @@ class self_search {
                                               match.describe(), ")"));
     }
     if (tasks_.size() > 1) {
-      return overridable(errc::not_found,
+      // Merged sources that place this process on different hosts contradict each other.
+      const bool disputed = !found_.self_candidates().empty() && !on_one_host();
+      return overridable(disputed ? errc::conflict : errc::not_found,
                          cat("by ", witness_, " this process could be any of ", list(tasks_)));
     }
     ctx.log(log_level::debug,
@@ -87,6 +83,14 @@ class self_search {
     short_list names;
     for (const task_id& id : tasks) names.add(to_string(id));
     return names.str();
+  }
+
+  bool on_one_host() const {
+    const auto host = [this](const task_id& id) {
+      return host_of(found_.spec().task_address(id.job, id.index).value_or({}));
+    };
+    const auto differ = [&host](const task_id& a, const task_id& b) { return host(a) != host(b); };
+    return std::adjacent_find(tasks_.begin(), tasks_.end(), differ) == tasks_.end();
   }
 
   static error overridable(errc code, const std::string& why) {
@@ -124,6 +128,9 @@ inline result<task_id> search_self(const resolution& found, const self_options& 
       return invalid(listed.error().message());
     }
     return *options.task;
+  }
+  if (found.self_candidates().empty() && !found.exclusion().empty()) {
+    return error{errc::not_found, found.exclusion()};
   }
   const machine_match match{found, options.machine ? *options.machine : os::this_machine(ctx)};
   self_search search{found};

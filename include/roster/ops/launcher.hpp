@@ -38,7 +38,8 @@ inline result<std::optional<launcher>> find_launcher(const context& ctx = {}) {
     const char* rank;
     const char* size;
   };
-  if (const auto port = ctx.env("MASTER_PORT")) {
+  // Kubernetes sets it to a URL wherever a Service is named "master".
+  if (const auto port = ctx.env("MASTER_PORT"); port && !detail::starts_with(*port, "tcp://")) {
     if (auto sound = parse_port(detail::trim(*port)); !sound) {
       return sound.error().within("MASTER_PORT");
     }

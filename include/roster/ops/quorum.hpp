@@ -16,7 +16,7 @@ struct quorum {
   enum class kind {
     range,         ///< From `min` and `max`.
     all,           ///< From the source, which must have a target size.
-    all_if_known,  ///< From the source; one without a target size is complete as it is.
+    all_if_known,  ///< From the source; without a target size, once nobody is still starting.
   };
 
   std::string job{};         ///< The job counted; empty for all.

@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -53,10 +54,7 @@ class waiter {
       auto found = poll(policy);
       if (found && *found) return std::move(**found);
       if (!found && ctx_.may_continue() && !found.error().retryable()) return found.error();
-      // A poll that the deadline cut short says less than the one before it.
-      if (!found && (ctx_.may_continue() || progress_.summary.empty())) {
-        last_failure_ = found.error().message();
-      }
+      if (!found && !ctx_.cancelled()) last_failure_ = found.error().message();
       report();
       pause_until(ctx_, next_poll());
     }
@@ -96,7 +94,8 @@ class waiter {
     const auto status = note(count);
     if (!status) return status.error();
     const auto now = clock::now();
-    if (digest_ != count.digest) settled_at_ = now + options_.settle;
+    if (digest_ != count.digest)
+      settled_at_ = now + std::min(options_.settle, clock::time_point::max() - now);
     digest_ = count.digest;
     settling_ = status->enough && !status->full;
     if (count.metered) {
@@ -164,9 +163,9 @@ result<resolution> wait_for(resolver<Policy>& source, const wait_options& option
 }
 
 /// Waits until the cluster has exactly `size` tasks.
-template <class Policy>
-result<resolution> wait_for(resolver<Policy>& source, std::size_t size, const context& ctx = {}) {
-  return wait_for(source, wait_options{{quorum::exactly(size)}}, ctx);
+template <class Policy, class Size, std::enable_if_t<std::is_integral_v<Size>, int> = 0>
+result<resolution> wait_for(resolver<Policy>& source, Size size, const context& ctx = {}) {
+  return wait_for(source, wait_options{{quorum::exactly(static_cast<std::size_t>(size))}}, ctx);
 }
 
 }  // namespace roster

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <optional>
 #include <string>
 #include <utility>
@@ -35,9 +37,13 @@ class file {
   result<std::string> read(const context& ctx) {
     if (piped_) return *piped_;
     auto bytes = path_ == "-" ? os::read_standard_input(ctx) : os::read_file(path_, ctx);
-    // A shell's <(command) is a pipe under /dev/fd.
-    if (bytes && (path_ == "-" || detail::starts_with(path_, "/dev/"))) piped_ = *bytes;
+    if (bytes && (path_ == "-" || !is_regular())) piped_ = *bytes;
     return bytes;
+  }
+
+  bool is_regular() const {
+    struct stat status {};
+    return ::stat(path_.c_str(), &status) != 0 || S_ISREG(status.st_mode);
   }
 
   std::string path_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -20,7 +21,9 @@ class tf_config {
 
   /// The cluster and task; `errc::absent` if the variable is unset, or `{}` as for a local run.
   result<resolution> resolve(const context& ctx) const {
-    if (detail::trim(ctx.env("TF_CONFIG").value_or("")) == "{}") {
+    std::string text = ctx.env("TF_CONFIG").value_or("");
+    text.erase(std::remove_if(text.begin(), text.end(), detail::is_space), text.end());
+    if (text == "{}") {
       return error{errc::absent, "TF_CONFIG is {}"};
     }
     return variable_.resolve(ctx);

@@ -19,7 +19,7 @@ class merge {
   /// Unites `parts` in this order.
   explicit merge(Parts... parts) : parts_{std::move(parts)...} {}
 
-  /// The union, or the first part's failure.
+  /// The union, or a part's failure; `errc::absent` only if every part is absent.
   result<resolution> resolve(const context& ctx) {
     return unite<resolution>([&ctx](auto& policy) { return policy.resolve(ctx); });
   }
@@ -36,13 +36,14 @@ class merge {
     std::optional<error> failure;
     detail::visit_parts(parts_, [&](auto& policy) {
       auto answer = ask(policy);
-      if (answer) {
-        answers.push_back(std::move(*answer));
-      } else {
-        failure = answer.error();
-      }
-      return !failure;
+      if (answer) answers.push_back(std::move(*answer));
+      const bool broken = !answer && answer.error().code() != errc::absent;
+      if (!answer && (broken || !failure)) failure = answer.error();
+      return !broken;
     });
+    if (failure && failure->code() == errc::absent && !answers.empty()) {
+      return error{errc::not_found, failure->message(), failure->retryable()};
+    }
     if (failure) return *failure;
     return detail::unite(std::move(answers));
   }

@@ -62,7 +62,11 @@ BOOST_AUTO_TEST_CASE(merge_is_whole_or_nothing_and_never_picks_between_two_selve
   own.set_self({"worker", 0});
   BOOST_TEST(!must(roster::merge{sequence{own}, sequence{own}}.resolve({})).self());
   std::vector<roster::any_policy> parts{sequence{own}, sequence{error{errc::absent, "gone"}}};
-  fails(roster::merge{parts}.resolve({}), errc::absent, {"gone"});
+  fails(roster::merge{parts}.resolve({}), errc::not_found, {"gone"});
+  fails(roster::merge{parts[1], parts[1]}.resolve({}), errc::absent);
+  own.set_self({"evaluator", 0});
+  fails(roster::merge{sequence{own}, static_list{{"evaluator", {"e"}}}}.resolve({}),
+        errc::conflict);
 }
 
 BOOST_AUTO_TEST_CASE(cached_remembers_successes_for_their_time) {

@@ -84,6 +84,9 @@ BOOST_AUTO_TEST_CASE(a_launchers_rank_is_flat_and_a_jobs_index_is_not) {
 }
 
 BOOST_AUTO_TEST_CASE(a_contradiction_stops) {
+  auto disputed = workers("a,b");
+  disputed.set_self_candidates({{"worker", 0}, {"worker", 1}});
+  fails(on_fir(disputed), errc::conflict, {"worker:0, worker:1"});
   fails(on_fir(claiming(workers("a,b"), 0), mpi("1", "2")), errc::conflict,
         {"worker:0", "Open MPI", "worker:1"});
   fails(on_fir(claiming(workers("oak,fir"), 0)), errc::conflict, {"the list", "this machine"});

@@ -125,6 +125,8 @@ BOOST_AUTO_TEST_CASE(a_context_ends_calls_at_its_earliest_limit) {
   roster::resolver resolver{roster::static_list{{"worker", {"oak"}}}};
   const auto over = roster::context{}.with_timeout(std::chrono::seconds{0});
   fails(resolver.resolve(over.with_timeout(std::chrono::hours{1})), errc::timeout);
+  BOOST_TEST(
+      resolver.resolve(roster::context{}.with_timeout(std::chrono::hours::max())).has_value());
   const roster::cancellation flag;
   flag.cancel();
   fails(resolver.resolve(roster::context{}.with_cancellation(flag).with_cancellation({})),

@@ -40,6 +40,12 @@ BOOST_AUTO_TEST_CASE(ends_at_exactly_the_number_and_reports_progress) {
   BOOST_TEST((seen == std::vector<std::string>{"1 of 2 members", "3 of 2 members (too many)"}));
 }
 
+BOOST_AUTO_TEST_CASE(takes_a_plain_number_or_no_quorum_at_all) {
+  roster::resolver resolver{sequence{workers("a,b")}};
+  BOOST_TEST(roster::wait_for(resolver, 2).has_value());
+  BOOST_TEST(roster::wait_for(resolver, {}).has_value());
+}
+
 BOOST_AUTO_TEST_CASE(goes_on_through_passing_errors_only) {
   BOOST_TEST(
       wait_on(sequence{error{errc::unavailable, "503"}, workers("a")}, until("1")).has_value());
@@ -76,7 +82,8 @@ BOOST_AUTO_TEST_CASE(a_range_ends_at_its_top_or_once_the_members_stay_the_same) 
   BOOST_TEST(must(wait_on(growing(), until("1:3"))).spec().num_tasks() == 3U);
   BOOST_TEST(must(wait_on(growing(), until("1:9", 20ms))).spec().num_tasks() == 3U);
   BOOST_TEST(must(wait_on(growing(), until("2:9", 0s))).spec().num_tasks() == 2U);
-  fails(wait_on(growing(), until("1:9"), 300ms), errc::timeout, {"3 of 1 to 9", "settling"});
+  fails(wait_on(growing(), until("1:9", roster::clock::duration::max()), 300ms), errc::timeout,
+        {"3 of 1 to 9", "settling"});
 }
 
 struct counted : sequence {

@@ -66,7 +66,11 @@ class api_client {
   /// The current token, fetched anew shortly before it expires.
   result<google::access_token> token(const context& ctx) {
     if (token_ && clock::now() < refresh_at_) return *token_;
-    auto fresh = fetch_token(ctx);
+    // While the old token works, a token server that is down must leave time to use it.
+    const bool usable = token_ && clock::now() < token_->expiry;
+    const auto spare = usable ? (std::min(token_->expiry, ctx.deadline()) - clock::now()) / 4
+                              : clock::duration::max();
+    auto fresh = fetch_token(ctx.with_timeout(spare));
     const auto now = clock::now();
     if (!fresh && token_ && now < token_->expiry && fresh.error().retryable()) {
       refresh_at_ = now + (token_->expiry - now) / 2;
@@ -246,7 +250,10 @@ class api_client {
     if (!reply) return reply.error();
     const auto* entries = reply->if_contains(state.list_key);
     const auto* next = reply->if_contains("nextPageToken");
-    if ((entries != nullptr && !entries->is_array()) || reply->contains("error") ||
+    // An empty list is left out, so a stranger's JSON must not pass for one.
+    const bool foreign = !reply->empty() && entries == nullptr && next == nullptr &&
+                         !reply->contains("kind") && !reply->contains("unreachable");
+    if (foreign || (entries != nullptr && !entries->is_array()) ||
         (next != nullptr && !next->is_string() && !next->is_null())) {
       return fail(errc::bad_reply, state.wanted.purpose, ": the reply is not a page of a list");
     }

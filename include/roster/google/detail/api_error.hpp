@@ -14,6 +14,7 @@ struct api_error {
   explicit api_error(const net::response& reply) : status{reply.status} {
     const json_object body = parse_json_object(reply.body).value_or({});
     const json_object& fields = json_child(body, "error");
+    from_api = !fields.empty();
     message = json_text(fields, "message");
     reason = json_text(json_first(fields, "errors"), "reason");
     for (const auto& each : json_list(fields, "details")) {
@@ -32,10 +33,13 @@ struct api_error {
 
   errc code() const {
     if (rate_limited()) return errc::rate_limited;
+    // Callers take a 404 to mean that a VM is gone, which only the API can say.
+    if (status == 404 && !from_api) return errc::bad_reply;
     return reason == "resourceNotReady" ? errc::not_ready : code_of_status(status);
   }
 
   int status;
+  bool from_api = false;
   std::string message;
   std::string reason;
   std::string info_reason;
@@ -69,8 +73,9 @@ inline std::string advise_on_refusal(const api_error& refusal, const api_access&
   }
   return cat("the credentials from ", token.origin, " need the permission ", needed.permission,
              "; grant it with `gcloud projects add-iam-policy-binding ", needed.project,
-             " --member=serviceAccount:", token.account.empty() ? "ACCOUNT" : token.account,
-             " --role=", needed.role, "`");
+             " --member=", token.account.empty() ? "MEMBER" : "serviceAccount:" + token.account,
+             " --role=", needed.role, "`",
+             token.account.empty() ? ", where MEMBER is serviceAccount:EMAIL or user:EMAIL" : "");
 }
 
 }  // namespace roster::detail

@@ -49,6 +49,11 @@ inline std::string describe_pending(const std::vector<pending_member>& pending) 
 
 inline result<void> add_quorum(quorum_status& status, const quorum& wanted,
                                const headcount& count) {
+  if (wanted.basis != quorum::kind::range && !count.size_hidden.empty()) {
+    return fail(errc::permission_denied,
+                "cannot tell how many members to wait for: ", count.size_hidden,
+                "; or give the number with --wait-for N");
+  }
   std::size_t ready = 0;
   bool listed = false;
   bool sized = false;
@@ -58,9 +63,10 @@ inline result<void> add_quorum(quorum_status& status, const quorum& wanted,
     if (!wanted.job.empty() && each.job != wanted.job) continue;
     listed = true;
     ready += each.ready;
-    if (wanted.basis == quorum::kind::range || !each.expected) continue;
-    sized = true;
-    status.add(count.jobs.size() == 1 ? "" : each.job, each.ready, *each.expected, *each.expected);
+    if (wanted.basis == quorum::kind::range) continue;
+    sized = sized || each.expected;
+    const std::size_t size = each.expected.value_or(each.ready + each.starting);
+    status.add(count.jobs.size() == 1 ? "" : each.job, each.ready, size, size);
   }
   if (wanted.basis == quorum::kind::range) status.add(wanted.job, ready, wanted.min, wanted.max);
   if (!listed && !wanted.job.empty()) {

@@ -62,8 +62,9 @@ class gce_group {
     net::batch calls = api_.new_batch(ctx);
     list_group(api_, calls, group_->ref, {},
                [&states](std::vector<group_member> page, bool) -> result<void> {
-                 for (group_member& each : page)
+                 for (group_member& each : page) {
                    states[std::move(each.vm)] = std::move(each.status);
+                 }
                  return {};
                });
     if (auto ran = calls.run(); !ran) return ran.error();
@@ -99,10 +100,8 @@ class gce_group {
     if (!view) {
       const errc code = view.error().code();
       if (code != errc::not_found && code != errc::permission_denied) return view.error();
-      if (code == errc::permission_denied) {
-        ctx.log(log_level::warning,
-                cat(view.error().message(), "; going on as if the group were unmanaged"));
-      }
+      if (code == errc::permission_denied || group_->through) size_hidden_ = view.error().message();
+      ctx.log(log_level::debug, cat(view.error().message(), "; using the group's own listing"));
       unmanaged_ = true;
       return std::nullopt;
     }
@@ -118,7 +117,7 @@ class gce_group {
 
   headcount tally(const std::map<resource_ref, std::string>& states,
                   std::optional<std::size_t> expected) const {
-    headcount count{{{options_.job, 0, expected}}, {}, 0, true};
+    headcount count{{{options_.job, 0, expected}}, {}, 0, true, size_hidden_};
     hash digest;
     for (const auto& [vm, state] : states) {
       if (state == running) {
@@ -126,6 +125,9 @@ class gce_group {
         digest.add_text(vm.name);
       } else {
         count.pending.push_back({vm.name, state});
+        if (state == "PENDING" || state == "PROVISIONING" || state == "STAGING") {
+          ++count.jobs.front().starting;
+        }
       }
     }
     count.digest = digest.value();
@@ -141,13 +143,15 @@ class gce_group {
           if (self) {
             self_ = std::move(*self);
           } else {
-            calls.ctx().log(log_level::debug, self.error().message());
+            const bool off_gce = self.error().code() == errc::absent;
+            calls.ctx().log(off_gce ? log_level::debug : log_level::warning,
+                            self.error().message());
           }
           return result<void>{};
         });
-    wanted.max_attempts = 4;
-    wanted.attempt_timeout = std::min<clock::duration>(std::chrono::seconds{3},
-                                                       (calls.ctx().deadline() - clock::now()) / 8);
+    wanted.max_attempts = 6;
+    wanted.attempt_timeout = std::min<clock::duration>(
+        std::chrono::seconds{2}, (calls.ctx().deadline() - clock::now()) / 12);
     calls.add(std::move(wanted));
   }
 
@@ -200,6 +204,13 @@ class gce_group {
            (state.id.empty() || self_->id.empty() || state.id == self_->id);
   }
 
+  std::string explain_absence(const vm_map& vms) const {
+    const auto own = vms.find({{}, self_->zone, self_->name});
+    const bool listed = own != vms.end() && own->second.status != running;
+    return cat("this VM, ", self_->name, ", is ", listed ? own->second.status : "not",
+               " in the group ", group_->ref.name, listed ? ", so it is no member now" : "");
+  }
+
   result<resolution> assemble(const vm_map& vms) const {
     std::vector<const vm_map::value_type*> ready;
     std::vector<pending_member> pending;
@@ -228,6 +239,7 @@ class gce_group {
     auto found = resolution_of(std::move(tasks));
     if (!found) return found;
     found->set_members(std::move(members));
+    if (self_ && self.empty()) found->set_exclusion(explain_absence(vms));
     found->set_self_candidates(std::move(self));
     found->set_pending(std::move(pending));
     found->set_rpc_layer("grpc");
@@ -245,6 +257,7 @@ class gce_group {
   // A group that does not exist has no manager either, so it takes both to call one unmanaged.
   bool unmanaged_ = false;
   bool group_exists_ = false;
+  std::string size_hidden_;
 };
 
 }  // namespace roster::detail

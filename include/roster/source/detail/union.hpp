@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,11 +15,13 @@
 
 namespace roster::detail {
 
-/// Sums headcounts. Where one part knows a job's complete size, the others count as complete.
+/// Sums headcounts. Where one part knows a job's complete size, the others add those who
+/// are there or starting.
 inline headcount unite(const std::vector<headcount>& parts) {
   struct tally {
     std::size_t ready = 0;
     std::size_t expected = 0;
+    std::size_t starting = 0;
     bool known = false;
   };
   std::map<std::string, tally> tallies;
@@ -28,15 +31,17 @@ inline headcount unite(const std::vector<headcount>& parts) {
     for (const job_count& each : part.jobs) {
       tally& sum = tallies[each.job];
       sum.ready += each.ready;
-      sum.expected += each.expected.value_or(each.ready);
+      sum.expected += each.expected.value_or(each.ready + each.starting);
+      sum.starting += each.starting;
       sum.known = sum.known || each.expected;
     }
     all.pending.insert(all.pending.end(), part.pending.begin(), part.pending.end());
     all.metered = all.metered || part.metered;
+    if (all.size_hidden.empty()) all.size_hidden = part.size_hidden;
     digest.add_number(part.digest);
   }
   for (const auto& [name, sum] : tallies) {
-    all.jobs.push_back({name, sum.ready});
+    all.jobs.push_back({name, sum.ready, std::nullopt, sum.starting});
     if (sum.known) all.jobs.back().expected = sum.expected;
   }
   all.digest = digest.value();
@@ -68,6 +73,10 @@ class resolution_union {
     auto all = resolution_of(std::move(jobs));
     if (!all) return all;
 
+    if (outsider_) {
+      return fail(errc::conflict, "one source has this process as ", to_string(*outsider_),
+                  " outside its cluster, but another lists that job");
+    }
     headcount total = unite(counts_);
     std::vector<job_size> expected;
     for (const job_count& each : total.jobs) {
@@ -82,6 +91,7 @@ class resolution_union {
     all->set_rpc_layer(std::move(rpc_layer_));
     all->set_origin(std::move(origin_));
     all->set_launcher(std::move(launcher_));
+    all->set_exclusion(std::move(exclusion_));
     return all;
   }
 
@@ -101,7 +111,12 @@ class resolution_union {
   }
 
   void add(const resolution& part) {
-    for (const task_id& id : part.self_candidates()) candidates_.push_back(shifted(id));
+    for (const task_id& id : part.self_candidates()) {
+      if (part.spec().find(id.job) == nullptr && jobs_.count(id.job) != 0) outsider_ = id;
+      candidates_.push_back(shifted(id));
+    }
+    // This machine is known to be no member only if every part says so.
+    if (counts_.empty() || part.exclusion().empty()) exclusion_ = part.exclusion();
     for (const member& m : part.members()) members_.push_back({shifted(m.task), m.name, m.zone});
     for (const job& each : part.spec()) {
       const std::int32_t shift = shifted({each.name(), 0}).index;
@@ -121,6 +136,8 @@ class resolution_union {
   std::string rpc_layer_;
   std::string origin_;
   std::string launcher_;
+  std::string exclusion_;
+  std::optional<task_id> outsider_;
 };
 
 inline result<resolution> unite(std::vector<resolution> parts) {
