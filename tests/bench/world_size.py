@@ -1,6 +1,6 @@
 """Prints the world-size table of docs/benchmarks.md.
 
-ROSTER_BUILD=BUILD tests/support/isolate /usr/bin/python3 tests/bench/world_size.py
+`tests/bench/run world_size` runs it, isolated.
 """
 
 import os
@@ -9,15 +9,12 @@ import tempfile
 import time
 from pathlib import Path
 
-TESTS = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(TESTS), str(TESTS / "interop")]
+from interop.clients import run_client
+from support.command import Roster
+from support.emulator import Emulator
+from support.fleet import Fleet
 
-from clients import run_client  # noqa: E402
-from support.command import Roster  # noqa: E402
-from support.emulator import Emulator  # noqa: E402
-from support.fleet import Fleet  # noqa: E402
-
-BUILD = Path(os.environ.get("ROSTER_BUILD") or TESTS.parent / "build").resolve()
+BUILD = Path(os.environ["ROSTER_BUILD"])
 DELAY_MS = 20
 
 

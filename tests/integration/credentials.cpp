@@ -30,9 +30,14 @@ struct login : test::cloud {
         ctx());
   }
 
+  // Of the last request to the API; one to the metadata server may run beside it.
   std::string last_header(std::string_view name) {
-    return std::string{
-        roster::detail::json_text(requests().back().at("headers").as_object(), name)};
+    std::string value;
+    for (const auto& each : requests()) {
+      if (!contains(roster::detail::json_text(each.at("path")), "/compute/")) continue;
+      value = roster::detail::json_text(each.at("headers").as_object(), name);
+    }
+    return value;
   }
 
   test::scratch folder;

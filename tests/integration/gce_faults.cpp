@@ -41,26 +41,28 @@ BOOST_AUTO_TEST_CASE(a_passing_fault_at_any_step_ends_in_the_whole_list) {
 }
 
 BOOST_AUTO_TEST_CASE(a_lasting_fault_at_any_step_ends_in_an_error_at_once) {
-  paged_cloud google;
+  cloud elsewhere;
   for (const auto& [fault, code] :
        {std::pair<std::string, errc>{R"("status": 400)", errc::invalid_input},
         {R"("status": 404, "html": true)", errc::bad_reply},
         {R"("status": 200, "body": {"message": "blocked"})", errc::bad_reply},
         {R"("status": 200, "body": "<html>Sign in</html>")", errc::bad_reply},
-        {R"("redirect": ")" + google.http_url() + R"(/elsewhere")", errc::bad_reply}}) {
+        {R"("redirect": ")" + elsewhere.http_url() + R"(/")", errc::bad_reply}}) {
     for (int step = 1; step <= 4; ++step) {
+      // A new one each time, or a request that the last failure abandoned could take the fault.
+      paged_cloud google;
       google.fault(fault + R"(, "path": "^/compute/", "nth": )" + std::to_string(step));
       BOOST_TEST_CONTEXT(fault << " at step " << step) {
         fails(google.resolve(), code, {"listing"});
       }
     }
   }
-  BOOST_TEST(google.asked("elsewhere") == 0U);
+  BOOST_TEST(elsewhere.requests().empty());
 }
 
 BOOST_AUTO_TEST_CASE(a_rate_limit_is_sat_out) {
   paged_cloud google;
-  google.apply(R"({"quota": {"requests": 2, "window_ms": 300}})");
+  google.apply(R"({"quota": {"requests": 1, "window_ms": 400}})");
   google.clear_requests();
   BOOST_TEST(show(google.resolve()) == google.whole);
   BOOST_TEST(google.asked("/compute/") > 4U);

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <algorithm>
-#include <chrono>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -12,6 +9,7 @@
 
 #include <roster/google/client_options.hpp>
 #include <roster/google/detail/api_error.hpp>
+#include <roster/google/detail/token_cache.hpp>
 #include <roster/google/metadata.hpp>
 #include <roster/net/url.hpp>
 
@@ -41,7 +39,7 @@ struct api_page {
   bool last = false;
 };
 
-/// Authorised calls to one API: it keeps the token fresh and turns refusals into advice. It must
+/// Authorised calls to one API: it follows pages and turns refusals into advice. It must
 /// outlive the batches that hold its calls, and stay where it is while they run.
 class api_client {
  public:
@@ -55,7 +53,7 @@ class api_client {
         scope_{scope},
         options_{std::move(options)},
         transport_{std::move(transport)},
-        tokens_{std::move(tokens)} {}
+        tokens_{std::move(tokens), scope_, options_, transport_} {}
 
   net::batch new_batch(const context& ctx) const { return {transport_, ctx, options_.retry}; }
 
@@ -63,26 +61,7 @@ class api_client {
     return google::read_metadata(transport_, path, ctx, options_.retry);
   }
 
-  /// The current token, fetched anew shortly before it expires.
-  result<google::access_token> token(const context& ctx) {
-    if (token_ && clock::now() < refresh_at_) return *token_;
-    // While the old token works, a token server that is down must leave time to use it.
-    const bool usable = token_ && clock::now() < token_->expiry;
-    const auto spare = usable ? (std::min(token_->expiry, ctx.deadline()) - clock::now()) / 4
-                              : clock::duration::max();
-    auto fresh = fetch_token(ctx.with_timeout(spare));
-    const auto now = clock::now();
-    if (!fresh && token_ && now < token_->expiry && fresh.error().retryable()) {
-      refresh_at_ = now + (token_->expiry - now) / 2;
-      return *token_;
-    }
-    if (!fresh) return fresh;
-    // The metadata server repeats a token until 300 s remain, so the margin must be below that.
-    const clock::duration margin = std::chrono::seconds{225};
-    refresh_at_ = fresh->expiry - std::min(margin, (fresh->expiry - now) / 2);
-    token_ = *fresh;
-    return fresh;
-  }
+  result<google::access_token> token(const context& ctx) { return tokens_.current(ctx); }
 
   /// The project when none is given: from variables, the credential, then the metadata server.
   result<std::string> default_project(const context& ctx) {
@@ -155,42 +134,6 @@ class api_client {
                    value.error().message());
   }
 
-  std::shared_ptr<const net::tls_settings> tls(const context& ctx) const {
-    std::string file = options_.ca_file;
-    if (file.empty()) file = first_variable(ctx, {"CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE"});
-    if (file.empty()) return nullptr;
-    return std::make_shared<net::tls_settings>(net::tls_settings{std::move(file)});
-  }
-
-  result<google::access_token> fetch_token(const context& ctx) const {
-    const google::token_request wanted{scope_, transport_, options_.retry, tls(ctx)};
-    auto fresh = options_.access_token.empty()
-                     ? tokens_.fetch(wanted, ctx)
-                     : google::fixed_token{options_.access_token}.fetch(wanted, ctx);
-    if (!fresh) {
-      // A source that is named but cannot be authorised is broken, and first_of must not skip it.
-      if (fresh.error().code() != errc::absent) return fresh;
-      return error{errc::unauthenticated, fresh.error().message()};
-    }
-    if (fresh->origin.empty()) fresh->origin = "the token source";
-    ctx.log(log_level::debug, cat("using credentials from ", fresh->origin));
-
-    std::string quota = options_.quota_project;
-    if (quota.empty()) {
-      quota = first_variable(ctx, {"GOOGLE_CLOUD_QUOTA_PROJECT", "CLOUDSDK_BILLING_QUOTA_PROJECT"});
-    }
-    if (!quota.empty()) fresh->quota_project = std::move(quota);
-
-    const std::string universe =
-        first_variable(ctx, {"GOOGLE_CLOUD_UNIVERSE_DOMAIN", "CLOUDSDK_CORE_UNIVERSE_DOMAIN"});
-    std::string& own = fresh->universe_domain;
-    if (own.empty()) own = universe.empty() ? "googleapis.com" : universe;
-    if (!is_host_name(own)) return invalid("the universe domain ", quote(own), " is no domain");
-    if (universe.empty() || universe == own) return fresh;
-    return fail(errc::conflict, "the credentials from ", fresh->origin, " belong to the universe ",
-                own, ", but GOOGLE_CLOUD_UNIVERSE_DOMAIN is ", quote(universe));
-  }
-
   result<std::string> base_url(const std::string& universe, const context& ctx) const {
     std::string base = options_.endpoint;
     if (base.empty()) base = first_variable(ctx, {service_.endpoint_variable});
@@ -213,7 +156,7 @@ class api_client {
     out.method = state.wanted.method;
     out.url = cat(*base, state.wanted.path, "?", net::encode_parameters(state.wanted.query));
     out.body = state.wanted.body;
-    out.tls = tls(ctx);
+    out.tls = google_tls(options_, ctx);
     out.headers = {{"Authorization", "Bearer " + state.token.value}};
     if (!out.body.empty()) out.headers.push_back({"Content-Type", "application/json"});
     if (!state.token.quota_project.empty()) {
@@ -229,7 +172,7 @@ class api_client {
     const std::string said =
         describe_status(reply.status, redact(refusal.message, state.token.value));
     if (code == errc::unauthenticated) {
-      if (token_ && token_->value == state.token.value) token_.reset();
+      tokens_.reject(state.token);
       return error{code,
                    cat(said, " (the token from ", state.token.origin, " is refused; renew it)"),
                    !std::exchange(state.refreshed, true)};
@@ -285,9 +228,7 @@ class api_client {
   std::string scope_;
   google::client_options options_;
   net::any_transport transport_;
-  google::any_tokens tokens_;
-  std::optional<google::access_token> token_;
-  clock::time_point refresh_at_;
+  token_cache tokens_;
 };
 
 }  // namespace roster::detail

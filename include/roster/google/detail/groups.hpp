@@ -16,6 +16,9 @@
 // The listings of instance groups. They give names and states, but no addresses.
 namespace roster::detail {
 
+/// The state of a VM that is a member.
+inline constexpr std::string_view vm_running = "RUNNING";
+
 struct group_member {
   resource_ref vm;
   std::string status;
@@ -98,7 +101,7 @@ struct managed_view {
     ++planned;
     const bool at_rest = action == "NONE" &&
                          (status == "TERMINATED" || status == "SUSPENDED" || status == "STOPPED");
-    if (state != "RUNNING" && !at_rest) ++coming;
+    if (state != vm_running && !at_rest) ++coming;
   }
 };
 

@@ -15,7 +15,7 @@
 #include <roster/google/detail/groups.hpp>
 #include <roster/google/detail/instance_fetcher.hpp>
 #include <roster/google/detail/vm_address.hpp>
-#include <roster/headcount.hpp>
+#include <roster/source/detail/group_counter.hpp>
 #include <roster/source/detail/group_locator.hpp>
 
 namespace roster::detail {
@@ -30,15 +30,10 @@ class gce_group {
 
   result<resolution> resolve(const context& ctx) {
     if (auto located = locate(ctx); !located) return located.error();
-    // A wait ends with a count and then a resolve, which need not ask the manager again.
-    std::optional<managed_view> managed = std::exchange(counted_, std::nullopt);
-    if (!ctx.waiting()) {
-      managed.reset();
-    } else if (!managed || clock::now() - counted_at_ > std::chrono::seconds{1}) {
-      auto asked = ask_manager(ctx);
-      if (!asked) return asked.error();
-      managed = std::move(*asked);
-    }
+    auto asked =
+        ctx.waiting() ? counter_.recent_view(api_, *group_, ctx) : std::optional<managed_view>{};
+    if (!asked) return asked.error();
+    const std::optional<managed_view>& managed = *asked;
     auto vms = fetch_vms(managed, ctx);
     if (!vms) return vms.error();
     if (group_->through && vms->count({{}, self_->zone, self_->name}) == 0) {
@@ -52,24 +47,7 @@ class gce_group {
 
   result<headcount> count(const context& ctx) {
     if (auto located = locate(ctx); !located) return located.error();
-    auto managed = ask_manager(ctx);
-    if (!managed) return managed.error();
-    counted_ = std::move(*managed);
-    counted_at_ = clock::now();
-    if (counted_) return tally(counted_->states, counted_->planned);
-
-    std::map<resource_ref, std::string> states;
-    net::batch calls = api_.new_batch(ctx);
-    list_group(api_, calls, group_->ref, {},
-               [&states](std::vector<group_member> page, bool) -> result<void> {
-                 for (group_member& each : page) {
-                   states[std::move(each.vm)] = std::move(each.status);
-                 }
-                 return {};
-               });
-    if (auto ran = calls.run(); !ran) return ran.error();
-    group_exists_ = true;
-    return tally(states, std::nullopt);
+    return counter_.count(api_, *group_, options_.job, ctx);
   }
 
  private:
@@ -81,8 +59,6 @@ class gce_group {
   };
   using vm_map = std::map<resource_ref, vm_state>;
 
-  static constexpr std::string_view running = "RUNNING";
-
   result<void> locate(const context& ctx) {
     if (group_) return {};
     if (options_.port == 0 && options_.named_port.empty()) return parse_port("0").error();
@@ -91,47 +67,6 @@ class gce_group {
     group_ = std::move(*located);
     self_ = group_->through;
     return {};
-  }
-
-  // Nothing for an unmanaged group, or one whose manager may not be asked.
-  result<std::optional<managed_view>> ask_manager(const context& ctx) {
-    if (unmanaged_ && group_exists_) return std::nullopt;
-    auto view = list_managed(api_, group_->ref, ctx);
-    if (!view) {
-      const errc code = view.error().code();
-      if (code != errc::not_found && code != errc::permission_denied) return view.error();
-      if (code == errc::permission_denied || group_->through) size_hidden_ = view.error().message();
-      ctx.log(log_level::debug, cat(view.error().message(), "; using the group's own listing"));
-      unmanaged_ = true;
-      return std::nullopt;
-    }
-    // The listing may lag behind a resize, or hold stopped VMs on standby, so a group that has come
-    // to rest is held against its target. Until then the one call is enough.
-    if (view->coming == 0) {
-      const auto target = read_target_size(api_, group_->ref, ctx);
-      if (!target && target.error().code() != errc::not_found) return target.error();
-      view->planned = target.value_or(view->planned);
-    }
-    return std::move(*view);
-  }
-
-  headcount tally(const std::map<resource_ref, std::string>& states,
-                  std::optional<std::size_t> expected) const {
-    headcount count{{{options_.job, 0, expected}}, {}, 0, true, size_hidden_};
-    hash digest;
-    for (const auto& [vm, state] : states) {
-      if (state == running) {
-        ++count.jobs.front().ready;
-        digest.add_text(vm.name);
-      } else {
-        count.pending.push_back({vm.name, state});
-        if (state == "PENDING" || state == "PROVISIONING" || state == "STAGING") {
-          ++count.jobs.front().starting;
-        }
-      }
-    }
-    count.digest = digest.value();
-    return count;
   }
 
   // Beside the listing, so that it costs no round trip. The list is whole without it.
@@ -159,7 +94,7 @@ class gce_group {
     auto& [vm, state] = *vms.find(ref);
     // It may have stopped since the group was listed.
     if (const auto status = json_text(fields, "status"); !status.empty()) state.status = status;
-    if (state.status != running) return {};
+    if (state.status != vm_running) return {};
     auto host = vm_host(vm, fields, options_.nic, options_.address);
     if (!host) return host.error();
     state.id = json_digits(fields, "id");
@@ -179,7 +114,7 @@ class gce_group {
         if (managed && managed->states.count(each.vm) == 0) continue;
         const std::uint16_t port = each.named_port != 0 ? each.named_port : options_.port;
         const bool added = vms.emplace(each.vm, vm_state{each.status, port}).second;
-        if (added && each.status == running) wanted.push_back(std::move(each.vm));
+        if (added && each.status == vm_running) wanted.push_back(std::move(each.vm));
       }
       return fetcher.want(wanted, more);
     };
@@ -188,7 +123,7 @@ class gce_group {
     if (managed) {
       std::vector<group_member> known;
       for (const auto& [vm, state] : managed->states) {
-        if (!must_list || state != running) known.push_back({vm, state});
+        if (!must_list || state != vm_running) known.push_back({vm, state});
       }
       if (auto taken = take(std::move(known), must_list); !taken) return taken.error();
     }
@@ -206,7 +141,7 @@ class gce_group {
 
   std::string explain_absence(const vm_map& vms) const {
     const auto own = vms.find({{}, self_->zone, self_->name});
-    const bool listed = own != vms.end() && own->second.status != running;
+    const bool listed = own != vms.end() && own->second.status != vm_running;
     return cat("this VM, ", self_->name, ", is ", listed ? own->second.status : "not",
                " in the group ", group_->ref.name, listed ? ", so it is no member now" : "");
   }
@@ -219,7 +154,7 @@ class gce_group {
       if (!state.address.empty()) {
         ready.push_back(&each);
       } else {
-        pending.push_back({each.first.name, state.status == running ? "DELETED" : state.status});
+        pending.push_back({each.first.name, state.status == vm_running ? "DELETED" : state.status});
       }
     }
     std::stable_sort(ready.begin(), ready.end(), [this](const auto* a, const auto* b) {
@@ -252,12 +187,7 @@ class gce_group {
   api_client api_;
   std::optional<located_group> group_;
   std::optional<google::vm_identity> self_;
-  std::optional<managed_view> counted_;
-  clock::time_point counted_at_;
-  // A group that does not exist has no manager either, so it takes both to call one unmanaged.
-  bool unmanaged_ = false;
-  bool group_exists_ = false;
-  std::string size_hidden_;
+  group_counter counter_;
 };
 
 }  // namespace roster::detail
