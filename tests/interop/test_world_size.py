@@ -5,17 +5,18 @@ import random
 from clients import discovery_problems, gcloud
 from support.fleet import HOST, Fleet
 
-NAMES = ["rank_arg", "world_size_arg", "host_arg", "nic_arg"]
+NAMES = ["rank_arg", "world_size_arg", "host_arg", "nic_arg", "host_arg[1]", "nic_arg[3][0]"]
 TEXTS = ["{{", "}}", "${{HOME}}", "$", " ", "\n", "é", "rank_arg", "{{rank_arg}}", "\\", '"', ":"]
 SPEC_PARTS = [
     ["<", ">", "^", "=", "*<", "0>", "0=", "é^", "<<", "x="],
     ["+", "-", " "],
+    ["", "", "", "z"],
     ["#"],
     ["0"],
-    ["1", "4", "8", "09", "17"],
+    ["1", "4", "8", "09", "17", "{world_size_arg}", "1{nic_arg[3]}"],
     [",", "_"],
-    [".0", ".3"],
-    list("bdnoxXs"),
+    [".0", ".1", ".3", ".{rank_arg}"],
+    list("bdnoxXseEfFgG%"),
 ]
 
 

@@ -62,12 +62,15 @@ class script_template {
     const bool guessing = syntax == template_syntax::automatic;
     bool python = syntax != template_syntax::shell;
     auto scanned = detail::script_scanner::scan(*text, python);
+    std::string not_python;
     if (!scanned && guessing) {
+      std::string_view why = scanned.error().message();
+      not_python = detail::take_field(why, ":");
       python = false;
       scanned = detail::script_scanner::scan(*text, python);
     }
     if (!scanned) return scanned.error();
-    return script_template{std::move(*scanned), python, guessing};
+    return script_template{std::move(*scanned), python, guessing, not_python};
   }
 
   /// The syntax that it was read in; never `automatic`.
@@ -83,8 +86,13 @@ class script_template {
     std::string out;
     for (const detail::placeholder& each : script_.placeholders) {
       if (out.size() > largest_script) break;
-      out += each.text_before;
-      out += fill(each, values);
+      const auto text = detail::fill_field(
+          *detail::field_at(each.field), {values.rank, values.world_size, values.host, values.nic});
+      if (!text) {
+        return detail::invalid("line ", each.line, " of the template: ", detail::quote(each.field),
+                               " has an index or a format that these values do not suit");
+      }
+      out += each.text_before + *text;
     }
     out += script_.tail;
     if (out.size() <= largest_script) return out;
@@ -93,16 +101,24 @@ class script_template {
   }
 
  private:
-  script_template(detail::scanned_script script, bool python, bool guessed)
+  // `not_python` is the line that ruled out Python's syntax, if one did.
+  script_template(detail::scanned_script script, bool python, bool guessed,
+                  std::string_view not_python)
       : script_{std::move(script)},
         syntax_{python ? template_syntax::python : template_syntax::shell} {
     if (script_.placeholders.empty()) {
       warnings_.emplace_back("it has no placeholder, so every VM gets the same script");
     }
+    if (!script_.suspect_lines.empty()) {
+      warnings_.push_back(detail::cat(
+          "line ", script_.suspect_lines.str(),
+          ": what looks like a placeholder stays as it is; they are {rank_arg}, {world_size_arg}, "
+          "{host_arg} and {nic_arg}"));
+    }
     if (!guessed) return;
-    warn(script_.doubled_lines,
-         python ? "doubled braces become single, as in Python"
-                : "doubled braces stay doubled, since other lines are not in Python's syntax");
+    warn(script_.doubled_lines, python ? "doubled braces become single, as in Python"
+                                       : detail::cat("doubled braces stay doubled, since ",
+                                                     not_python, " is not in Python's syntax"));
     warn(script_.dollar_lines, python ? "a placeholder after $ is filled in, as in Python"
                                       : "a placeholder after $ is left for the shell to expand");
   }
@@ -122,19 +138,6 @@ class script_template {
       }
     }
     return {};
-  }
-
-  static std::string fill(const detail::placeholder& place, const script_values& values) {
-    switch (place.value) {
-      case detail::script_value::rank:
-        return place.format.apply(values.rank);
-      case detail::script_value::world_size:
-        return place.format.apply(values.world_size);
-      case detail::script_value::host:
-        return place.format.apply(values.host);
-      default:
-        return place.format.apply(values.nic);
-    }
   }
 
   detail::scanned_script script_;

@@ -23,6 +23,20 @@ BOOST_AUTO_TEST_CASE(pythons_syntax) {
              "${A} {3} 'fd20::1'  ens4");
   BOOST_TEST(rendered("{rank_arg:03d} {world_size_arg:08,} {world_size_arg:#X}") ==
              "003 0,001,234 0X4D2");
+  BOOST_TEST(rendered("{rank_arg:.1f} {world_size_arg:.2e} {host_arg[1]} {rank_arg:0{rank_arg}}") ==
+             "3.0 1.23e+03 d 003");
+}
+
+BOOST_AUTO_TEST_CASE(an_index_past_the_value_names_its_line) {
+  const auto parsed = test::must(script_template::parse("\n{nic_arg[4]}"));
+  test::fails(parsed.render({0, 1, "oak", "ens4"}), errc::invalid_input,
+              {"line 2", "{nic_arg[4]}"});
+}
+
+BOOST_AUTO_TEST_CASE(what_resembles_a_placeholder_is_warned_of) {
+  BOOST_TEST(warnings("{rank_arg}\n{world_size}\n{host_arg \n${rank} {ranking}") == "line 2, 3;");
+  const auto parsed = test::must(script_template::parse("{rank_arg} ${{A}}\n${B}"));
+  BOOST_TEST(roster::detail::contains(parsed.warnings().at(0), "since line 2 is not"));
 }
 
 BOOST_AUTO_TEST_CASE(a_shell_script_keeps_its_braces) {
@@ -40,11 +54,12 @@ BOOST_AUTO_TEST_CASE(what_could_be_meant_either_way_is_warned_of) {
 }
 
 BOOST_AUTO_TEST_CASE(mistakes_name_their_line) {
-  for (const std::string field :
-       {"{rnak_arg}", "{ rank_arg }", "{RANK_ARG}", "{rank-arg}", "{rank_args}", "{rnak_arg:02}"}) {
+  for (const std::string field : {"{rnak_arg}", "{ rank_arg }", "{RANK_ARG}", "{rank-arg}",
+                                  "{rank_args}", "{rnak_arg:02}", "{rnak_arg:.1f}"}) {
     test::fails(script_template::parse("${A}\r\n" + field), errc::invalid_input, {"line 2", field});
   }
-  for (const char* field : {"{rank_arg:.1f}", "{host_arg[0]}", "{rank_arg:{world_size_arg}}"}) {
+  for (const char* field :
+       {"{rank_arg:c}", "{rank_arg[0]}", "{rank_arg.real}", "{rank_arg:{wide}}"}) {
     test::fails(script_template::parse(field), errc::unsupported, {"line 1"});
   }
   test::fails(script_template::parse("a\n\xe9"), errc::invalid_input, {"line 2", "UTF-8"});

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <roster/detail/text.hpp>
+#include <roster/format/detail/python_float.hpp>
 
 namespace roster::detail {
 
@@ -16,8 +17,8 @@ class python_format {
  public:
   static constexpr std::uint32_t widest = 1000;
 
-  /// Reads `[!CONVERSION][:SPEC]`. Nothing if Python refuses it, or if it needs floating point, an
-  /// attribute, an index or a nested field.
+  /// Reads `[!CONVERSION][:SPEC]`. Nothing if Python refuses it, if it is past `widest`, or if it
+  /// is `c`, which would turn a rank into a control character or a shell's punctuation.
   static std::optional<python_format> parse(std::string_view text, bool for_number) {
     python_format format;
     if (contains(text, "{")) return std::nullopt;
@@ -43,7 +44,11 @@ class python_format {
     std::string lead = sign_ == '+' || sign_ == ' ' ? std::string(1, sign_) : "";
     if (alternate_ && base() != 10) lead += {'0', type_};
     const bool zeros = fill_ == "0" && align_ == '=';
-    return padded(lead, digits(value, zeros && width_ > lead.size() ? width_ - lead.size() : 1));
+    const auto [whole, rest] = floating()
+                                   ? as_float(value, type_, precision_.value_or(6), alternate_)
+                                   : float_text{value, {}};
+    const std::size_t others = lead.size() + rest.size();
+    return padded(lead, digits(whole, zeros && width_ > others ? width_ - others : 1) + rest);
   }
 
  private:
@@ -75,6 +80,7 @@ class python_format {
     const bool filled = take_fill(text);
     align_ = take_one(text, alignments);
     sign_ = take_one(text, "+- ");
+    const bool no_negative_zero = consume(text, "z");
     alternate_ = consume(text, "#");
     if (!filled && consume(text, "0")) {
       fill_ = "0";
@@ -89,11 +95,14 @@ class python_format {
       precision_ = parse_unsigned(take_digits(text), INT32_MAX);
       if (!precision_) return false;
     }
-    type_ = take_one(text, numeric_ ? "bdnoxX" : "s");
-    return text.empty() && width_ <= widest;
+    type_ = take_one(text, numeric_ ? "bdnoxXeEfFgG%" : "s");
+    return text.empty() && width_ <= widest && (!no_negative_zero || floating());
   }
 
+  bool floating() const { return contains("eEfFgG%", {&type_, 1}); }
+
   bool suits_value() const {
+    if (floating()) return precision_.value_or(0) <= widest;
     if (!numeric_) return sign_ == 0 && !alternate_ && separator_ == 0 && align_ != '=';
     return !precision_ && (separator_ == 0 || type_ != 'n') && (separator_ != ',' || base() == 10);
   }
@@ -104,13 +113,13 @@ class python_format {
     return to_lower(type_) == 'x' ? 16 : 10;
   }
 
-  std::string digits(std::size_t value, std::size_t least) const {
+  std::string digits(std::uint64_t value, std::size_t least) const {
     const std::string_view symbols = type_ == 'X' ? "0123456789ABCDEF" : "0123456789abcdef";
     const std::size_t group = base() == 10 ? 3 : 4;
     std::string out;
     for (std::size_t count = 0; value != 0 || out.size() < least; ++count, value /= base()) {
       if (separator_ != 0 && count != 0 && count % group == 0) out += separator_;
-      out += symbols[value % base()];
+      out += symbols[static_cast<std::size_t>(value % base())];
     }
     std::reverse(out.begin(), out.end());
     return out;

@@ -1,28 +1,21 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <roster/format/detail/python_format.hpp>
+#include <roster/format/detail/script_field.hpp>
 #include <roster/result.hpp>
 
 namespace roster::detail {
 
-enum class script_value { rank, world_size, host, nic };
-
-inline constexpr std::array<std::string_view, 4> placeholder_names{"rank_arg", "world_size_arg",
-                                                                   "host_arg", "nic_arg"};
-
 struct placeholder {
   std::string text_before;
-  script_value value;
-  python_format format;
+  std::string field;
+  std::size_t line;
 };
 
 struct scanned_script {
@@ -30,6 +23,7 @@ struct scanned_script {
   std::string tail;
   short_list doubled_lines;  // With doubled braces that the other syntax would read otherwise.
   short_list dollar_lines;   // With `${rank_arg}` or the like.
+  short_list suspect_lines;  // With `{rank}` or the like, which stays as it is.
 };
 
 /// Splits a template into text and placeholders, in one of the two syntaxes.
@@ -48,32 +42,25 @@ class script_scanner {
   }
 
  private:
-  static constexpr std::size_t longest_field = 100;
-
-  struct field {
-    std::string_view whole;
-    std::string_view name;
-    std::string_view format;
-  };
-
   explicit script_scanner(bool python) : python_{python} {}
 
-  static std::optional<field> field_at(std::string_view rest) {
-    const std::size_t close = rest.substr(0, longest_field).find('}');
-    if (rest.front() != '{' || close == std::string_view::npos) return std::nullopt;
-    const std::string_view inside = rest.substr(1, close - 1);
-    const std::string_view name = inside.substr(0, inside.find_first_of("!:.["));
-    return field{rest.substr(0, close + 1), name, inside.substr(name.size())};
+  static bool is_placeholder(std::string_view name) {
+    return std::find(placeholder_names.begin(), placeholder_names.end(), name) !=
+           placeholder_names.end();
   }
 
-  static std::optional<script_value> value_named(std::string_view name) {
-    for (std::size_t i = 0; i < placeholder_names.size(); ++i) {
-      if (placeholder_names[i] == name) return static_cast<script_value>(i);
-    }
-    return std::nullopt;
+  // Such as `{rank}` or an unclosed `{rank_arg`. Python or jq within the script may mean them.
+  static bool resembles_placeholder(std::string_view rest) {
+    if (!consume(rest, "{")) return false;
+    return std::any_of(placeholder_names.begin(), placeholder_names.end(),
+                       [rest](std::string_view known) {
+                         std::string_view after = rest;
+                         return consume(after, known.substr(0, known.rfind("_arg"))) &&
+                                (starts_with(after, "}") || starts_with(after, "_arg"));
+                       });
   }
 
-  static bool is_misspelt(const field& found) {
+  static bool is_misspelt(const script_field& found) {
     std::string name = to_lower(trim(found.name));
     std::replace(name.begin(), name.end(), '-', '_');
     // Spares jq's `{some_arg: .x}`.
@@ -99,13 +86,15 @@ class script_scanner {
     if (python_ ? doubles_ambiguously(line) : contains(line, "{{")) {
       script_.doubled_lines.add(number);
     }
-    dollar_seen_ = false;
+    line_ = number;
+    dollar_seen_ = suspect_seen_ = false;
     for (std::size_t at = 0; at < line.size();) {
       const auto used = read_next(line.substr(at), at > 0 && line[at - 1] == '$');
       if (!used) return used.error();
       at += *used;
     }
     if (dollar_seen_) script_.dollar_lines.add(number);
+    if (suspect_seen_) script_.suspect_lines.add(number);
     return {};
   }
 
@@ -116,14 +105,15 @@ class script_scanner {
     if (python_ && rest.size() > 1 && rest[1] == first) return keep(first, 2);
 
     const auto found = field_at(rest);
-    const auto value = found ? value_named(found->name) : std::nullopt;
-    dollar_seen_ = dollar_seen_ || (value && after_dollar);
+    const bool known = found && is_placeholder(found->name);
+    dollar_seen_ = dollar_seen_ || (known && after_dollar);
     if (!python_ && after_dollar) return keep(first, 1);
-    if (value) return add(*found, *value);
+    if (known) return add(*found);
     if (found && is_misspelt(*found)) {
       return invalid(quote(found->whole), " is no placeholder; they are {rank_arg}, ",
                      "{world_size_arg}, {host_arg} and {nic_arg}");
     }
+    suspect_seen_ = suspect_seen_ || resembles_placeholder(rest);
     if (!python_) return keep(first, 1);
     return invalid(quote(found ? found->whole : rest.substr(0, 1)),
                    " is no placeholder, and in Python's syntax other braces are doubled");
@@ -134,20 +124,23 @@ class script_scanner {
     return used;
   }
 
-  result<std::size_t> add(const field& found, script_value value) {
-    const bool number = value == script_value::rank || value == script_value::world_size;
-    auto format = python_format::parse(found.format, number);
-    if (!format) {
+  result<std::size_t> add(const script_field& found) {
+    // As long as a value can be, so that any index that might fit does.
+    const std::string word(253, '1');
+    if (!fill_field(found, {1, 1, word, word})) {
       return fail(errc::unsupported, "cannot fill in ", quote(found.whole), ": after the name may ",
-                  "come !s, !r, !a or a format for ", number ? "a whole number" : "a string",
-                  ", up to ", python_format::widest, " wide");
+                  "come a string's index, !s, !r, !a, and a format that suits the value, up to ",
+                  python_format::widest, " wide and other than c");
     }
-    script_.placeholders.push_back({std::exchange(script_.tail, {}), value, std::move(*format)});
+    script_.placeholders.push_back(
+        {std::exchange(script_.tail, {}), std::string{found.whole}, line_});
     return found.whole.size();
   }
 
   bool python_;
+  std::size_t line_ = 0;
   bool dollar_seen_ = false;
+  bool suspect_seen_ = false;
   scanned_script script_;
 };
 
