@@ -35,6 +35,13 @@ def test_the_coordinators_script_has_a_template_of_its_own(fleet):
     assert "hang" not in done.stderr
 
 
+def test_scripts_that_no_template_rewrites_are_warned_of(fleet, emulator):
+    reads_the_key = {"startup-script": "curl $ATTRIBUTES/roster-world-size"}
+    emulator.apply(vms=[{"name": "fl-client-2", "metadata": reads_the_key}])
+    assert "stays as it is: fl-client-1, fl-client-3\n" in fleet.run(template=None).stderr
+    assert "no --template" not in fleet.run(num_clients=2).stderr
+
+
 def test_a_dry_run_shows_the_changes_and_writes_nothing(fleet, roster, emulator):
     shown = roster(*fleet.arguments(), "--dry-run", env=emulator.env()).stdout
     assert "roster-rank: (absent) -> 2" in shown and f"+2: train 2 4 {HOST} ens4" in shown

@@ -58,6 +58,19 @@ def test_a_passing_fault_at_each_step(roster, emulator, tmp_path, step):
         assert len(set(request_ids(fleet))) == 1
 
 
+def test_a_rank_that_a_rival_spoils_is_no_success(fleet, emulator):
+    fleet.run()
+    emulator.fault(path=WRITE, before=client_2(metadata={"roster-rank": "1"}))
+    done = fleet.run(num_clients=2, status=1)
+    assert "someone else changed roster-rank" in done.vms["fl-client-2"]["reason"]
+
+
+def test_a_write_whose_reply_is_garbled_is_not_confirmed(fleet, emulator):
+    emulator.fault(path=WRITE, body="<html>", serve=True)
+    assert fleet.run(status=1).vms["fl-client-2"]["reason"].startswith("not confirmed")
+    assert fleet.metadata() == fleet.expected()
+
+
 def test_a_conflict_with_its_own_write_is_a_success(fleet, emulator):
     emulator.fault(path=WRITE, status=412, reason="conditionNotMet", serve=True)
     assert fleet.run().results == ["updated"] * 4

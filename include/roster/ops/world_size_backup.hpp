@@ -110,7 +110,7 @@ inline result<json_object> read_backup_envelope(std::string_view bytes) {
 }  // namespace detail
 
 /// A backup's file: JSON, with a line for each VM.
-inline std::string to_json(const world_size_backup& backup) {
+inline std::string encode_world_size_backup(const world_size_backup& backup) {
   using boost::json::serialize;
   using boost::json::string;
   std::string text =
@@ -132,7 +132,7 @@ inline std::string to_json(const world_size_backup& backup) {
 }
 
 /// Reads the text of a backup.
-inline result<world_size_backup> parse_world_size_backup(std::string_view bytes) {
+inline result<world_size_backup> decode_world_size_backup(std::string_view bytes) {
   const auto root = detail::read_backup_envelope(bytes);
   if (!root) return root.error();
   world_size_backup backup{std::string{detail::json_text(*root, "project")},
@@ -156,7 +156,7 @@ inline result<world_size_backup> read_world_size_backup(const std::string& path,
                                                         const context& ctx = {}) {
   const auto bytes = os::read_file(path, ctx);
   if (!bytes) return bytes.error();
-  auto backup = parse_world_size_backup(*bytes);
+  auto backup = decode_world_size_backup(*bytes);
   if (!backup) return backup.error().within(path);
   return backup;
 }

@@ -33,10 +33,11 @@ void read_with_doubled_braces(std::string_view text) {
 }
 
 void read_as_backup(std::string_view text) {
-  const auto backup = roster::parse_world_size_backup(text);
+  const auto backup = roster::decode_world_size_backup(text);
   if (!accepted(backup)) return;
-  const auto again = roster::parse_world_size_backup(to_json(*backup));
-  require(again && to_json(*again) == to_json(*backup), "a backup round-trips");
+  const auto again = roster::decode_world_size_backup(encode_world_size_backup(*backup));
+  require(again && encode_world_size_backup(*again) == encode_world_size_backup(*backup),
+          "a backup round-trips");
 }
 
 void run(std::string_view text) {

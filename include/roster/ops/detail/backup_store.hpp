@@ -59,7 +59,7 @@ class backup_store {
     if (std::none_of(plan.vms.begin(), plan.vms.end(), changes)) return earlier;
 
     record_changes(backup, plan);
-    const std::string text = to_json(backup);
+    const std::string text = encode_world_size_backup(backup);
     if (text.size() > limits::document_bytes) {
       return fail(errc::limit_exceeded, "it would be larger than the limit of ",
                   limits::document_bytes, " bytes");

@@ -36,6 +36,10 @@ class fleet_planner {
         return added.error().within(member.name);
       }
     }
+    if (!stale_scripts_.empty()) {
+      warn("with no --template, any rank or world size in these VMs' startup scripts stays as it ",
+           "is: ", stale_scripts_.str());
+    }
     return std::move(plan_);
   }
 
@@ -193,6 +197,13 @@ class fleet_planner {
     return own ? options_.coordinator_script : options_.script;
   }
 
+  // A named coordinator has a warning of its own, and a script that reads the key keeps up.
+  bool may_go_stale(const vm_plan& vm) const {
+    if (vm.changes.empty() || (vm.rank == 0U && options_.group.empty())) return false;
+    const auto script = vm.metadata.find(metadata_keys::startup_script);
+    return script && !contains(*script, metadata_keys::world_size);
+  }
+
   result<void> add(vm_plan vm) {
     const script_values values{plan_.vms.size(), members_.size(), plan_.coordinator, options_.nic};
     const auto set = [&vm](std::string_view key, const std::string& value) {
@@ -207,6 +218,8 @@ class fleet_planner {
       const auto text = script->render(values);
       if (!text) return text.error();
       set(metadata_keys::startup_script, *text);
+    } else if (may_go_stale(vm)) {
+      stale_scripts_.add(vm.name);
     }
     if (const auto fits = merged(vm.metadata, vm.changes); !fits) return fits.error();
     plan_.vms.push_back(std::move(vm));
@@ -224,6 +237,7 @@ class fleet_planner {
   std::vector<resource_ref> members_;  // In rank order.
   std::map<std::size_t, std::string> surplus_;
   std::optional<error> surplus_unknown_;
+  short_list stale_scripts_;
   world_size_plan plan_;
 };
 

@@ -71,6 +71,7 @@ class metadata_writer {
     resource_ref ref;
     int rounds = 0;
     int polls = 0;
+    bool in_doubt = false;  // A write may have been made, and no read has shown otherwise.
     bool ended = false;
   };
   using step = void (metadata_writer::*)(task&, result<json_object>);
@@ -87,7 +88,10 @@ class metadata_writer {
 
   void end(task& job, const result<void>& outcome) {
     job.report->outcome = outcome ? vm_outcome::updated : vm_outcome::failed;
-    if (!outcome) job.report->failure = outcome.error();
+    if (!outcome) {
+      job.report->failure =
+          job.in_doubt ? outcome.error().within("not confirmed") : outcome.error();
+    }
     job.ended = true;
     ++ended_;
   }
@@ -95,7 +99,8 @@ class metadata_writer {
   void abandon(const error& cause) {
     for (task& job : tasks_) {
       if (job.ended) continue;
-      end(job, cause.within(job.rounds == 0 ? "not written" : "not confirmed"));
+      job.in_doubt = job.rounds > 0;
+      end(job, job.in_doubt ? cause : cause.within("not written"));
     }
   }
 
@@ -142,19 +147,23 @@ class metadata_writer {
   }
 
   void on_write(task& job, result<json_object> reply) {
-    if (!reply) return retry_or_end(job, reply.error());
-    on_operation(job, std::move(reply));
+    if (reply) return on_operation(job, std::move(reply));
+    const errc code = reply.error().code();
+    job.in_doubt = code == errc::unavailable || code == errc::unreachable ||
+                   code == errc::timeout || code == errc::bad_reply || code == errc::limit_exceeded;
+    retry_or_end(job, reply.error());
   }
 
   void on_operation(task& job, result<json_object> reply) {
-    if (!reply) return end(job, reply.error().within("not confirmed"));
-    if (json_text(*reply, "status") == "DONE") {
+    job.in_doubt = !reply || json_text(*reply, "status") != "DONE";
+    if (!reply) return end(job, reply.error());
+    if (!job.in_doubt) {
       const auto outcome = operation_outcome(*reply);
       return outcome ? end(job, outcome) : retry_or_end(job, outcome.error());
     }
     const std::string_view name = json_text(*reply, "name");
     if (name.empty() || !made_of(name, "-_")) {
-      return end(job, fail(errc::bad_reply, "not confirmed: the reply names no operation"));
+      return end(job, fail(errc::bad_reply, "the reply names no operation"));
     }
     const resource_ref operation{plan_.project, job.ref.location, std::string{name}};
     send(job,
@@ -179,12 +188,26 @@ class metadata_writer {
          &metadata_writer::on_read, pause(job.rounds - 1));
   }
 
+  // A rank that was right when it was planned must still be right when the VM is called updated.
+  static std::vector<metadata_change> keys_at_stake(const vm_plan& vm) {
+    std::vector<metadata_change> keys = vm.changes;
+    if (!vm.rank) return keys;
+    for (const std::string_view key :
+         {metadata_keys::rank, metadata_keys::world_size, metadata_keys::coordinator}) {
+      const auto is_key = [key](const metadata_change& each) { return each.key == key; };
+      if (std::any_of(keys.begin(), keys.end(), is_key)) continue;
+      keys.push_back({std::string{key}, vm.metadata.find(key), vm.metadata.find(key)});
+    }
+    return keys;
+  }
+
   void on_read(task& job, result<json_object> reply) {
     const auto now = reply ? read_vm_metadata(job.ref, *reply) : reply.error();
     if (!now) return end(job, now.error());
+    job.in_doubt = false;
     if (now->id != job.vm->id) return end(job, fail(errc::conflict, "it was recreated meanwhile"));
     bool right = true;
-    for (const metadata_change& change : job.vm->changes) {
+    for (const metadata_change& change : keys_at_stake(*job.vm)) {
       const auto value = now->metadata.find(change.key);
       if (value == change.after) continue;
       right = false;
