@@ -75,6 +75,14 @@ def test_slices_give_job_wide_values_and_no_tf_config(roster, env, source):
     assert "has 6 ranks" in roster("check", source, env=small, status=1).stderr
 
 
+def test_a_slice_that_cannot_be_learnt_gives_no_rank(roster, emulator, env):
+    emulator.apply(tpus=[{"name": "oak", "node": {"multisliceNode": True}}])
+    elsewhere = roster("resolve", NAME, env=emulator.env(vm="plain"))
+    assert "count it alone" in elsewhere.stderr
+    emulator.fault(path="tpu-env", status=400, count=-1, headers={"Metadata-Flavor": "Google"})
+    assert "this machine's slice" in roster("resolve", NAME, env=env, status=1).stderr
+
+
 def test_gke_variables_are_detected_last_and_without_the_network(roster, emulator):
     env = emulator.env() | {"TPU_WORKER_HOSTNAMES": "fir,elm", "TPU_WORKER_ID": "1"}
     assert json.loads(roster("resolve", "--format=tf-config", env=env).stdout) == {

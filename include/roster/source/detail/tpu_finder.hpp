@@ -103,8 +103,8 @@ class tpu_finder {
       if (!where) return where.error().within(cat(label, ", worker ", i));
       list += to_string(*where) + ",";
     }
-    auto found = placed(read_workers({label, list}, options_.job, options_.port), chosen, ctx,
-                        node.endpoints);
+    auto found =
+        placed(read_workers({label, list}, options_.job, options_.port), chosen, ctx, node);
     if (found && node.multislice && !found->slice()) {
       ctx.log(log_level::warning, label + " is one of several slices; these ranks count it alone");
     }
@@ -166,15 +166,21 @@ class tpu_finder {
 
   // A worker that names its own TPU must get the same rank as one that does not.
   result<resolution> placed(result<resolution> found, const tpu_choice& chosen, const context& ctx,
-                            const std::vector<tpu_endpoint>& workers = {}) const {
+                            const tpu_node& node = {}) const {
     if (!found) return found;
     tpu_attributes vm;
-    if (!workers.empty() && google::expects_metadata_server(ctx)) {
-      vm = attributes(ctx.with_timeout(std::chrono::seconds{3})).value_or({});
+    if (!node.endpoints.empty() && google::expects_metadata_server(ctx)) {
+      // Without its metadata, a worker of a later slice would take a rank of the first.
+      const auto read =
+          attributes(node.multislice ? ctx : ctx.with_timeout(std::chrono::seconds{3}));
+      if (!read && node.multislice && read.error().code() != errc::absent) {
+        return read.error().within("finding this machine's slice");
+      }
+      vm = read.value_or({});
     }
     const auto own = read_workers({{}, vm.endpoints, true}, options_.job, options_.port);
     result<void> sound;
-    if (own && same_hosts(*own, workers)) {
+    if (own && same_hosts(*own, node.endpoints)) {
       sound = set_own_worker(*found, "agent-worker-number", vm.worker_number);
       if (sound) sound = place_slice(*found, vm.tpu_env, ctx);
     } else if (!chosen.variable.empty()) {
