@@ -154,6 +154,39 @@ def test_a_missing_scope(doctor, emulator, subject, check):
     report.expect(check, "skipped", "credentials")
 
 
+def test_credentials_that_no_source_got_to_try_do_not_pass(doctor, emulator):
+    emulator.apply(vms=[{"name": "home", "scopes": ["logging.write"]}])
+    report = doctor("gce")  # The VM is in no managed group, which takes no call to the API.
+    report.expect("credentials", "failed", "lacks the scope")
+    report.expect("cluster", "failed")
+
+
+def test_a_worker_needs_no_server_for_jax_but_must_answer(doctor, ports, tmp_path):
+    python = script(tmp_path, """echo "$3"'{"jax": "present", "passed": "as '$5'"}'""")
+
+    def on_worker(*others):
+        hosts = ",".join(f"127.0.0.1:{port}" for port in (ports.closed(), *others))
+        env = {"TPU_PROCESS_ADDRESSES": hosts, "TPU_WORKER_ID": "0"}
+        return doctor("tpu", "--connect-timeout=0.5", python=python, env=env)
+
+    report = on_worker(ports.closed())
+    report.expect("connections", "passed", "2 of 2 TPU workers answered")
+    report.expect("tpu_computation", "passed", "as local")
+    assert report["connected_to_tpu"] is None
+    for other, words in [(ports.silent(), "1 timed out"), (ports.open(), "1 refused")]:
+        report = on_worker(other)
+        report.expect("connections", "failed", words)
+        report.expect("tpu_computation", "skipped")
+        assert report["connected_to_tpu"] is False
+
+
+def test_files_in_the_current_folder_are_not_imported(doctor, tmp_path):
+    (tmp_path / "json.py").write_text("raise SystemExit(3)")
+    (tmp_path / "tensorflow").mkdir()
+    report = doctor(python=script(tmp_path, f'exec {sys.executable} -S "$@"'), cwd=tmp_path)
+    report.expect("cpu_hello_world", "skipped", "has no TensorFlow")
+
+
 def test_a_hanging_python_hides_nothing(doctor, tmp_path):
     body = f'[ "$4" = tpu_initialization ] && exec sleep 600; exec {sys.executable} -S "$@"'
     report = doctor("--tpu-name=oak", "--timeout=2", python=script(tmp_path, body))

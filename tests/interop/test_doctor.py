@@ -35,12 +35,24 @@ def test_tensorflow_computes_on_the_worker(roster, emulator, processes, tmp_path
     assert report.failed == ["tpu_initialization"]
 
 
+def on_a_tpu_vm(roster, emulator, python):
+    """The report of a TPU's only worker, which runs no server."""
+    metadata = {"worker-network-endpoints": "127.0.0.2", "agent-worker-number": "0"}
+    emulator.apply(vms=[{"name": "w0", "metadata": metadata}])
+    report = Report(roster, python=python, env=emulator.env(vm="w0"), timeout=300)
+    report.expect("connections", "passed", "through no server")
+    return report
+
+
+def test_tensorflow_needs_no_server_on_a_tpus_only_worker(roster, emulator):
+    report = on_a_tpu_vm(roster, emulator, component("tensorflow") / "bin/python")
+    report.expect("tpu_initialization", "failed", "no TPU device", fix="built for TPUs")
+    report.expect("tpu_computation", "passed", "all 4s", "CPU:0 of this machine")
+
+
 def test_jax_is_used_on_a_tpu_vm_alone(roster, emulator):
     python = component("torch-jax") / "bin/python"
-    metadata = {"worker-network-endpoints": "127.0.0.1", "agent-worker-number": "0"}
-    emulator.apply(vms=[{"name": "w0", "metadata": metadata}])
-    with Ports() as ports:
-        report = Report(roster, "--port", ports.open(), python=python, env=emulator.env(vm="w0"))
+    report = on_a_tpu_vm(roster, emulator, python)
     report.expect("cpu_hello_world", "passed", "JAX")
     report.expect("tpu_initialization", "failed", "tpu")
     report.expect("tpu_computation", "passed", "JAX", "all 4s on cpu:0")

@@ -42,7 +42,21 @@ inline constexpr connection_fault connection_faults[] = {
      "for an unreachable host, check this machine's routes"},
 };
 
-inline check_outcome judge_connections(const std::vector<member_connection>& all) {
+/// A refusal from one of the first `serverless` is no fault: it shows that the host is up.
+inline check_outcome judge_connections(std::vector<member_connection> all, std::size_t serverless) {
+  const auto end = all.begin() + static_cast<std::ptrdiff_t>(serverless);
+  const auto excused = std::remove_if(all.begin(), end, [](const member_connection& each) {
+    return each.probe.outcome == net::probe_outcome::refused;
+  });
+  check_outcome verdict = passed({});
+  if (serverless > 0) {
+    verdict.detail =
+        cat(end - excused, " of ", serverless, " TPU workers answered, with a refusal, ",
+            "which is right: this Python uses the TPU through no server");
+  }
+  all.erase(excused, end);
+  if (all.empty()) return verdict;
+
   std::size_t accepted = 0;
   clock::duration slowest{};
   for (const member_connection& each : all) {
@@ -50,7 +64,8 @@ inline check_outcome judge_connections(const std::vector<member_connection>& all
     ++accepted;
     slowest = std::max(slowest, each.probe.elapsed);
   }
-  check_outcome verdict = passed(cat(accepted, " of ", all.size(), " accepted a connection"));
+  verdict.detail += cat(serverless > 0 ? "; of the rest, " : "", accepted, " of ", all.size(),
+                        " accepted a connection");
   if (accepted > 0) verdict.detail += cat(", the slowest in ", describe_time(slowest));
 
   for (const connection_fault& fault : connection_faults) {

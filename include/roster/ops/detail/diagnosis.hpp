@@ -45,8 +45,13 @@ class diagnosis {
     add("credentials", credentials);
     add("tpu", tpu_.state);
     add("cluster", check_members(credentials));
+    describe_workers();
+    // This goes first, since the framework decides whether the workers should have servers.
+    const check_outcome hello = in_python(cpu_hello_world);
     add("connections", check_connections());
-    check_frameworks();
+    add(cpu_hello_world.name, hello);
+    add(tpu_initialization.name, on_tpu(tpu_initialization));
+    add(tpu_computation.name, on_tpu(tpu_computation));
     return std::move(report_);
   }
 
@@ -88,7 +93,10 @@ class diagnosis {
     if (!token && !needed && token.error().code() == errc::unauthenticated) {
       return skipped("nothing that is examined here needs them: " + token.error().message());
     }
-    if (!token || needed) return judge_credentials(token, "Compute", error_of(cluster_));
+    // Any other fault may have come before the API was called, and so proves nothing.
+    const bool tried = needed && (cluster_ || blocks_credentials(cluster_.error()));
+    cluster_fault_is_told_ = needed && (!token || tried);
+    if (!token || tried) return judge_credentials(token, "Compute", error_of(cluster_));
     return judge_credentials(token, "Compute",
                              error_of(try_compute(api, options_.tpu.project, ctx)));
   }
@@ -100,8 +108,7 @@ class diagnosis {
       if (options_.kind == cluster_kind::none || (guessed && cause.code() == errc::absent)) {
         return skipped(cause.message());
       }
-      if (options_.kind == cluster_kind::google && !tpu_.credentials &&
-          credentials.status == check_status::failed) {
+      if (cluster_fault_is_told_ && credentials.status == check_status::failed) {
         return skipped(credentials_failed);
       }
       return failed(cause, advice_in(cause.message(), "correct the source"));
@@ -127,35 +134,48 @@ class diagnosis {
 
     const auto probes = tools_.probe(servers, options_.connect_timeout, ctx_);
     if (!probes) return failed(probes.error().message(), "raise the limits on files and threads");
-    if (workers > 0) report_.connected_to_tpu = true;
     for (std::size_t i = 0; i < servers.size(); ++i) {
       report_.connections.push_back({servers[i], (*probes)[i]});
-      if (i < workers && (*probes)[i].outcome != net::probe_outcome::connected) {
-        report_.connected_to_tpu = false;
-      }
     }
-    return judge_connections(report_.connections);
+    const auto workers_that = [&](net::probe_outcome outcome) {
+      return static_cast<std::size_t>(std::count_if(
+          probes->begin(), probes->begin() + static_cast<std::ptrdiff_t>(workers),
+          [outcome](const net::probe_result& each) { return each.outcome == outcome; }));
+    };
+    const std::size_t accepted = workers_that(net::probe_outcome::connected);
+    python_.local = accepted == 0 && can_work_without_servers();
+    workers_answer_ = workers > 0 && (python_.local ? workers_that(net::probe_outcome::refused)
+                                                    : accepted) == workers;
+    if (workers > 0 && !(python_.local && workers_answer_))
+      report_.connected_to_tpu = workers_answer_;
+    return judge_connections(report_.connections, python_.local ? workers : 0);
   }
 
-  void check_frameworks() {
-    python_setup python{options_.python, options_.python_timeout};
-    if (tpu_.workers) {
-      python.on_worker = tpu_.workers->self().has_value();
-      for (const task each : *tpu_.workers->spec().begin())
-        python.workers.emplace_back(each.address);
-    }
-    for (const python_check* check : {&cpu_hello_world, &tpu_initialization, &tpu_computation}) {
-      if (check != &cpu_hello_world && !report_.connected_to_tpu.value_or(false)) {
-        add(check->name, skipped(tpu_.workers ? "not every TPU worker accepts a connection"
-                                              : "no TPU worker is known"));
-        continue;
-      }
-      ctx_.log(log_level::debug, cat("running ", check->name, " in ", python.program));
-      check_outcome outcome = run_python_check(*check, python, report_, ctx_);
-      // Cut short only now, when no part of a secret can be left behind.
-      outcome.detail = printable(fit_to_share(std::move(outcome.detail)));
-      add(check->name, outcome);
-    }
+  // JAX never has servers, and TensorFlow has them only for a TPU of several workers.
+  bool can_work_without_servers() const {
+    return python_.on_worker &&
+           (python_.has_jax || (report_.tensorflow_version && python_.workers.size() == 1));
+  }
+
+  void describe_workers() {
+    if (!tpu_.workers) return;
+    python_.on_worker = tpu_.workers->self().has_value();
+    for (const task each : *tpu_.workers->spec().begin())
+      python_.workers.emplace_back(each.address);
+  }
+
+  check_outcome in_python(const python_check& check) {
+    ctx_.log(log_level::debug, cat("running ", check.name, " in ", python_.program));
+    check_outcome outcome = run_python_check(check, python_, report_, ctx_);
+    // Cut short only now, when no part of a secret can be left behind.
+    outcome.detail = printable(fit_to_share(std::move(outcome.detail)));
+    return outcome;
+  }
+
+  check_outcome on_tpu(const python_check& check) {
+    if (workers_answer_) return in_python(check);
+    return skipped(tpu_.workers ? "not every TPU worker accepts a connection"
+                                : "no TPU worker is known");
   }
 
   const diagnose_options& options_;
@@ -165,6 +185,9 @@ class diagnosis {
   tpu_findings tpu_;
   result<resolution> cluster_ = error{errc::absent, "no cluster is named"};
   std::string secret_;
+  python_setup python_{options_.python, options_.python_timeout};
+  bool workers_answer_ = false;
+  bool cluster_fault_is_told_ = false;  // By the check of the credentials.
 };
 
 }  // namespace roster::detail

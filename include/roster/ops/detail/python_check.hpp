@@ -30,11 +30,22 @@ inline constexpr python_check tpu_computation{"tpu_computation",
                                               "check that the workers' port is a TensorFlow "
                                               "server's of the same version, or restart the TPU"};
 
+inline constexpr const char* local_tpu_fix =
+    "check that the framework is built for TPUs and that no other process holds this one; with "
+    "several workers, run doctor on all of them at once";
+
 struct python_setup {
   std::string program;
   clock::duration timeout;
   bool on_worker = false;
+  bool has_jax = false;  // Learnt from the first check.
+  bool local = false;    // The framework drives this machine's TPU, through no server.
   std::vector<std::string> workers{};
+
+  const char* place() const {
+    if (local) return "local";
+    return on_worker ? "worker" : "client";
+  }
 };
 
 inline std::string last_words(const os::process_outcome& ended) {
@@ -52,12 +63,13 @@ inline json_object read_python_report(std::string_view out) {
   return parse_json_object(take_field(out, "\n")).value_or({});
 }
 
-inline check_outcome run_python_check(const python_check& check, const python_setup& python,
+inline check_outcome run_python_check(const python_check& check, python_setup& python,
                                       diagnostics_report& report, const context& ctx) {
   constexpr const char* choose = "name the Python that the job uses with --python";
+  const char* fix = python.local ? local_tpu_fix : check.fix;
   os::command wanted{python.program,
                      {"-c", std::string{python_program}, std::string{python_report_mark},
-                      check.name, python.on_worker ? "worker" : "client"}};
+                      check.name, python.place()}};
   wanted.arguments.insert(wanted.arguments.end(), python.workers.begin(), python.workers.end());
   const auto ended = os::run(wanted, ctx.with_timeout(python.timeout));
   if (!ended && ended.error().code() == errc::absent) {
@@ -66,19 +78,20 @@ inline check_outcome run_python_check(const python_check& check, const python_se
   if (!ended && ended.error().code() == errc::timeout) {
     return failed(
         cat(python.program, " still ran after ", describe_time(python.timeout), ", and was killed"),
-        cat("raise --timeout if it is only slow; else ", check.fix));
+        cat("raise --timeout if it is only slow; else ", fix));
   }
   if (!ended) return failed(ended.error().message(), choose);
 
   const json_object said = read_python_report(ended->out);
+  python.has_jax = python.has_jax || said.contains("jax");
   if (auto version = if_known(json_text(said, "tensorflow"))) report.tensorflow_version = version;
-  if (auto why = if_known(json_text(said, "failed"))) return failed(std::move(*why), check.fix);
+  if (auto why = if_known(json_text(said, "failed"))) return failed(std::move(*why), fix);
   if (auto why = if_known(json_text(said, "skipped"))) {
     return skipped(cat(python.program, " ", *why), choose);
   }
   if (auto seen = if_known(json_text(said, "passed")); seen && ended->ok()) return passed(*seen);
   return failed(cat(python.program, " ", ended->ending(), " without a result", last_words(*ended)),
-                check.fix);
+                fix);
 }
 
 }  // namespace roster::detail

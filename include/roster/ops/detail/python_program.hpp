@@ -7,10 +7,12 @@ namespace roster::detail {
 /// What precedes the one line of JSON in which the program reports.
 inline constexpr std::string_view python_report_mark = "roster-report: ";
 
-/// Its arguments: the mark, the check's name, `worker` on a TPU's own worker or else `client`, and
-/// the workers' addresses.
+/// Its arguments: the mark, the check's name, the place, and the workers' addresses. The place is
+/// `client`, `worker` on a TPU's own worker, or `local` on one that needs no server.
 inline constexpr std::string_view python_program = R"python(
-import importlib.util, json, os, sys
+import sys
+sys.path[:] = filter(None, sys.path)  # Files in the current folder must not pose as modules.
+import importlib.util, json, os
 
 mark, check, place, *workers = sys.argv[1:]
 report = {}
@@ -32,9 +34,12 @@ def with_tensorflow():
             raise ValueError(f"the greeting came out as {said!r}")
         return f"TensorFlow {tf.__version__} said hello on the CPU"
 
-    tpu = tf.distribute.cluster_resolver.TPUClusterResolver(",".join("grpc://" + w for w in workers))
+    local = place == "local"
+    job = "/job:localhost/" if local else "/job:worker/"
+    name = "local" if local else ",".join("grpc://" + w for w in workers)
+    tpu = tf.distribute.cluster_resolver.TPUClusterResolver(name)
     tf.config.experimental_connect_to_cluster(tpu)
-    cores = [d.name for d in tf.config.list_logical_devices("TPU") if "/job:worker/" in d.name]
+    cores = [d.name for d in tf.config.list_logical_devices("TPU") if local or job in d.name]
     if check == "tpu_initialization":
         if not cores:
             raise LookupError("the workers run TensorFlow, but have no TPU device")
@@ -43,14 +48,14 @@ def with_tensorflow():
         return f"TensorFlow initialised {len(cores)} TPU cores and shut them down"
 
     def remote_device(tensor):
-        if "/job:worker/" not in tensor.device:
+        if job not in tensor.device:
             raise RuntimeError(f"it ran on {tensor.device}, not on the worker")
-        return f"{tensor.device} of {workers[0]}"
+        return f"{tensor.device} of {'this machine' if local else workers[0]}"
 
     if cores:
         tf.tpu.experimental.initialize_tpu_system(tpu)
     tf.config.set_soft_device_placement(False)
-    with tf.device(cores[0] if cores else "/job:worker/replica:0/task:0/device:CPU:0"):
+    with tf.device(cores[0] if cores else job + "replica:0/task:0/device:CPU:0"):
         return fours(tf.ones, remote_device)
 
 def with_jax():
@@ -63,12 +68,15 @@ def with_jax():
     return f"JAX {jax.__version__}: " + fours(jax.numpy.ones, lambda array: min(map(str, array.devices())))
 
 try:
-    if importlib.util.find_spec("tensorflow"):
+    has_jax = place != "client" and importlib.util.find_spec("jax")
+    if has_jax:
+        report["jax"] = "present"
+    if importlib.util.find_spec("tensorflow") and not (has_jax and place == "local"):
         report["passed"] = with_tensorflow()
-    elif place == "worker" and importlib.util.find_spec("jax"):
+    elif has_jax:
         report["passed"] = with_jax()
     else:
-        report["skipped"] = "has neither TensorFlow nor JAX" if place == "worker" else "has no TensorFlow"
+        report["skipped"] = "has no TensorFlow" if place == "client" else "has neither TensorFlow nor JAX"
 except Exception as error:
     report["failed"] = f"{type(error).__name__}: {error}".encode("ascii", "replace").decode()
 print("\n" + mark + json.dumps(report), flush=True)
