@@ -16,6 +16,10 @@ add_subdirectory(emulator)
 roster_test_suite(core unit/core roster::core)
 roster_test_suite(json unit/json roster::json)
 roster_test_suite(net integration roster::net roster-emulator-lib)
+# Optimising these would take minutes. The command and the protobuf suite test optimised code.
+foreach(suite core json net)
+  target_compile_options(roster-test-${suite} PRIVATE -O0)
+endforeach()
 
 if(ROSTER_TEST_PROTOBUF OR ROSTER_LINT_EXTRAS)
   # Generated at once, so that a linter finds the header without a build.
