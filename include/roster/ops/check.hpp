@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/ops/detail/quorum_check.hpp>
 #include <roster/ops/find_self.hpp>
 
 namespace roster {
@@ -28,6 +29,7 @@ class cluster_checker {
     check_addresses();
     for (const job& tasks : spec_) check_gaps(tasks);
     check_roles();
+    check_pending();
     if (found_.slice() && !found_.coordinator()) {
       fatal("rank 0 is in another slice, at an unknown address; set MEGASCALE_COORDINATOR_ADDRESS");
     }
@@ -98,6 +100,14 @@ class cluster_checker {
     }
   }
 
+  // Missing members with the highest indices leave no gap, so nothing else would tell of them.
+  void check_pending() {
+    if (found_.pending().empty()) return;
+    findings_.push_back(
+        {false, cat("not ready, and so left out: ", describe_pending(found_.pending()),
+                    "; if they are to take part, give --wait-for")});
+  }
+
   void check_self(const self_options& options, const context& ctx) {
     const auto starter = find_launcher(ctx);
     if (!starter) return fatal(starter.error().message());
@@ -125,7 +135,7 @@ class cluster_checker {
 
 /// Finds what makes jobs hang, without using the network: no tasks, a duplicate address, loopback
 /// among remote hosts, gaps in the indices, two chiefs, a task that is not in the cluster, and a
-/// launcher that disagrees with the list.
+/// launcher that disagrees with the list. Members that are not ready get a warning.
 inline std::vector<finding> check_cluster(const resolution& found, const self_options& options = {},
                                           const context& ctx = {}) {
   return detail::cluster_checker{found}.run(options, ctx);

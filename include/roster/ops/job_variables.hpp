@@ -69,6 +69,10 @@ inline result<std::vector<variable>> job_variables(const resolution& found,
   const bool ranked = has_rank(self->job);
   auto own = ranked ? detail::place(found, *self) : detail::placement{};
   if (!own) return own.error();
+  if (own->world_size % options.tasks_per_node != 0) {
+    return detail::invalid(own->world_size, " ranks do not make whole nodes of ",
+                           options.tasks_per_node, " tasks");
+  }
   address& leader = own->coordinator;
   leader.port = options.master_port.value_or(leader.port);
 

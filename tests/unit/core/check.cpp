@@ -48,4 +48,10 @@ BOOST_AUTO_TEST_CASE(the_legacy_master_is_a_warning) {
   finds(findings(listed({{"master", {"oak:70"}}, {"worker", {"fir:70"}}})), "master=chief", false);
 }
 
+BOOST_AUTO_TEST_CASE(members_that_are_not_ready_are_a_warning) {
+  auto early = workers("a,b");
+  early.set_pending({{"w-2", "Pending"}});
+  finds(findings(early), "1 Pending (w-2)", false);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

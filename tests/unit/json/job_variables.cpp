@@ -59,4 +59,10 @@ BOOST_AUTO_TEST_CASE(exports_are_quoted) {
              "export A='it'\\''s $(x)'\nunset B\nexport C=''\n");
 }
 
+BOOST_AUTO_TEST_CASE(a_node_rank_is_never_past_the_number_of_nodes) {
+  auto found = test::must(roster::static_list{{"worker", {"a:1", "a:2", "b:1"}}}.resolve({}));
+  found.set_self({"worker", 2});
+  test::fails(roster::job_variables(found, {{}, 2}), roster::errc::invalid_input, {"3 ranks"});
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <roster/ops/find_self.hpp>
 #include <roster/ops/wait_for.hpp>
 #include <roster/source/basic_kubernetes.hpp>
 
@@ -99,6 +100,21 @@ BOOST_AUTO_TEST_CASE(pods_that_are_no_members_keep_their_places) {
   BOOST_TEST(test::show(found) == "worker(1=10.0.0.2:70 4=10.0.0.6:70)");
   BOOST_TEST(roster::detail::describe_pending(found.pending()) ==
              "1 Failed (e), 1 Pending (a), 1 Succeeded (c), 1 Terminating (d)");
+}
+
+BOOST_AUTO_TEST_CASE(a_pod_that_is_no_member_takes_no_other_pods_task) {
+  in_pod here{{page({pod("new", "10.0.0.1", indexed(0)),
+                     pod("old", "10.0.0.2", indexed(0) + R"(,"deletionTimestamp":"now")")})}};
+  here.variables["JOB_COMPLETION_INDEX"] = "0";
+  const auto self = [&here] {
+    return roster::find_self(test::must(here.resolve()), {{}, roster::os::machine{}}, here.ctx());
+  };
+  here.variables["HOSTNAME"] = "a-node";
+  BOOST_TEST(test::show(self()) == "worker(0=10.0.0.1:70) @worker:0");
+  here.variables["HOSTNAME"] = "old";
+  test::fails(self(), errc::not_found, {"old", "Terminating"});
+  here.variables["POD_NAME"] = "of-another-job";
+  test::fails(self(), errc::not_found, {"of-another-job", "selector"});
 }
 
 BOOST_AUTO_TEST_CASE(indices_come_from_old_and_new_controllers) {

@@ -29,6 +29,15 @@ class own_pod {
     return !hostname_.empty() && hostname_ == (pod.hostname.empty() ? pod.name : pod.hostname);
   }
 
+  /// Why this pod, which is no member, is none; empty if it may be one under another name.
+  std::string exclusion(const std::vector<kube_pod>& pods) const {
+    const auto own =
+        std::find_if(pods.begin(), pods.end(), [this](const kube_pod& pod) { return is(pod); });
+    if (own != pods.end())
+      return cat("this pod, ", own->name, ", is no member: it is ", own->state);
+    return name_.empty() ? "" : cat("the selector does not match this pod, ", quote(name_));
+  }
+
  private:
   std::string name_;
   std::string hostname_;
@@ -128,6 +137,8 @@ class pod_group {
     if (!found) return found;
     found->set_members(std::move(members));
     found->set_pending(std::move(pending));
+    // Else a Job's index, or a node's address that pods share, would give it another pod's task.
+    if (self.empty()) found->set_exclusion(own.exclusion(pods));
     found->set_self_candidates(std::move(self));
     return found;
   }
