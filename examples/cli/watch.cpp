@@ -33,6 +33,9 @@ struct watch_flags {
 
 void settle_watch_flags(watch_flags& flags) {
   if (flags.format == nullptr && !flags.output.empty()) flags.format = &format_named("json");
+  if (flags.format != nullptr && flags.format->binary && flags.output.empty()) {
+    throw CLI::ValidationError{"--format", "binary snapshots would run together; give --output"};
+  }
   if (flags.keep_ranks && !flags.output.empty() && !flags.format->keeps_indices) {
     throw CLI::ValidationError{"--keep-ranks",
                                "the file must be in --format json, tf-config, cluster-def or text"};
@@ -50,7 +53,8 @@ result<resolution> published_ranks(const watch_flags& flags, const roster::conte
   return found;
 }
 
-result<void> publish(resolution found, const watch_flags& flags, const roster::context& ctx) {
+result<std::string> render_snapshot(resolution found, const watch_flags& flags,
+                                    const roster::context& ctx) {
   // Others read what is published, and must not take the watcher's task for their own.
   if (flags.shared.task || flags.format->need == need_self::yes) {
     auto known = identify(std::move(found), flags.shared, need_self::yes, ctx);
@@ -59,18 +63,22 @@ result<void> publish(resolution found, const watch_flags& flags, const roster::c
   } else {
     found.set_self_candidates({});
   }
-  const render_options options{{}, flags.shared.tasks_per_host, flags.output.empty()};
-  if (flags.output.empty()) return print_cluster(found, *flags.format, options);
-  const auto bytes = flags.format->render(found, options);
-  if (!bytes) return bytes.error();
-  return roster::os::replace_file(flags.output, *bytes);
+  return flags.format->render(found, {{}, flags.shared.tasks_per_host, flags.output.empty()});
 }
 
-result<void> report_changes(const resolution& found, const std::vector<roster::change>& changes,
-                            const watch_flags& flags, const roster::context& ctx) {
-  if (flags.format != nullptr) {
-    if (auto published = publish(found, flags, ctx); !published) return published;
+result<void> publish(const resolution& found, bool first, const watch_flags& flags,
+                     const roster::context& ctx) {
+  const auto bytes = render_snapshot(found, flags, ctx);
+  if (bytes) {
+    return flags.output.empty() ? print(*bytes) : roster::os::replace_file(flags.output, *bytes);
   }
+  if (first) return bytes.error();
+  // Some formats cannot hold a gap, which lasts only until a replacement comes.
+  warn(bytes.error().message() + "; keeping the last good list");
+  return {};
+}
+
+result<void> report_changes(const std::vector<roster::change>& changes, const watch_flags& flags) {
   const bool cluster_is_printed = flags.format != nullptr && flags.output.empty();
   for (const roster::change& each : changes) {
     if (cluster_is_printed) {
@@ -106,7 +114,8 @@ result<void> run_watch(watch_flags& flags, const invocation& call) {
     const bool changed = !std::exchange(first, false);
     const bool unexpected = !changed && !expected.empty() && expected != found.fingerprint();
     if (unexpected) note("the cluster has changed since it had the fingerprint " + expected);
-    reported = report_changes(found, changes, flags, ctx);
+    if (flags.format != nullptr) reported = publish(found, !changed, flags, ctx);
+    if (reported) reported = report_changes(changes, flags);
     return reported && !(flags.until_change && (changed || unexpected));
   };
   auto watched = roster::watch(source, on_change, options, ctx);

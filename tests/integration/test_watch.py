@@ -44,6 +44,25 @@ def test_changes_are_reported_and_errors_keep_the_last_list(roster, listing, tmp
     assert watcher.wait(timeout=30) == 0
 
 
+@pytest.mark.parametrize("name", ["flags", "env"])
+def test_a_gap_that_the_format_cannot_hold_does_not_end_the_watch(roster, listing, tmp_path, name):
+    output = tmp_path / "out"
+    flags = ["--format", name, "--task", "worker:0", "--output", output, *QUICK]
+    watcher = roster.start("watch", listing("a:1\nb:1\nc:1"), *flags)
+    lines(watcher, 3)
+    listing('{"worker": {"0": "a:1", "2": "c:1"}}')
+    assert lines(watcher, 1) == ["left worker:1 b:1"]
+    assert "gaps" in watcher.stderr.readline() and "b:1" in output.read_text()
+    listing("a:1\nd:1\nc:1")
+    assert lines(watcher, 1) == ["joined worker:1 d:1"]
+    assert "d:1" in output.read_text()
+
+
+def test_binary_snapshots_need_a_file(roster):
+    args = ["watch", "static:a", "--format", "cluster-def"]
+    assert "--output" in roster(*args, status=2, timeout=10).stderr
+
+
 def test_ranks_are_kept_across_a_replacement_and_a_restart(roster, emulator, tmp_path):
     emulator.apply(vms=[{"name": "w-{n}", "count": 3, "ip": "10.0.0.2", "group": "g"}])
     output = tmp_path / "cluster.json"
@@ -83,19 +102,23 @@ def test_until_change_succeeds_only_on_a_change(roster, listing):
 
 def test_the_manuals_restart_loop(roster, processes, listing, tmp_path):
     manual = (Path(__file__).parents[2] / "docs/watching.md").read_text()
-    loop = re.search(r"```sh\n(while .*?)```", manual, re.DOTALL)[1]
+    loop = re.search(r"## Restarting.*?```sh\n(.*?)```", manual, re.DOTALL)[1]
     train = tmp_path / "train"
-    train.write_text('#!/bin/sh\necho "$WORLD_SIZE" >>started\nexec sleep 600\n')
+    train.write_text('#!/bin/sh\necho $$ >id\necho "$WORLD_SIZE" >>started\nexec sleep 600\n')
     train.chmod(0o755)
     started = tmp_path / "started"
     started.touch()
     here = os.uname().nodename
     path = f"{Path(roster.path).parent}:{os.environ['PATH']}"
     env = roster.env({"SOURCE": listing(here), "PATH": path})
-    processes.start(["sh", "-c", loop], env=env, cwd=tmp_path, log=tmp_path / "log")
+    shell = processes.start(["sh", "-c", loop], env=env, cwd=tmp_path, log=tmp_path / "log")
     wait_until(lambda: started.read_text() == "1\n", "the first run")
     listing(f"{here}\nother.invalid")
     wait_until(lambda: started.read_text() == "1\n2\n", "the restart")
+    training = Path("/proc", (tmp_path / "id").read_text().strip())
+    os.killpg(shell.pid, signal.SIGINT)  # as Ctrl-C does
+    shell.wait(timeout=30)
+    assert not training.exists()
 
 
 def test_memory_and_open_files_stay_flat_over_10000_changes(roster, listing):

@@ -28,6 +28,7 @@ struct change {
 
 /// One line, such as `joined worker:2 10.0.0.7:8470 (elm-7)`.
 inline std::string to_string(const change& event) {
+  if (!event.before && !event.after) return {};
   const auto place = [](const seat& at) {
     return detail::cat(to_string(at.task), " ", at.address);
   };

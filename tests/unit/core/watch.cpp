@@ -39,6 +39,7 @@ BOOST_AUTO_TEST_CASE(changes_say_who_left_joined_or_moved) {
   BOOST_TEST(told(changes_between(one_named("a", "old"), one_named("a", "new"))) ==
              "left worker:0 a:1 (old); joined worker:0 a:1 (new)");
   BOOST_TEST(changes_between(workers("a"), one_named("a", "vm")).empty());
+  BOOST_TEST(to_string(roster::change{}).empty());
 }
 
 BOOST_AUTO_TEST_CASE(survivors_keep_their_ranks_and_a_replacement_takes_the_vacant_one) {
