@@ -14,18 +14,26 @@ struct caught_signal {
 std::array<caught_signal, 3> caught_signals{{{SIGINT}, {SIGTERM}, {SIGHUP}}};
 const roster::cancellation interrupted;
 
-}  // namespace
-
-roster::context cancel_on_signals() {
+void catch_signals(int flags) {
   struct sigaction cancelling {};
   cancelling.sa_handler = [](int) { interrupted.cancel(); };
-  cancelling.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  for (auto& [number, original] : caught_signals) {
-    ::sigaction(number, nullptr, &original);
+  cancelling.sa_flags = flags;
+  for (const auto& [number, original] : caught_signals) {
     const bool under_nohup = number == SIGHUP && original.sa_handler == SIG_IGN;
     if (!under_nohup) ::sigaction(number, &cancelling, nullptr);
   }
+}
+
+}  // namespace
+
+roster::context cancel_on_signals() {
+  for (auto& [number, original] : caught_signals) ::sigaction(number, nullptr, &original);
+  catch_signals(static_cast<int>(SA_RESETHAND | SA_RESTART));
   return roster::context{}.with_cancellation(interrupted);
+}
+
+void outlast_repeated_signals() {
+  catch_signals(SA_RESTART);
 }
 
 void restore_signals() {

@@ -1,10 +1,13 @@
 """`up`, `down` and `dist-test` around a stand-in for Python; tests/interop has real TensorFlow."""
 
+import http.server
 import json
 import os
 import signal
 import socket
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -77,6 +80,7 @@ def test_up_replaces_its_namesake_and_down_removes_only_its_own(
     assert all(url.startswith("grpc://127.0.0.1:") and accepts(url) for url in workers + ps)
     assert len(running(tmp_path / "python")) == 8
 
+    assert "--on kubernetes" in roster("down", "--namespace", "lab", status=2).stderr
     assert "removed" in roster("down").stderr
     assert not any(map(accepts, workers + ps))
     assert all(map(accepts, other)) and stranger.poll() is None
@@ -121,6 +125,15 @@ def test_an_interruption_leaves_nothing(roster, python, tmp_path, behaviour, num
     assert test.wait(timeout=30) == 1
 
 
+def test_an_impatient_user_leaves_nothing(roster, python, tmp_path):
+    test = roster.start("dist-test", python, env={"BEHAVIOUR": "endless"})
+    wait_until(lambda: len(running(tmp_path / "python")) == 5, "the processes")
+    for _ in range(10):
+        test.send_signal(signal.SIGINT)
+        time.sleep(0.005)
+    assert test.wait(timeout=30) == 1
+
+
 def test_a_reader_that_goes_away_leaves_nothing(roster, python):
     test = roster.start("dist-test", python)
     test.stdout.close()
@@ -153,6 +166,9 @@ def test_given_servers_are_used_and_left_running(roster, python):
         ["--dry-run"],
         ["--format", "env"],
         ["--data-claim", "c"],
+        ["--namespace", "lab"],
+        ["--image", "mine"],
+        ["--task", "worker:2"],
     ],
 )
 def test_wrong_flags_make_nothing(roster, python, flags):
@@ -178,3 +194,35 @@ def test_a_dry_run_needs_no_cluster_and_keeps_text_as_text(roster):
     pod = items[-1]["spec"]["template"]["spec"]
     assert "--data=/data/$$(A)" in pod["containers"][0]["command"]
     assert pod["volumes"][1]["persistentVolumeClaim"]["claimName"] == "sets"
+
+
+def test_a_slow_creation_is_awaited_and_a_failed_removal_is_explained(roster, tmp_path):
+    events = []
+
+    class Api(http.server.BaseHTTPRequestHandler):
+        """Makes an object only after the set-up's timeout, and then lists nothing any more."""
+
+        def do_GET(self):
+            self.answer(400 if events else 200)
+
+        def do_POST(self):
+            time.sleep(1.5)
+            events.append("made")
+            self.answer(201)
+
+        def answer(self, status):
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(b'{"items": []}')
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Api) as api:
+        threading.Thread(target=api.serve_forever, args=[0.05], daemon=True).start()
+        view = {"clusters": [{"cluster": {"server": f"http://127.0.0.1:{api.server_port}"}}]}
+        kubectl = tmp_path / "kubectl"
+        kubectl.write_text(f"#!/bin/sh\necho '{json.dumps(view)}'")
+        kubectl.chmod(0o755)
+        flags = ["--on", "kubernetes", "--context", "my lab", "--timeout", "1"]
+        done = roster("up", *flags, env={"PATH": tmp_path, "KUBECONFIG": "config"}, status=None)
+        api.shutdown()
+    assert done.returncode == 1 and "the cluster is not removed" in done.stderr
+    assert "--on kubernetes --context 'my lab'`" in done.stderr

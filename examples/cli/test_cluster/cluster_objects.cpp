@@ -101,9 +101,8 @@ result<void> cluster_objects::create(const manifest& wanted, const roster::conte
 result<void> cluster_objects::create(const std::vector<manifest>& all, const roster::context& ctx) {
   for (const manifest& each : all) {
     if (auto go = ctx.may_continue(); !go) return go;
-    // Not to be cancelled: an abandoned request might make its object after the clean-up.
-    const auto whole =
-        roster::context{}.with_deadline(ctx.deadline()).with_timeout(std::chrono::seconds{30});
+    // Not to be cut short: an abandoned request might make its object after the clean-up.
+    const auto whole = roster::context{}.with_timeout(std::chrono::seconds{30});
     if (auto made = create(each, whole); !made) return made;
   }
   return {};

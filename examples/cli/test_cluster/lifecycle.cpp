@@ -3,12 +3,16 @@
 #include <algorithm>
 #include <csignal>
 #include <string>
+#include <utility>
+#include <vector>
 
+#include <roster/format/shell.hpp>
 #include <roster/google/detail/compute.hpp>
 #include <roster/ops/wait_for.hpp>
 
 #include "console.hpp"
 #include "flag_types.hpp"
+#include "signals.hpp"
 #include "test_cluster/manifests.hpp"
 
 namespace cli {
@@ -24,14 +28,36 @@ roster::result<std::string> parse_cluster_name(const std::string& name) {
       " is not up to 40 small letters, digits and hyphens, a letter first");
 }
 
+std::vector<std::pair<std::string, std::string>> kube_flags_given(const cluster_plan& plan) {
+  const auto& client = plan.kubernetes;
+  std::vector<std::pair<std::string, std::string>> given;
+  if (!client.namespace_name.empty()) given.emplace_back("--namespace", client.namespace_name);
+  if (!client.kubeconfig.empty()) given.emplace_back("--kubeconfig", client.kubeconfig);
+  if (!client.context.empty()) given.emplace_back("--context", client.context);
+  return given;
+}
+
 std::string removal_command(const cluster_plan& plan) {
   std::string words = "`roster down --name " + plan.name;
   if (plan.on == platform::kubernetes) words += " --on kubernetes";
-  const auto& client = plan.kubernetes;
-  if (!client.namespace_name.empty()) words += " --namespace " + client.namespace_name;
-  if (!client.kubeconfig.empty()) words += " --kubeconfig " + client.kubeconfig;
-  if (!client.context.empty()) words += " --context " + client.context;
+  for (const auto& [flag, value] : kube_flags_given(plan)) {
+    words += roster::detail::cat(" ", flag, " ", roster::shell_quote(value));
+  }
   return words + "`";
+}
+
+// Passed over, one of these would have `down` remove a local namesake and leave the pods running.
+void refuse_kube_flags(const cluster_plan& plan) {
+  auto given = kube_flags_given(plan);
+  if (plan.image != cluster_plan{}.image) given.emplace_back("--image", plan.image);
+  if (!given.empty()) throw CLI::ValidationError{given.front().first, "it needs --on kubernetes"};
+}
+
+void require_planned_task(const cluster_plan& plan, const roster::task_id& task) {
+  for (const auto& [job, size] : plan.jobs()) {
+    if (job == task.job && static_cast<std::size_t>(task.index) < size) return;
+  }
+  throw CLI::ValidationError{"--task", "the cluster will have no " + to_string(task)};
 }
 
 }  // namespace
@@ -83,6 +109,8 @@ std::unique_ptr<test_cluster> open_cluster(cluster_flags& flags) {
     throw CLI::ValidationError{"--format", "this format describes one task, so it needs --task"};
   }
   plan.kubernetes = flags.shared.pods.client;
+  if (plan.on == platform::local) refuse_kube_flags(plan);
+  if (flags.shared.task) require_planned_task(plan, *flags.shared.task);
   plan.patient = flags.shared.timeout.has_value();
   return plan.on == platform::local ? make_local_cluster(plan) : make_kubernetes_cluster(plan);
 }
@@ -98,8 +126,9 @@ roster::result<void> with_cluster(
     test_cluster& cluster, const cluster_flags& flags, const training_plan* training,
     const roster::context& ctx,
     const std::function<roster::result<void>(const roster::resolution&)>& use) {
-  // A reader that goes away must not end this process before it has cleaned up.
+  // Neither a reader that goes away nor a second Ctrl-C may end this process before its clean-up.
   std::signal(SIGPIPE, SIG_IGN);
+  outlast_repeated_signals();
   const roster::clock::duration ample =
       std::max<roster::clock::duration>(flags.patience(), roster::default_wait_timeout);
   if (auto sound = cluster.check(training, ctx.with_timeout(ample)); !sound) return sound;
