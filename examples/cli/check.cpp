@@ -44,7 +44,7 @@ roster::result<void> run_check(const check_flags& flags, const invocation& call)
 roster::result<void> require_sound(const roster::resolution& found, const source_flags& flags,
                                    const roster::context& ctx) {
   std::string faults;
-  for (const roster::finding& each : roster::check_cluster(found, {flags.task}, ctx)) {
+  for (const roster::cluster_finding& each : roster::check_cluster(found, {flags.task}, ctx)) {
     if (each.fatal) {
       faults += "\n  " + each.message;
     } else {

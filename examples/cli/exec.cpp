@@ -29,7 +29,7 @@ struct exec_flags {
 constexpr std::size_t longest_variable = std::size_t{128} * 1024 - 32;
 
 roster::result<void> become(std::vector<std::string> command,
-                            const std::vector<roster::variable>& variables,
+                            const std::vector<roster::job_variable>& variables,
                             const roster::context& ctx) {
   for (const auto& [name, value] : variables) {
     const bool fits = value && value->size() < longest_variable;

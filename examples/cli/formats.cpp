@@ -43,6 +43,14 @@ rendered render_tf_config(const resolution& found, const render_options& /*optio
   return roster::encode_tf_config(found) + "\n";
 }
 
+rendered render_hosts(const resolution& found, const render_options& /*options*/) {
+  for (const roster::job& each : found.spec()) {
+    if (!each.dense())
+      warn("job " + each.name() + " has gaps, which a list of hosts does not show");
+  }
+  return roster::encode_hosts(found.spec());
+}
+
 rendered render_cluster_def(const resolution& found, const render_options& /*options*/) {
   return roster::encode_cluster_def(found.spec());
 }
@@ -71,8 +79,7 @@ constexpr output_format output_formats[] = {
      render_server_def},
     {"text", "ClusterDef in protobuf text format", need_self::never, false, true,
      render_spec<roster::encode_cluster_def_text>},
-    {"hosts", "one address a line", need_self::never, false, false,
-     render_spec<roster::encode_hosts>},
+    {"hosts", "one address a line", need_self::never, false, false, render_hosts},
     {"urls", "a line a job: JOB grpc://HOST:PORT ...", need_self::never, false, false,
      render_spec<roster::encode_grpc_urls>},
     {"flags", "--ps_hosts=... --worker_hosts=...", need_self::never, false, false,

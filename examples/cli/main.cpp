@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <exception>
+#include <iterator>
 #include <map>
 #include <string>
 #include <string_view>
@@ -44,7 +45,13 @@ int run_command_line(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer("Each subcommand has its own --help. Exit status: 0 done, 1 failed, 2 wrong usage.");
   std::map<const CLI::App*, action> actions;
+  const std::string_view first_word = argc > 1 ? argv[1] : "";
+  const bool named =
+      std::any_of(std::begin(subcommands), std::end(subcommands),
+                  [first_word](const subcommand& each) { return each.name == first_word; });
   for (const subcommand& each : subcommands) {
+    // Declaring the others' flags would take milliseconds.
+    if (named && each.name != first_word) continue;
     CLI::App* command = app.add_subcommand(each.name, each.summary)->footer("");
     actions[command] = each.declare(*command);
   }
@@ -52,7 +59,7 @@ int run_command_line(int argc, char** argv) {
   // What follows `exec ... --` is another program's, and CLI11 must not read it.
   char** end = argv + argc;
   invocation call{cancel_on_signals(), {}};
-  if (argc > 1 && std::string_view{argv[1]} == "exec") {
+  if (first_word == "exec") {
     end = std::find(argv + 1, end, std::string_view{"--"});
     if (end != argv + argc) call.command.assign(end + 1, argv + argc);
   }

@@ -155,6 +155,16 @@ const source_kind& kind_of(const source_string& source) {
                             ", as in static:oak:2222 or file:hosts.txt"));
 }
 
+// Passed over, these would leave every task a worker.
+void check_job_flags(const source_flags& flags) {
+  if (!flags.slurm_jobs.empty() && !flags.sources.empty() && !flags.has_source("slurm")) {
+    throw CLI::ValidationError{"--jobs", "it applies only to the slurm source"};
+  }
+  if (!flags.pods.job_label.empty() && !flags.has_source("k8s")) {
+    throw CLI::ValidationError{"--job-label", "it applies only to a k8s source"};
+  }
+}
+
 void check_named_ports(const source_flags& flags) {
   for (const port_flag& port : flags.ports) {
     const auto takes_it = [&port](const source_string& source) {
@@ -207,6 +217,7 @@ roster::tpu_options tpu_options_for(const source_string& source, const source_fl
 
 any_policy make_policy(const source_flags& flags) {
   check_named_ports(flags);
+  check_job_flags(flags);
   if (flags.sources.empty()) return make_detected(flags);
   std::vector<any_policy> parts;
   parts.reserve(flags.sources.size());

@@ -78,9 +78,10 @@ result<void> publish(const resolution& found, bool first, const watch_flags& fla
   return {};
 }
 
-result<void> report_changes(const std::vector<roster::change>& changes, const watch_flags& flags) {
+result<void> report_changes(const std::vector<roster::member_change>& changes,
+                            const watch_flags& flags) {
   const bool cluster_is_printed = flags.format != nullptr && flags.output.empty();
-  for (const roster::change& each : changes) {
+  for (const roster::member_change& each : changes) {
     if (cluster_is_printed) {
       note(to_string(each));
     } else if (auto printed = print(to_string(each) + "\n"); !printed) {
@@ -109,7 +110,8 @@ result<void> run_watch(watch_flags& flags, const invocation& call) {
 
   result<void> reported;
   bool first = true;
-  const auto on_change = [&](const resolution& found, const std::vector<roster::change>& changes) {
+  const auto on_change = [&](const resolution& found,
+                             const std::vector<roster::member_change>& changes) {
     const std::string& expected = shared.expected_fingerprint;
     const bool changed = !std::exchange(first, false);
     const bool unexpected = !changed && !expected.empty() && expected != found.fingerprint();

@@ -7,6 +7,7 @@ runs it, isolated, on an optimised build.
 import json
 import os
 import statistics
+import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -42,15 +43,16 @@ def round_trips(calls):
 
 
 def measure(emulator, label, command, runs, https=False):
-    """Prints a row, and returns the median seconds and the command's output."""
+    """Prints a row, and returns the median seconds and the output. A first run gives the memory."""
     with tempfile.TemporaryDirectory() as home:
         env = emulator.env(https=https) | {"CLOUDSDK_PYTHON": component("gcloud") / "bin/python"}
-        timed = ["/usr/bin/time", "-f", "%M", "-o", f"{home}/peak", *command]
+        env = clean_environment(home, env)
+        run(["/usr/bin/time", "-f", "%M", "-o", f"{home}/peak", *command], env=env, timeout=600)
         seconds = []
         for _ in range(runs):
             emulator.clear_requests()
             start = time.perf_counter()
-            output = run(timed, env=clean_environment(home, env), timeout=600).stdout
+            output = subprocess.check_output(command, env=env, stderr=subprocess.DEVNULL, text=True)
             seconds.append(time.perf_counter() - start)
         mebibytes = int(Path(home, "peak").read_text()) / 1024
     calls = [each for each in emulator.requests() if each["path"].startswith("/compute/")]
@@ -74,7 +76,7 @@ def main():
         large, cluster = measure(emulator, "10,000 VMs, roster", ROSTER, 7)
         assert len(json.loads(cluster)["worker"]) == 10000
     print(f"\nroster is {tensorflow / ours:.0f} times as fast as TensorFlow,", end=" ")
-    print(f"and {gcloud / ours:.0f} times as fast as gcloud.")
+    print(f"and {gcloud / ours:.1f} times as fast as gcloud.")
     print(f"10,000 VMs take {large / ours:.1f} times as long as 1,000.")
 
 

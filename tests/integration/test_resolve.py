@@ -48,6 +48,11 @@ def test_hosts_and_flags(roster):
     assert flags == "--ps_hosts=elm:3 --worker_hosts=oak:1,[::1]:2\n"
 
 
+def test_hosts_warn_of_the_gaps_that_they_hide(roster):
+    result = roster("resolve", "file:-", "--format", "hosts", stdin='{"worker": {"3": "a:1"}}')
+    assert result.stdout == "a:1\n" and "gaps" in result.stderr
+
+
 def test_ports_apply_by_job_and_only_where_missing(roster):
     args = ["--port", "ps=7", "--port", "8", "static:a,b:1", "ps=static:c", "static:d"]
     assert cluster(roster, *args) == {"ps": ["c:7"], "worker": ["a:8", "b:1", "d:8"]}
@@ -110,6 +115,8 @@ def test_fingerprints_agree_or_fail(roster):
         (["resolve", "--wait-for", "3:2"], "MIN:MAX"),
         (["resolve", "--timeout", "nan"], "seconds"),
         (["resolve", "--frobnicate"], "--frobnicate"),
+        (["resolve", "static:a", "--jobs", "ps=1"], "slurm"),
+        (["resolve", "static:a", "--job-label", "role"], "k8s"),
         (["exec", "static:a"], "-- COMMAND"),
     ],
 )

@@ -72,7 +72,7 @@ class kubernetes_cluster final : public test_cluster {
     if (auto made = objects_.create(*manifests, starting); !made) return made;
     if (auto begun = await_client(starting); !begun) return begun;
 
-    const auto ended = follow_client(ctx);
+    const auto ended = follow_client(ctx.with_timeout(training.limit()));
     if (!ended) return ended.error();
     if (ended->succeeded) return {};
     // The client may see a server die before Kubernetes reports it.

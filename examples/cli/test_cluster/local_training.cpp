@@ -48,7 +48,8 @@ roster::result<void> train_here(const std::string& python, const roster::cluster
                                 const std::function<roster::result<void>()>& watch_servers) {
   auto arguments = training_arguments(servers, training, training.data);
   if (!arguments) return arguments.error();
-  return run_client(python, std::move(*arguments), {}, ctx, watch_servers);
+  return run_client(python, std::move(*arguments), {}, ctx.with_timeout(training.limit()),
+                    watch_servers);
 }
 
 }  // namespace cli

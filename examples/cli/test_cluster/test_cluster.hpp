@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -44,6 +45,11 @@ struct training_plan {
   std::string data_claim{};  ///< A PersistentVolumeClaim that holds `data`.
   std::int32_t steps = 150;
   std::int32_t seconds = 600;
+
+  /// When a client that never gets as far as timing itself is given up: it may download first.
+  roster::clock::duration limit() const {
+    return std::chrono::seconds{seconds} + std::chrono::minutes{10};
+  }
 };
 
 /// A test cluster on one platform.

@@ -112,7 +112,7 @@ constexpr std::string_view take_node_item(std::string_view& list) {
 
 /// The names in a Slurm node list such as `elm[08-10,12],r[1-2]n[3-4]-ib`, with their order and
 /// any repeats. Of several bracket groups in one name, the rightmost varies fastest.
-inline result<std::vector<std::string>> expand_node_list(std::string_view list) {
+inline result<std::vector<std::string>> expand_slurm_nodes(std::string_view list) {
   std::vector<std::string> nodes;
   while (!list.empty()) {
     const std::string_view item = detail::take_node_item(list);
@@ -125,7 +125,7 @@ inline result<std::vector<std::string>> expand_node_list(std::string_view list) 
 }
 
 /// One count for each node, from Slurm's short form: `2(x3),1` is 2, 2, 2, 1.
-inline result<std::vector<std::int32_t>> expand_node_counts(std::string_view list) {
+inline result<std::vector<std::int32_t>> expand_slurm_counts(std::string_view list) {
   std::vector<std::int32_t> counts;
   for (bool more = true; more;) {
     more = detail::contains(list, ",");

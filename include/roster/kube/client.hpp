@@ -120,6 +120,9 @@ class client {
   }
 
   result<std::string> exchange(const request& wanted, const context& ctx, int& status) {
+    if (wanted.method == "DELETE" && wanted.name.empty()) {
+      return detail::invalid("a DELETE without a name would remove all ", wanted.resource);
+    }
     if (auto ready = configure(ctx); !ready) return ready.error();
     bool renewed = false;
     net::call attempt{purpose(wanted), to_http(wanted)};

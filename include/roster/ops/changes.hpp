@@ -14,25 +14,25 @@
 namespace roster {
 
 /// A member and its place in one snapshot.
-struct seat {
+struct member_seat {
   task_id task;         ///< Its job and index.
   std::string address;  ///< Its address.
   std::string name;     ///< Its name, if the source has one.
 };
 
 /// One member's fate between two snapshots: it joined, left, or moved to another index or address.
-struct change {
-  std::optional<seat> before;  ///< Empty if it joined.
-  std::optional<seat> after;   ///< Empty if it left.
+struct member_change {
+  std::optional<member_seat> before;  ///< Empty if it joined.
+  std::optional<member_seat> after;   ///< Empty if it left.
 };
 
 /// One line, such as `joined worker:2 10.0.0.7:8470 (elm-7)`.
-inline std::string to_string(const change& event) {
+inline std::string to_string(const member_change& event) {
   if (!event.before && !event.after) return {};
-  const auto place = [](const seat& at) {
+  const auto place = [](const member_seat& at) {
     return detail::cat(to_string(at.task), " ", at.address);
   };
-  const seat& latest = event.after ? *event.after : *event.before;
+  const member_seat& latest = event.after ? *event.after : *event.before;
   const std::string verb = !event.before  ? "joined "
                            : !event.after ? "left "
                                           : detail::cat("moved ", place(*event.before), " -> ");
@@ -41,8 +41,8 @@ inline std::string to_string(const change& event) {
 
 namespace detail {
 
-inline std::vector<seat> seats_of(const resolution& found) {
-  std::vector<seat> seats;
+inline std::vector<member_seat> seats_of(const resolution& found) {
+  std::vector<member_seat> seats;
   for (const job& tasks : found.spec()) {
     for (const task each : tasks) {
       const task_id id{tasks.name(), each.index};
@@ -55,18 +55,18 @@ inline std::vector<seat> seats_of(const resolution& found) {
 
 /// Pairs each seat of `after` with the same member's seat in `before`; those who left come first.
 /// Within a job, a member is known by its name or, where a side has none, by its address.
-inline std::vector<change> pair_seats(const resolution& before, const resolution& after) {
-  std::vector<std::optional<seat>> old;
-  for (seat& each : seats_of(before)) old.emplace_back(std::move(each));
-  std::vector<change> pairs;
-  for (seat& each : seats_of(after)) pairs.push_back({std::nullopt, std::move(each)});
+inline std::vector<member_change> pair_seats(const resolution& before, const resolution& after) {
+  std::vector<std::optional<member_seat>> old;
+  for (member_seat& each : seats_of(before)) old.emplace_back(std::move(each));
+  std::vector<member_change> pairs;
+  for (member_seat& each : seats_of(after)) pairs.push_back({std::nullopt, std::move(each)});
 
-  for (std::string seat::*key : {&seat::address, &seat::name}) {
+  for (std::string member_seat::*key : {&member_seat::address, &member_seat::name}) {
     std::multimap<std::pair<std::string, std::string>, std::size_t> unpaired;
     for (std::size_t i = 0; i < old.size(); ++i) {
       if (old[i] && !(*old[i].*key).empty()) unpaired.insert({{old[i]->task.job, *old[i].*key}, i});
     }
-    for (change& each : pairs) {
+    for (member_change& each : pairs) {
       const std::pair wanted{each.after->task.job, *each.after.*key};
       const auto match = unpaired.lower_bound(wanted);
       if (each.before || match == unpaired.end() || match->first != wanted) continue;
@@ -76,7 +76,7 @@ inline std::vector<change> pair_seats(const resolution& before, const resolution
       unpaired.erase(match);
     }
   }
-  std::vector<change> all;
+  std::vector<member_change> all;
   for (auto& gone : old) {
     if (gone) all.push_back({std::move(gone), std::nullopt});
   }
@@ -87,9 +87,10 @@ inline std::vector<change> pair_seats(const resolution& before, const resolution
 }  // namespace detail
 
 /// Who left, joined or moved between two snapshots.
-inline std::vector<change> changes_between(const resolution& before, const resolution& after) {
-  std::vector<change> changes;
-  for (change& each : detail::pair_seats(before, after)) {
+inline std::vector<member_change> changes_between(const resolution& before,
+                                                  const resolution& after) {
+  std::vector<member_change> changes;
+  for (member_change& each : detail::pair_seats(before, after)) {
     const bool stayed = each.before && each.after && each.before->task == each.after->task &&
                         each.before->address == each.after->address;
     if (!stayed) changes.push_back(std::move(each));
@@ -100,14 +101,14 @@ inline std::vector<change> changes_between(const resolution& before, const resol
 /// `fresh`, with survivors at the indices that they have in `before` and newcomers at the lowest
 /// vacant ones. A member that left without a replacement leaves a gap.
 inline result<resolution> keep_ranks(const resolution& before, resolution fresh) {
-  const std::vector<change> pairs = detail::pair_seats(before, fresh);
+  const std::vector<member_change> pairs = detail::pair_seats(before, fresh);
   std::set<task_id> taken;
-  for (const change& each : pairs) {
+  for (const member_change& each : pairs) {
     if (each.before && each.after) taken.insert(each.before->task);
   }
   std::map<task_id, task_id> new_ids;
   std::map<std::string, std::int32_t> next_vacant;
-  for (const change& each : pairs) {
+  for (const member_change& each : pairs) {
     if (!each.after) continue;
     task_id id = each.before ? each.before->task : each.after->task;
     if (!each.before) {

@@ -13,7 +13,7 @@
 namespace roster {
 
 /// Something in a cluster that a job would trip over.
-struct finding {
+struct cluster_finding {
   bool fatal = true;    ///< Whether the job would hang or fail; if not, it is a warning.
   std::string message;  ///< What is wrong, where, and the fix.
 };
@@ -24,7 +24,7 @@ class cluster_checker {
  public:
   explicit cluster_checker(const resolution& found) : found_{found}, spec_{found.spec()} {}
 
-  std::vector<finding> run(const self_options& options, const context& ctx) && {
+  std::vector<cluster_finding> run(const self_options& options, const context& ctx) && {
     if (spec_.num_tasks() == 0) fatal("the cluster has no tasks");
     check_addresses();
     for (const job& tasks : spec_) check_gaps(tasks);
@@ -128,7 +128,7 @@ class cluster_checker {
 
   const resolution& found_;
   const cluster_spec& spec_;
-  std::vector<finding> findings_;
+  std::vector<cluster_finding> findings_;
 };
 
 }  // namespace detail
@@ -136,8 +136,9 @@ class cluster_checker {
 /// Finds what makes jobs hang, without using the network: no tasks, a duplicate address, loopback
 /// among remote hosts, gaps in the indices, two chiefs, a task that is not in the cluster, and a
 /// launcher that disagrees with the list. Members that are not ready get a warning.
-inline std::vector<finding> check_cluster(const resolution& found, const self_options& options = {},
-                                          const context& ctx = {}) {
+inline std::vector<cluster_finding> check_cluster(const resolution& found,
+                                                  const self_options& options = {},
+                                                  const context& ctx = {}) {
   return detail::cluster_checker{found}.run(options, ctx);
 }
 

@@ -13,7 +13,7 @@
 namespace roster {
 
 /// An environment variable to set or, where it has no value, to unset.
-struct variable {
+struct job_variable {
   std::string name;                  ///< Such as `RANK`.
   std::optional<std::string> value;  ///< Empty where it does not apply to this process.
 };
@@ -60,8 +60,8 @@ inline result<placement> place(const resolution& found, const task_id& self) {
 
 /// The variables from which TensorFlow, PyTorch, torchrun and JAX start. `found` must know this
 /// process's task; see `find_self`.
-inline result<std::vector<variable>> job_variables(const resolution& found,
-                                                   const variable_options& options = {}) {
+inline result<std::vector<job_variable>> job_variables(const resolution& found,
+                                                       const variable_options& options = {}) {
   using detail::cat;
   const auto self = found.self();
   if (!self) return error{errc::absent, "the job's variables need to know this process's task"};
@@ -76,7 +76,7 @@ inline result<std::vector<variable>> job_variables(const resolution& found,
   address& leader = own->coordinator;
   leader.port = options.master_port.value_or(leader.port);
 
-  std::vector<variable> all{{"TF_CONFIG", std::nullopt}};
+  std::vector<job_variable> all{{"TF_CONFIG", std::nullopt}};
   // TF_CONFIG must list every host, and would make each slice a job of its own.
   if (!found.slice()) all.front().value = encode_tf_config(found);
   const auto add = [&](const char* name, std::string value) {
@@ -101,7 +101,7 @@ inline result<std::vector<variable>> job_variables(const resolution& found,
 }
 
 /// `export` and `unset` lines for a POSIX shell to `eval`.
-inline std::string encode_shell_exports(const std::vector<variable>& variables) {
+inline std::string encode_shell_exports(const std::vector<job_variable>& variables) {
   std::string out;
   for (const auto& [name, value] : variables) {
     out += value ? detail::cat("export ", shell_quote(name), "=", shell_quote(*value), "\n")

@@ -29,7 +29,7 @@ struct watch_options {
 };
 
 /// Receives a snapshot and how it differs from the one before. Returns whether to go on.
-using watch_handler = std::function<bool(const resolution&, const std::vector<change>&)>;
+using watch_handler = std::function<bool(const resolution&, const std::vector<member_change>&)>;
 
 /// Polls `source`, and calls `on_change` for the first snapshot and for each that differs, until it
 /// returns false. It fails on cancellation, at the context's deadline if there is one, and on an
@@ -46,7 +46,7 @@ result<void> watch(resolver<Policy>& source, const watch_handler& on_change,
 
     if (fresh) {
       if (std::exchange(failures, 0) > 0) ctx.log(log_level::warning, "the source answers again");
-      const std::vector<change> changes = changes_between(current, *fresh);
+      const std::vector<member_change> changes = changes_between(current, *fresh);
       const bool differs = !changes.empty() || fresh->spec() != current.spec();
       current = std::move(*fresh);
       if ((std::exchange(first, false) || differs) && !on_change(current, changes)) return {};

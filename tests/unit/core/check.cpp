@@ -20,7 +20,8 @@ auto findings(const roster::resolution& found, test::variables env = {}) {
   return roster::check_cluster(found, {{}, roster::os::machine{}}, test::with_env(std::move(env)));
 }
 
-void finds(const std::vector<roster::finding>& all, std::string_view words, bool fatal = true) {
+void finds(const std::vector<roster::cluster_finding>& all, std::string_view words,
+           bool fatal = true) {
   BOOST_TEST_REQUIRE(all.size() == 1U, words);
   BOOST_TEST(all.front().fatal == fatal);
   BOOST_TEST(all.front().message.find(words) != std::string::npos, all.front().message);

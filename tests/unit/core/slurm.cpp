@@ -13,7 +13,7 @@ using roster::errc;
 
 std::string expanded(std::string_view list) {
   std::string text;
-  for (const auto& name : test::must(roster::expand_node_list(list))) {
+  for (const auto& name : test::must(roster::expand_slurm_nodes(list))) {
     text += (text.empty() ? "" : " ") + name;
   }
   return text;
@@ -46,15 +46,15 @@ BOOST_AUTO_TEST_CASE(node_lists_keep_zeros_order_and_repeats) {
 BOOST_AUTO_TEST_CASE(bad_lists_are_refused) {
   for (const char* list : {"n[3-1]", "n[]", "n[a-c]", "n[1-2", "n1]", "n[1,]", "n[1-]", "n[-1]",
                            "n[[1]]", "n[1-2-3]"}) {
-    test::fails(roster::expand_node_list(list), errc::invalid_input, {list});
+    test::fails(roster::expand_slurm_nodes(list), errc::invalid_input, {list});
   }
-  test::fails(roster::expand_node_list("n[1-65537]"), errc::limit_exceeded, {"65536"});
-  test::fails(roster::expand_node_list("a[1-9999]b[1-9999]"), errc::limit_exceeded, {"262144"});
-  test::fails(roster::expand_node_list(std::string(254, 'n')), errc::limit_exceeded, {"253"});
+  test::fails(roster::expand_slurm_nodes("n[1-65537]"), errc::limit_exceeded, {"65536"});
+  test::fails(roster::expand_slurm_nodes("a[1-9999]b[1-9999]"), errc::limit_exceeded, {"262144"});
+  test::fails(roster::expand_slurm_nodes(std::string(254, 'n')), errc::limit_exceeded, {"253"});
   for (const char* list : {"", "2,", "2(x0)", "2(x2", "2(3)", "(x2)", "-1"}) {
-    test::fails(roster::expand_node_counts(list), errc::invalid_input);
+    test::fails(roster::expand_slurm_counts(list), errc::invalid_input);
   }
-  test::fails(roster::expand_node_counts("1(x2000000000)"), errc::limit_exceeded);
+  test::fails(roster::expand_slurm_counts("1(x2000000000)"), errc::limit_exceeded);
 }
 
 BOOST_AUTO_TEST_CASE(blocks_follow_the_repeat_form_and_the_lists_order) {

@@ -19,9 +19,10 @@ using test::show;
 using test::workers;
 using lines = std::vector<std::string>;
 
-std::string told(const std::vector<roster::change>& changes) {
+std::string told(const std::vector<roster::member_change>& changes) {
   std::string text;
-  for (const roster::change& each : changes) text += (text.empty() ? "" : "; ") + to_string(each);
+  for (const roster::member_change& each : changes)
+    text += (text.empty() ? "" : "; ") + to_string(each);
   return text;
 }
 
@@ -39,7 +40,7 @@ BOOST_AUTO_TEST_CASE(changes_say_who_left_joined_or_moved) {
   BOOST_TEST(told(changes_between(one_named("a", "old"), one_named("a", "new"))) ==
              "left worker:0 a:1 (old); joined worker:0 a:1 (new)");
   BOOST_TEST(changes_between(workers("a"), one_named("a", "vm")).empty());
-  BOOST_TEST(to_string(roster::change{}).empty());
+  BOOST_TEST(to_string(roster::member_change{}).empty());
 }
 
 BOOST_AUTO_TEST_CASE(survivors_keep_their_ranks_and_a_replacement_takes_the_vacant_one) {

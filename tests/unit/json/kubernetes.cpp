@@ -209,6 +209,8 @@ BOOST_AUTO_TEST_CASE(the_client_sends_any_request) {
   BOOST_TEST(test::must(api.send({"GET", "v1", "pods", "a/b", "log"}, here.ctx())) == "a log\n");
   test::fails(api.send({"DELETE", "v1", "services", "s"}, here.ctx()), errc::not_found,
               {"delete services/s"});
+  test::fails(api.send({"DELETE", "v1", "services"}, here.ctx()), errc::invalid_input,
+              {"all services"});
   const auto& sent = here.server.sent();
   BOOST_TEST(sent.at(0).url == "https://[fd00::1]:443/apis/batch/v1/namespaces/team/jobs");
   BOOST_TEST(sent.at(0).body == "{}");

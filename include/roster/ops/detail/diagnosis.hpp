@@ -116,7 +116,7 @@ class diagnosis {
     const std::size_t size = cluster_->spec().num_tasks();
     check_outcome verdict = passed(cat(size, size == 1 ? " task from " : " tasks from ",
                                        cluster_->origin(), guessed ? why_detected : ""));
-    for (const finding& each : check_cluster(*cluster_, options_.self, step())) {
+    for (const cluster_finding& each : check_cluster(*cluster_, options_.self, step())) {
       verdict.detail += "; " + each.message;
       if (!each.fatal) continue;
       verdict.status = check_status::failed;

@@ -87,7 +87,7 @@ inline result<std::vector<std::string>> component_nodes(std::size_t group, const
     const std::string name = cat("SLURM_JOB_NODELIST_", spelling, "_GROUP_", group);
     const auto list = ctx.env(name);
     if (!list) continue;
-    auto nodes = expand_node_list(*list);
+    auto nodes = expand_slurm_nodes(*list);
     if (!nodes) return nodes.error().within(name);
     return nodes;
   }

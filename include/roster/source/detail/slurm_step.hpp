@@ -54,9 +54,9 @@ inline result<void> require_slurm_step(const context& ctx) {
 
 // Only the SLURM_STEP_ variables will do: the others may describe the whole allocation.
 inline result<std::vector<slurm_node>> read_slurm_nodes(const context& ctx, std::size_t size) {
-  const auto names = expand_node_list(ctx.env("SLURM_STEP_NODELIST").value_or(""));
+  const auto names = expand_slurm_nodes(ctx.env("SLURM_STEP_NODELIST").value_or(""));
   if (!names) return names.error().within("SLURM_STEP_NODELIST");
-  const auto counts = expand_node_counts(ctx.env("SLURM_STEP_TASKS_PER_NODE").value_or(""));
+  const auto counts = expand_slurm_counts(ctx.env("SLURM_STEP_TASKS_PER_NODE").value_or(""));
   if (!counts) return counts.error().within("SLURM_STEP_TASKS_PER_NODE");
   if (names->size() != counts->size()) {
     return fail(errc::conflict, "SLURM_STEP_NODELIST has ", names->size(),
