@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parser.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
@@ -27,6 +28,8 @@ inline result<json_object> parse_json_object(std::string_view text) {
   boost::json::parse_options options;
   options.max_depth = limits::nesting;
   boost::json::parser parser{{}, options};
+  // One arena for a page's thousands of small objects, which are all freed together.
+  parser.reset(boost::json::make_shared_resource<boost::json::monotonic_resource>(text.size()));
   boost::system::error_code status;
   const std::size_t used = parser.write(text.data(), text.size(), status);
   if (status) {

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 #include <roster/google/detail/api_client.hpp>
@@ -25,9 +24,10 @@ inline api_access viewer_access(std::string project, std::string permission) {
 /// Whether `name` can name a VM, a group, a zone or a region. Such a name is safe in a URL and in a
 /// filter.
 constexpr bool is_resource_name(std::string_view name) {
-  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyz0123456789-";
-  return !name.empty() && name.size() <= 63 && is_letter(name.front()) && name.back() != '-' &&
-         name.find_first_not_of(allowed) == std::string_view::npos;
+  for (const char c : name) {
+    if (!is_digit(c) && c != '-' && (c < 'a' || c > 'z')) return false;
+  }
+  return !name.empty() && name.size() <= 63 && is_letter(name.front()) && name.back() != '-';
 }
 
 inline result<void> check_resource_name(std::string_view kind, std::string_view name) {
@@ -62,14 +62,15 @@ struct resource_ref {
 
   // One project has an id and a number, so it takes no part in comparing.
   friend bool operator<(const resource_ref& a, const resource_ref& b) {
-    return std::tie(a.location, a.name) < std::tie(b.location, b.name);
+    return a.location == b.location ? a.name < b.name : a.location < b.location;
   }
 };
 
 /// Reads `.../projects/P/zones/Z/COLLECTION/NAME`. Links are only ever parsed, never fetched.
 inline std::optional<resource_ref> parse_link(std::string_view link, std::string_view collection) {
-  while (!link.empty() && take_field(link, "/") != "projects") {
-  }
+  constexpr std::string_view start = "projects/";
+  if (!contains(link, start)) return std::nullopt;
+  link.remove_prefix(link.find(start) + start.size());
   resource_ref ref;
   ref.project = take_field(link, "/");
   const std::string_view scope = take_field(link, "/");
