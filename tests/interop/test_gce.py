@@ -171,3 +171,4 @@ def test_200_members_of_a_growing_group_agree_under_both_quotas(roster, emulator
     calls = [each for each in emulator.requests() if each["path"].startswith("/compute/")]
     assert any(each["status"] == 403 and "filter" not in each["query"] for each in calls)
     assert any("orderBy" in each["query"] for each in calls), "no filtered list was refused"
+    assert discovery_problems(calls) == []

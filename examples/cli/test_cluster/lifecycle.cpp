@@ -80,12 +80,13 @@ void add_cluster_name_flags(CLI::App& command, cluster_flags& flags) {
 
 void add_cluster_shape_flags(CLI::App& command, cluster_flags& flags) {
   cluster_plan& plan = flags.plan;
-  command.add_option("--num-workers,--num_workers", plan.workers, "(2)")
+  command.add_option("--num-workers,--num_workers", plan.workers, "Servers that compute (2)")
       ->check(CLI::Range(1, 500).description(""))
       ->type_name("N")
       ->group(cluster_group);
   command
-      .add_option("--num-parameter-servers,--num_parameter_servers", plan.parameter_servers, "(2)")
+      .add_option("--num-parameter-servers,--num_parameter_servers", plan.parameter_servers,
+                  "Servers that hold the variables (2)")
       ->check(CLI::Range(0, 500).description(""))
       ->type_name("N")
       ->group(cluster_group);
