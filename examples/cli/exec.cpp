@@ -9,6 +9,7 @@
 #include <CLI/App.hpp>
 
 #include <roster/ops/job_variables.hpp>
+#include <roster/os/detail/child.hpp>
 
 #include "check.hpp"
 #include "commands.hpp"
@@ -38,10 +39,7 @@ roster::result<void> become(std::vector<std::string> command,
       return roster::detail::system_failure("set", name);
     }
   }
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (std::string& each : command) arguments.push_back(each.data());
-  arguments.push_back(nullptr);
+  const std::vector<char*> arguments = roster::detail::c_strings(command);
 
   restore_signals();
   if (auto go = ctx.may_continue(); !go) return go;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <ctime>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -11,6 +10,7 @@
 
 #include <roster/net/url.hpp>
 #include <roster/ops/detail/request_id.hpp>
+#include <roster/ops/detail/utc_now.hpp>
 #include <roster/ops/world_size_backup.hpp>
 #include <roster/os/replace_file.hpp>
 #include <roster/os/state_folder.hpp>
@@ -109,16 +109,7 @@ class backup_store {
   }
 
   static std::string new_name() {
-    const std::time_t now = std::time(nullptr);
-    std::tm utc{};
-#ifdef _WIN32
-    ::gmtime_s(&utc, &now);
-#else
-    ::gmtime_r(&now, &utc);
-#endif
-    char stamp[32];
-    const std::size_t size = std::strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", &utc);
-    return cat(std::string_view{stamp, size}, "-", new_request_id().substr(0, 8), ".json");
+    return cat(utc_now("%Y%m%dT%H%M%SZ"), "-", new_request_id().substr(0, 8), ".json");
   }
 
   std::string folder_;

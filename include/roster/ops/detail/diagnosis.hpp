@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <ctime>
 #include <optional>
 #include <string>
 #include <utility>
@@ -12,18 +11,11 @@
 #include <roster/ops/detail/cloud_checks.hpp>
 #include <roster/ops/detail/connection_check.hpp>
 #include <roster/ops/detail/python_check.hpp>
+#include <roster/ops/detail/utc_now.hpp>
 #include <roster/ops/detail/vm_check.hpp>
 #include <roster/ops/detected.hpp>
 
 namespace roster::detail {
-
-inline std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  ::gmtime_r(&now, &parts);
-  char text[32];
-  return {text, std::strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts)};
-}
 
 /// Runs the checks in order, each under its own time limit.
 class diagnosis {
@@ -32,7 +24,7 @@ class diagnosis {
       : options_{options}, tools_{tools}, ctx_{std::move(ctx)} {}
 
   diagnostics_report run() && {
-    report_.current_time = utc_now();
+    report_.current_time = utc_now("%Y-%m-%dT%H:%M:%SZ");
     const check_outcome vm = check_vm(report_, tools_.transport, options_.tpu.client.retry, step());
     if (vm.status != check_status::passed) ctx_ = without_metadata_server(ctx_);
     if (!options_.tpu.project.empty()) report_.project_id = options_.tpu.project;

@@ -37,14 +37,11 @@ inline result<std::uint32_t> slurm_number(const context& ctx, std::string_view n
 
 inline result<void> require_slurm_step(const context& ctx) {
   short_list missing;
-  bool whole = true;
   for (const char* name : {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_STEP_NODELIST",
                            "SLURM_STEP_NUM_TASKS", "SLURM_STEP_TASKS_PER_NODE", "SLURM_PROCID"}) {
-    if (ctx.env(name)) continue;
-    missing.add(name);
-    whole = false;
+    if (!ctx.env(name)) missing.add(name);
   }
-  if (whole) return {};
+  if (missing.empty()) return {};
   if (!ctx.env("SLURM_JOB_ID")) {
     return error{errc::absent, "this is no Slurm step: SLURM_JOB_ID is not set"};
   }
