@@ -1,11 +1,19 @@
 """Fixtures for every test of the command."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
 from support.command import Roster
 from support.processes import Processes
+
+
+def pytest_configure():
+    # nohup and a shell's & ignore these. Children would inherit that, but they inherit no handler.
+    for number in (signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -44,6 +44,17 @@ def test_changes_are_reported_and_errors_keep_the_last_list(roster, listing, tmp
     assert watcher.wait(timeout=30) == 0
 
 
+def test_a_watcher_under_nohup_outlasts_its_terminal(roster, listing):
+    def as_nohup():
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+    watcher = roster.start("watch", listing("a:1"), *QUICK, preexec_fn=as_nohup)
+    lines(watcher, 1)
+    watcher.send_signal(signal.SIGHUP)
+    listing("a:1\nb:1")
+    assert lines(watcher, 1) == ["joined worker:1 b:1"]
+
+
 @pytest.mark.parametrize("name", ["flags", "env"])
 def test_a_gap_that_the_format_cannot_hold_does_not_end_the_watch(roster, listing, tmp_path, name):
     output = tmp_path / "out"
