@@ -76,6 +76,14 @@ def test_tasks_notice_a_layout_that_the_variables_hide(launch):
         assert "otherwise than its variables say" in said
 
 
+def test_one_task_that_notices_can_end_the_whole_step(slurm, roster):
+    task = [roster.path, "exec", "slurm", "--", "sleep", "600"]
+    hidden = ["-n2", "-m", "arbitrary", "-w", "node09,node08", *task]
+    done = slurm.run("srun", "--kill-on-bad-exit", *hidden, ":", "-w", "node10", *task, status=None)
+    assert done.returncode != 0
+    assert "otherwise than its variables say" in done.stderr
+
+
 def test_jobs_share_the_ranks_in_the_order_written(launch):
     reports = launch("srun -N3 -n3 TASK", "--jobs", "worker=2,chief=1", "--port", "7000")
     views = [json.loads(said) for _, _, said in reports]
