@@ -113,6 +113,11 @@ BOOST_AUTO_TEST_CASE(a_pod_that_is_no_member_takes_no_other_pods_task) {
   BOOST_TEST(test::show(self()) == "worker(0=10.0.0.1:70) @worker:0");
   here.variables["HOSTNAME"] = "old";
   test::fails(self(), errc::not_found, {"old", "Terminating"});
+  here.variables["HOSTNAME"] = "stranger-0";
+  test::fails(self(), errc::not_found, {"stranger-0", "selector"});
+  here.replies = {page({R"({"metadata":{"name":"new"},"spec":{"hostNetwork":true},)"
+                        R"("status":{"podIP":"10.0.0.1"}})"})};
+  BOOST_TEST(test::show(self()) == "worker(0=10.0.0.1:70) @worker:0");
   here.variables["POD_NAME"] = "of-another-job";
   test::fails(self(), errc::not_found, {"of-another-job", "selector"});
 }

@@ -52,6 +52,11 @@ inline std::string_view json_text(const json_object& object, std::string_view ke
   return value != nullptr ? json_text(*value) : std::string_view{};
 }
 
+inline bool json_flag(const json_object& object, std::string_view key) {
+  const auto* value = object.if_contains(key);
+  return value != nullptr && value->is_bool() && value->get_bool();
+}
+
 /// A whole number, or one written as a string, in decimal; for ids too large for `json_count`.
 inline std::string json_digits(const json_object& object, std::string_view key) {
   const auto* value = object.if_contains(key);

@@ -71,8 +71,7 @@ inline result<tpu_node> read_tpu_node(const json_object& fields) {
                 text("runtimeVersion")};
   if (node.state.empty()) node.state = "STATE_UNSPECIFIED";
   if (node.health == "HEALTH_UNSPECIFIED") node.health.clear();
-  const auto* multislice = fields.if_contains("multisliceNode");
-  node.multislice = multislice != nullptr && multislice->is_bool() && multislice->get_bool();
+  node.multislice = json_flag(fields, "multisliceNode");
   for (const auto& each : json_list(fields, "networkEndpoints")) {
     const json_object& worker = json_child(each);
     const std::string port = json_digits(worker, "port");

@@ -48,11 +48,6 @@ inline std::optional<std::string> decode_base64(std::string_view text) {
   return bytes;
 }
 
-inline bool json_flag(const json_object& object, std::string_view key) {
-  const auto* value = object.if_contains(key);
-  return value != nullptr && value->is_bool() && value->get_bool();
-}
-
 /// kubectl prints a path as it was written, and means it from the folder of its kubeconfig.
 inline std::string beside_kubeconfig(std::string_view path, std::string_view kubeconfigs) {
   while (!path.empty() && path.front() != '/' && !kubeconfigs.empty()) {

@@ -19,6 +19,7 @@ struct kube_pod {
   std::optional<std::int32_t> index;  // From its controller.
   std::string state;                  // As `kubectl get pods` would put it.
   bool ready = false;
+  bool host_network = false;
   bool gone = false;      // Finished, or being deleted.
   bool replaced = false;  // Gone, and its controller makes another.
 };
@@ -73,6 +74,7 @@ inline kube_pod read_pod(const json_object& object, std::string_view job_label) 
   pod.job = json_text(json_child(metadata, "labels"), job_label);
   pod.index = pod_index(metadata);
   pod.ready = json_text(pod_condition(status, "Ready"), "status") == "True";
+  pod.host_network = json_flag(spec, "hostNetwork");
   pod.gone = deleting || phase == "Succeeded" || phase == "Failed";
   pod.replaced = (deleting || phase == "Failed") && !json_list(metadata, "ownerReferences").empty();
   pod.state = deleting ? "Terminating" : pod.gone ? phase : pod_hindrance(status);

@@ -22,6 +22,8 @@ class own_pod {
     if (!own.empty() && own != listed) return;
     name_ = ctx.env("POD_NAME").value_or("");
     if (ctx.env("KUBERNETES_SERVICE_HOST")) hostname_ = ctx.env("HOSTNAME").value_or("");
+    const auto index = ctx.env("JOB_COMPLETION_INDEX");
+    named_by_job_ = index && ends_with(hostname_, "-" + *index);
   }
 
   bool is(const kube_pod& pod) const {
@@ -33,14 +35,22 @@ class own_pod {
   std::string exclusion(const std::vector<kube_pod>& pods) const {
     const auto own =
         std::find_if(pods.begin(), pods.end(), [this](const kube_pod& pod) { return is(pod); });
-    if (own != pods.end())
+    if (own != pods.end()) {
       return cat("this pod, ", own->name, ", is no member: it is ", own->state);
-    return name_.empty() ? "" : cat("the selector does not match this pod, ", quote(name_));
+    }
+    // On the host's network, HOSTNAME is the node's, and may only look like a Job's JOB-INDEX.
+    const auto hides_its_name = [](const kube_pod& pod) { return pod.host_network; };
+    if (name_.empty() &&
+        (!named_by_job_ || std::any_of(pods.begin(), pods.end(), hides_its_name))) {
+      return {};
+    }
+    return cat("the selector does not match this pod, ", quote(name_.empty() ? hostname_ : name_));
   }
 
  private:
   std::string name_;
   std::string hostname_;
+  bool named_by_job_ = false;
 };
 
 /// The Kubernetes policy, apart from its transport's type.
