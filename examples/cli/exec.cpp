@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <string>
@@ -47,15 +48,25 @@ roster::result<void> become(std::vector<std::string> command,
   return roster::detail::system_failure("run", command.front());
 }
 
+// A managed group's VMs boot one by one, and the early ones would see a smaller job.
+void wait_for_groups(source_flags& flags) {
+  for (const source_string& source : flags.sources) {
+    const auto covers_it = [&source](const roster::quorum& given) {
+      return given.job.empty() || given.job == source.job_or_worker();
+    };
+    if (source.kind == "gce" &&
+        std::none_of(flags.quorums.begin(), flags.quorums.end(), covers_it)) {
+      flags.quorums.push_back({source.job_or_worker(), roster::quorum::kind::all_if_known});
+    }
+  }
+}
+
 roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
   if (call.command.empty()) {
     throw CLI::ValidationError{"no command is given; write roster exec [SOURCE...] -- COMMAND..."};
   }
   source_flags& shared = flags.shared;
-  // A managed group's VMs boot one by one, and the early ones would see a smaller job.
-  if (shared.quorums.empty() && shared.has_source("gce")) {
-    shared.quorums.push_back({{}, roster::quorum::kind::all_if_known});
-  }
+  wait_for_groups(shared);
   const roster::context ctx = with_console_log(call.ctx, shared.verbose);
   auto found = sources{shared}.snapshot(ctx);
   if (!found) return found.error();

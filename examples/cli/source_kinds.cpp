@@ -32,10 +32,6 @@ using roster::detail::cat;
                              std::string{advice}};
 }
 
-std::string job_of(const source_string& source) {
-  return source.job.empty() ? "worker" : source.job;
-}
-
 // `[[A/]B/]C` into the three strings given, filled from the right.
 void split_path(const source_string& source, std::string_view syntax,
                 std::initializer_list<std::string*> from_right) {
@@ -52,7 +48,7 @@ void split_path(const source_string& source, std::string_view syntax,
 }
 
 any_policy make_static(const source_string& source, const source_flags& flags) {
-  roster::job tasks{job_of(source)};
+  roster::job tasks{source.job_or_worker()};
   for (std::string_view rest = source.argument; !rest.empty();) {
     // An empty field is likely an unset variable; dropping it would shift the ranks after it.
     tasks.add(roster::detail::take_field(rest, ","));
@@ -93,14 +89,14 @@ any_policy make_kubernetes(const source_string& source, const source_flags& flag
     refuse_source(source, "--job-label names its jobs, so it cannot be given one");
   }
   options.selector = source.argument;
-  options.job = job_of(source);
+  options.job = source.job_or_worker();
   options.ports = flags.default_ports();
   options.order = flags.order.value_or(options.order);
   return roster::basic_kubernetes{std::move(options), make_transport()};
 }
 
 roster::slurm_options slurm_options_for(const source_string& source, const source_flags& flags) {
-  return {job_of(source), flags.slurm_jobs, flags.default_ports(0)};
+  return {source.job_or_worker(), flags.slurm_jobs, flags.default_ports(0)};
 }
 
 any_policy make_slurm(const source_string& source, const source_flags& flags) {
@@ -113,7 +109,7 @@ any_policy make_slurm(const source_string& source, const source_flags& flags) {
 
 any_policy make_dns(const source_string& source, const source_flags& flags) {
   if (source.argument.empty()) refuse_source(source, "give the name, as in dns:workers.example");
-  const std::string job = job_of(source);
+  const std::string job = source.job_or_worker();
   return roster::dns{{source.argument, flags.default_ports().of(job), job, flags.dns_record,
                       flags.order.value_or(roster::member_order::name)}};
 }
@@ -168,7 +164,7 @@ void check_job_flags(const source_flags& flags) {
 void check_named_ports(const source_flags& flags) {
   for (const port_flag& port : flags.ports) {
     const auto takes_it = [&port](const source_string& source) {
-      return source.kind == "gce" && (port.job.empty() || port.job == job_of(source));
+      return source.kind == "gce" && (port.job.empty() || port.job == source.job_or_worker());
     };
     if (port.name.empty() || std::any_of(flags.sources.begin(), flags.sources.end(), takes_it))
       continue;
@@ -190,7 +186,7 @@ roster::gce_options gce_options_for(const source_string& source, const source_fl
   roster::gce_options options{flags.project};
   split_path(source, "gce:[PROJECT/]LOCATION/GROUP",
              {&options.group, &options.location, &options.project});
-  options.job = job_of(source);
+  options.job = source.job_or_worker();
   options.port = flags.default_ports(options.port).of(options.job);
   if (const port_flag* port = flags.port_for(options.job)) options.named_port = port->name;
   options.nic = flags.nic;
@@ -208,7 +204,7 @@ roster::tpu_options tpu_options_for(const source_string& source, const source_fl
     split_path(source, "tpu:[[PROJECT/]ZONE/]NAME",
                {&options.name, &options.zone, &options.project});
   }
-  options.job = job_of(source);
+  options.job = source.job_or_worker();
   options.port = flags.default_ports(options.port).of(options.job);
   options.address = flags.address;
   options.client = google_client_for(flags);

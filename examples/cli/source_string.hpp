@@ -13,6 +13,9 @@ struct source_string {
   std::string job;       ///< Empty if none is written.
   std::string kind;      ///< Such as `gce`.
   std::string argument;  ///< Empty if none is written.
+
+  /// The job of a source that does not name its own.
+  std::string job_or_worker() const { return job.empty() ? "worker" : job; }
 };
 
 /// Splits a SOURCE. `JOB=` counts only before the first colon, since a selector holds `=` too.

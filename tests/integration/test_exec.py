@@ -68,6 +68,18 @@ def test_a_managed_group_is_waited_for_and_no_socket_is_inherited(roster, emulat
     assert result.stdout.startswith("0 of 2\n") and "socket" not in result.stdout
 
 
+def test_waiting_for_one_job_leaves_the_other_group_waited_for(roster, emulator):
+    emulator.apply(
+        groups=[{"name": "g", "managed": True, "target_size": 2}],
+        vms=[{"name": "a", "group": "g"}, {"name": "b", "group": "p"}],
+    )
+    both = ["exec", "gce:us-central1-a/g", "ps=gce:us-central1-a/p", "--wait-for", "ps=1"]
+    env, show = emulator.env(vm="a"), ["--", "printenv", "WORLD_SIZE"]
+    early = roster(*both, "--timeout", "1", *show, env=env, status=1)
+    assert "1 of 2 in job worker" in early.stderr
+    assert roster(*both, "--wait-for", "worker=1", *show, env=env).stdout == "1\n"
+
+
 def test_an_unmanaged_group_is_taken_as_it_is(roster, emulator):
     emulator.apply(vms=[{"name": "w-{n}", "count": 2, "group": "g"}])
     assert seen_by_command(roster, "gce:us-central1-a/g", env=emulator.env(vm="w-1"))["RANK"] == "1"
