@@ -25,6 +25,7 @@ inline bool looks_binary(std::string_view bytes) {
 
 inline bool looks_like_json(std::string_view text) {
   text = trim(text);
+  if (text == "null") return true;  // What jq prints for a missing key is no host's name.
   if (starts_with(text, "{") || starts_with(text, "//") || starts_with(text, "/*")) return true;
   if (!consume(text, "[")) return false;
   // A host file may begin with an IPv6 address in brackets.

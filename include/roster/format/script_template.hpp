@@ -64,6 +64,11 @@ class script_template {
     auto scanned = detail::script_scanner::scan(*text, python);
     std::string not_python;
     if (!scanned && guessing) {
+      // No shell can expand that, so it is a template for Python with a mistake in it.
+      if (detail::contains(*text, "${{")) {
+        return detail::fail(scanned.error().code(), scanned.error().message(),
+                            " (${{ marks the template as Python's; --template-syntax decides)");
+      }
       std::string_view why = scanned.error().message();
       not_python = detail::take_field(why, ":");
       python = false;

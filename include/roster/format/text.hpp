@@ -65,7 +65,7 @@ namespace format {
 
 /// A ClusterDef in protobuf's text format, as a format for `env` and `file`.
 struct text {
-  /// Parses the text and checks the addresses.
+  /// Parses the text, checks the addresses, and refuses a repeated key, which would drop a task.
   result<resolution> read(std::string_view bytes, const read_options& options = {}) const {
     const auto listed = detail::text_parser::parse(bytes);
     if (!listed) return listed.error();

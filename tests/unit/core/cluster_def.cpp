@@ -101,6 +101,8 @@ BOOST_AUTO_TEST_CASE(text_format_errors_give_the_line) {
   fails(decode_cluster_def_text("job { tasks { key: -1 } }"), errc::invalid_input, {"-1"});
   fails(decode_cluster_def_text("job { name: 'a' name: 'b' }"), errc::invalid_input, {"twice"});
   fails(decode_cluster_def_text("job {"), errc::invalid_input, {"the end"});
+  fails(roster::format::text{}.read("job { name: 'w' tasks { value: 'a' }\ntasks { value: 'b' } }"),
+        errc::invalid_input, {"line 2", "two tasks with index 0"});
   fails(roster::format::text{}.read("job { name: 'w'\n tasks {\n value: 'oak:x' } }"),
         errc::invalid_input, {"line 3", "oak:x"});
 }

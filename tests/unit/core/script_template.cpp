@@ -34,8 +34,9 @@ BOOST_AUTO_TEST_CASE(an_index_past_the_value_names_its_line) {
 }
 
 BOOST_AUTO_TEST_CASE(what_resembles_a_placeholder_is_warned_of) {
+  BOOST_TEST(warnings("{rank_arg}\n{RANK}\n{worldsize}\n{host_url} {rank: .x}") == "line 2, 3;");
   BOOST_TEST(warnings("{rank_arg}\n{world_size}\n{host_arg \n${rank} {ranking}") == "line 2, 3;");
-  const auto parsed = test::must(script_template::parse("{rank_arg} ${{A}}\n${B}"));
+  const auto parsed = test::must(script_template::parse("{rank_arg} {{A}}\n${B}"));
   BOOST_TEST(roster::detail::contains(parsed.warnings().at(0), "since line 2 is not"));
 }
 
@@ -48,20 +49,25 @@ BOOST_AUTO_TEST_CASE(a_shell_script_keeps_its_braces) {
 BOOST_AUTO_TEST_CASE(what_could_be_meant_either_way_is_warned_of) {
   BOOST_TEST(warnings("f() {{\n${{A}} {{{{.Id}}}} {rank_arg}\n}}") == "");
   BOOST_TEST(warnings("{rank_arg}\n'{{.Id}}'") == "line 2;");
-  BOOST_TEST(warnings("{rank_arg} ${A}\n\n${{B}}") == "line 3;");
+  BOOST_TEST(warnings("{rank_arg} ${A}\n\n{{B}}") == "line 3;");
   BOOST_TEST(warnings("${rank_arg}") == "line 1;");
   BOOST_TEST(warnings("${A} {nic_arg}\n${rank_arg}") == "line 2;");
 }
 
 BOOST_AUTO_TEST_CASE(mistakes_name_their_line) {
-  for (const std::string field : {"{rnak_arg}", "{ rank_arg }", "{RANK_ARG}", "{rank-arg}",
-                                  "{rank_args}", "{rnak_arg:02}", "{rnak_arg:.1f}"}) {
+  for (const std::string field :
+       {"{rnak_arg}", "{ rank_arg }", "{RANK_ARG}", "{rank-arg}", "{rank_args}", "{rnak_arg:02}",
+        "{rnak_arg:.1f}", "{rank_agr}", "{rankarg}", "{host_ar}", "{nic_aeg}"}) {
     test::fails(script_template::parse("${A}\r\n" + field), errc::invalid_input, {"line 2", field});
   }
   for (const char* field :
        {"{rank_arg:c}", "{rank_arg[0]}", "{rank_arg.real}", "{rank_arg:{wide}}"}) {
     test::fails(script_template::parse(field), errc::unsupported, {"line 1"});
   }
+  const std::string stray = "${{HOME}} {rank_arg}\n{port}";
+  test::fails(script_template::parse(stray), errc::invalid_input,
+              {"line 2", "{port}", "--template-syntax"});
+  BOOST_TEST(script_template::parse(stray, roster::template_syntax::shell).has_value());
   test::fails(script_template::parse("a\n\xe9"), errc::invalid_input, {"line 2", "UTF-8"});
   test::fails(script_template::parse("\xef\xbb\xbf\r\n"), errc::invalid_input, {"empty"});
 }

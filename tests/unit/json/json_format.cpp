@@ -95,4 +95,8 @@ BOOST_AUTO_TEST_CASE(look_alikes_are_told_apart) {
   fails(read("\n\20\n\1w"), errc::invalid_input, {"offset 0"});
 }
 
+BOOST_AUTO_TEST_CASE(what_jq_prints_for_a_missing_key_is_no_host) {
+  fails(read("null\n"), errc::invalid_input, {"line 1"});
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -77,7 +77,7 @@ struct listed_job {
   std::vector<entry> tasks;
 };
 
-/// As `admit`, with errors that name the line. Of tasks that share an index, the last stays.
+/// As `admit`, with errors that name the line.
 inline result<resolution> admit_lines(const std::vector<listed_job>& jobs,
                                       const default_ports& ports) {
   if (jobs.empty()) return invalid("it lists no jobs");
@@ -93,7 +93,12 @@ inline result<resolution> admit_lines(const std::vector<listed_job>& jobs,
       if (!where) return at_line(each.line, where.error());
       tasks.add(each.index, to_string(*where));
     }
-    job_access::put_in_order(tasks);
+    if (const auto repeated = job_access::put_in_order(tasks)) {
+      std::size_t line = 0;
+      for (const auto& each : listed.tasks) line = each.index == *repeated ? each.line : line;
+      return at_line(line, invalid("job ", quote(listed.name), " has two tasks with index ",
+                                   *repeated, "; give each a key of its own"));
+    }
   }
   return resolution_of(std::move(checked));
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -49,14 +50,36 @@ class script_scanner {
            placeholder_names.end();
   }
 
+  // Without case, underscores and hyphens.
+  static std::string squeezed(std::string_view name) {
+    std::string letters;
+    for (const char c : name) {
+      if (c != '_' && c != '-') letters += to_lower(c);
+    }
+    return letters;
+  }
+
+  // Whether one character added, dropped, changed or swapped with the next is all that differs.
+  static bool one_slip_apart(std::string_view a, std::string_view b) {
+    while (!a.empty() && !b.empty() && a.front() == b.front()) {
+      a.remove_prefix(1);
+      b.remove_prefix(1);
+    }
+    while (!a.empty() && !b.empty() && a.back() == b.back()) {
+      a.remove_suffix(1);
+      b.remove_suffix(1);
+    }
+    if (a.size() == 2 && b.size() == 2) return a[0] == b[1] && a[1] == b[0];
+    return a.size() <= 1 && b.size() <= 1;
+  }
+
   // Such as `{rank}` or an unclosed `{rank_arg`. Python or jq within the script may mean them.
-  static bool resembles_placeholder(std::string_view rest) {
-    if (!consume(rest, "{")) return false;
+  static bool resembles_placeholder(std::string_view rest,
+                                    const std::optional<script_field>& found) {
+    const std::string name = found && found->format.empty() ? squeezed(found->name) + "arg" : "";
     return std::any_of(placeholder_names.begin(), placeholder_names.end(),
-                       [rest](std::string_view known) {
-                         std::string_view after = rest;
-                         return consume(after, known.substr(0, known.rfind("_arg"))) &&
-                                (starts_with(after, "}") || starts_with(after, "_arg"));
+                       [&](std::string_view known) {
+                         return name == squeezed(known) || starts_with(rest, cat("{", known));
                        });
   }
 
@@ -66,8 +89,10 @@ class script_scanner {
     // Spares jq's `{some_arg: .x}`.
     if (!made_of(name, "_") || !python_format::parse(found.format, true)) return false;
     return ends_with(name, "_arg") ||
-           std::any_of(placeholder_names.begin(), placeholder_names.end(),
-                       [&name](std::string_view known) { return starts_with(name, known); });
+           std::any_of(
+               placeholder_names.begin(), placeholder_names.end(), [&name](std::string_view known) {
+                 return starts_with(name, known) || one_slip_apart(squeezed(name), squeezed(known));
+               });
   }
 
   // Only Python's syntax explains `${{VAR}}`, `{{{{` or a block that spans lines.
@@ -113,7 +138,7 @@ class script_scanner {
       return invalid(quote(found->whole), " is no placeholder; they are {rank_arg}, ",
                      "{world_size_arg}, {host_arg} and {nic_arg}");
     }
-    suspect_seen_ = suspect_seen_ || resembles_placeholder(rest);
+    suspect_seen_ = suspect_seen_ || resembles_placeholder(rest, found);
     if (!python_) return keep(first, 1);
     return invalid(quote(found ? found->whole : rest.substr(0, 1)),
                    " is no placeholder, and in Python's syntax other braces are doubled");
