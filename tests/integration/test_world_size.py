@@ -76,6 +76,29 @@ def test_a_group_is_ranked_by_name(fleet, emulator, location):
     assert ("is a managed group" in done.stderr) == regional
 
 
+def test_a_managed_group_in_a_resize_gets_no_passing_size(fleet, emulator):
+    def run(status):
+        return fleet.command("world-size", "gce:demo-project/us-central1-a/g", status=status)
+
+    emulator.apply(
+        groups=[{"name": "g", "managed": True, "target_size": 4}],
+        vms=[{"name": "w-{n}", "count": 3, "group": "g"}],
+    )
+    assert "3 VMs and a target of 4" in run(1).stderr
+    emulator.apply(vms=[{"name": "w-3", "group": "g", "created": False}])
+    assert "is creating w-3" in run(1).stderr
+    emulator.apply(groups=[{"name": "g", "target_size": 2}], vms=[{"name": "w-3", "delete": True}])
+    assert "3 VMs and a target of 2" in run(1).stderr
+    assert not fleet.writes()
+
+    emulator.apply(vms=[{"name": "w-0", "action": "DELETING"}])
+    done = run(0)
+    assert {name: vm["rank"] for name, vm in done.vms.items()} == {"w-1": 0, "w-2": 1}
+    assert "get no rank: w-0" in done.stderr
+    emulator.apply(denied=["compute.instanceGroupManagers.list"])
+    assert "would go unnoticed" in run(0).stderr
+
+
 def test_the_default_count_is_20_but_never_shrinks_a_fleet(roster, emulator, tmp_path):
     fleet = Fleet(roster, emulator, tmp_path, clients=22)
     assert "up to rank 22" in fleet.run(num_clients=None, status=1).stderr
@@ -91,6 +114,8 @@ def test_the_default_count_is_20_but_never_shrinks_a_fleet(roster, emulator, tmp
     assert "up to rank 22" in fleet.run(num_clients=None, status=1).stderr
     fleet.run(num_clients=20)
     assert fleet.run(num_clients=None).results == ["unchanged"] * 21
+    fleet.run(num_clients=3)
+    assert "from 4 to 21; to keep it, give --num-clients 3" in fleet.run(num_clients=None).stderr
 
 
 def test_nothing_is_written_until_everything_checks_out(fleet, emulator, tmp_path):

@@ -89,7 +89,10 @@ def test_a_garbled_read_never_leads_to_a_write(fleet, emulator, metadata):
     ("scenario", "reason"),
     [
         (client_2(operation_error="QUOTA_EXCEEDED"), "QUOTA_EXCEEDED"),
-        ({"faults": [{"path": WRITE, "status": 403}]}, "compute.instances.setMetadata"),
+        (
+            {"faults": [{"path": WRITE, "status": 403, "reason": "forbidden"}]},
+            "compute.instances.setMetadata",
+        ),
         ({"faults": [{"path": WRITE, "body": {}}]}, "not confirmed"),
         ({"faults": [{"path": WRITE, "action": "stall"}]}, "timed out"),
     ],
@@ -133,6 +136,25 @@ def test_a_run_with_other_values_after_a_failure_still_leads_back(fleet, emulato
     fleet.run(status=1)
     fleet.restore(fleet.run(num_clients=2).report["backup"])
     assert fleet.metadata() == fleet.original
+
+
+def test_a_run_that_someone_else_finished_is_not_undone_with_the_next(fleet, emulator, tmp_path):
+    emulator.fault(path=WRITE, status=403)
+    fleet.run(status=1)
+    fleet.run(nic="eth0", env={"XDG_STATE_HOME": tmp_path / "colleague"})
+    healthy = fleet.metadata()
+    fleet.restore(fleet.run(nic="eth1").report["backup"])
+    assert fleet.metadata() == healthy
+
+
+def test_restoring_an_unfinished_run_can_be_undone(fleet, emulator):
+    emulator.fault(path=WRITE, status=403)
+    backup = fleet.run(status=1).report["backup"]
+    halfway = fleet.metadata()
+    undoing = fleet.restore(backup).report["backup"]
+    assert fleet.metadata() == fleet.original
+    fleet.restore(undoing)
+    assert fleet.metadata() == halfway
 
 
 def test_finished_runs_are_undone_one_by_one(fleet):

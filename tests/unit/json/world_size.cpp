@@ -83,4 +83,19 @@ BOOST_AUTO_TEST_CASE(endless_conflicts_end_and_the_backup_precedes_every_write) 
   BOOST_TEST(writes == 10);
 }
 
+BOOST_AUTO_TEST_CASE(a_rate_limit_inside_operations_is_waited_out) {
+  int writes = 0;
+  const test::scripted_transport transport{[&writes](const roster::net::request& sent) {
+    if (sent.method == "GET") return roster::net::response{200, vm_json("c0")};
+    if (++writes > 15) return roster::net::response{200, R"({"status":"DONE"})"};
+    return roster::net::response{
+        200, R"({"status":"DONE","error":{"errors":[{"code":"RATE_LIMIT_EXCEEDED"}]}})"};
+  }};
+  const test::scratch folder;
+  auto editor = editor_over(transport);
+  const auto plan = test::must(editor.plan({"p", "z-a", "", "c0", "c{rank}", 0}, test::with_env()));
+  const auto report = test::must(editor.apply(plan, {folder.path("backups")}, test::with_env()));
+  BOOST_TEST(report.count(roster::vm_outcome::updated) == 1U);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -78,6 +78,10 @@ inline void list_group(api_client& api, net::batch& calls, const resource_ref& g
       });
 }
 
+constexpr bool is_leaving(std::string_view action) {
+  return action == "DELETING" || action == "ABANDONING";
+}
+
 /// What a managed group's manager says of its VMs.
 struct managed_view {
   /// Each VM's state: `RUNNING` only if it runs and is to stay, else why it is no member.
@@ -90,7 +94,7 @@ struct managed_view {
   void add(const json_object& item, const resource_ref& group) {
     const std::string_view action = json_text(item, "currentAction");
     const std::string_view status = json_text(item, "instanceStatus");
-    const bool leaving = action == "DELETING" || action == "ABANDONING";
+    const bool leaving = is_leaving(action);
     const bool disturbed = action == "RECREATING" || action == "STOPPING" || action == "SUSPENDING";
     // A VM that is not created yet may have no link, and in a regional group no zone.
     auto vm = parse_link(json_text(item, "instance"), "instances")

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <utility>
 
@@ -43,8 +44,23 @@ inline void record_changes(world_size_backup& backup, const world_size_plan& pla
   }
 }
 
+/// Whether a VM of `plan` still holds a value that the run behind `backup` meant to replace.
+inline bool awaits_writes(const world_size_backup& backup, const world_size_plan& plan) {
+  std::map<std::string_view, const vm_plan*> by_id;
+  for (const vm_plan& vm : plan.vms) by_id[vm.id] = &vm;
+  for (const saved_vm& saved : backup.vms) {
+    const auto vm = by_id.find(saved.id);
+    if (vm == by_id.end()) continue;
+    for (const auto& [key, values] : saved.keys) {
+      if (vm->second->metadata.find(key) == values.before) return true;
+    }
+  }
+  return false;
+}
+
 /// One fleet's backups. None is ever replaced. Until a run ends with no failure, a marker names the
-/// latest, and the next one starts from it, so that it too leads back to where the fleet began.
+/// latest, and a run that finishes it starts from it, so that it too leads back to where the fleet
+/// began. The backup of a restore stands alone.
 class backup_store {
  public:
   backup_store(std::string folder, const std::string& fleet)
@@ -53,11 +69,18 @@ class backup_store {
 
   /// The path of a file that undoes `plan`; empty if there is nothing to undo.
   result<std::string> save(const world_size_plan& plan, const context& ctx) const {
-    world_size_backup backup{plan.project, plan.fleet};
-    const std::string earlier = resume(backup, ctx);
+    const bool restoring = plan.coordinator.empty();
+    unfinished_run earlier = restoring ? unfinished_run{} : unfinished(ctx);
     const auto changes = [](const vm_plan& vm) { return !vm.changes.empty(); };
-    if (std::none_of(plan.vms.begin(), plan.vms.end(), changes)) return earlier;
+    if (std::none_of(plan.vms.begin(), plan.vms.end(), changes)) return earlier.path;
 
+    world_size_backup backup{plan.project, plan.fleet};
+    // Someone else may have finished it since.
+    if (awaits_writes(earlier.backup, plan)) {
+      ctx.log(log_level::warning,
+              "an earlier run did not finish; the backup leads back to the values before that run");
+      backup.vms = std::move(earlier.backup.vms);
+    }
     record_changes(backup, plan);
     const std::string text = encode_world_size_backup(backup);
     if (text.size() > limits::document_bytes) {
@@ -68,6 +91,7 @@ class backup_store {
     const std::string path = cat(folder_, "/", name);
     if (auto made = make_folder(); !made) return made.error();
     if (auto saved = os::replace_file(path, text, owner_only); !saved) return saved.error();
+    if (restoring) return path;
     if (auto saved = os::replace_file(marker_, name, owner_only); !saved) return saved.error();
     return path;
   }
@@ -81,21 +105,21 @@ class backup_store {
  private:
   static constexpr unsigned owner_only = 0600;
 
-  // Loads an unfinished run's backup, if there is one, and returns its path.
-  std::string resume(world_size_backup& backup, const context& ctx) const {
+  struct unfinished_run {
+    std::string path;
+    world_size_backup backup;
+  };
+
+  // Empty if there is none.
+  unfinished_run unfinished(const context& ctx) const {
     const auto name = os::read_file(marker_, ctx);
     if (!name) return {};
     std::string path = cat(folder_, "/", last_segment(trim(*name)));
-    auto earlier = read_world_size_backup(path, ctx);
-    if (!earlier) {
-      ctx.log(log_level::warning,
-              cat("the backup of an unfinished run is left out: ", earlier.error().message()));
-      return {};
-    }
+    auto backup = read_world_size_backup(path, ctx);
+    if (backup) return {std::move(path), std::move(*backup)};
     ctx.log(log_level::warning,
-            "an earlier run did not finish; the backup leads back to the values before that run");
-    backup.vms = std::move(earlier->vms);
-    return path;
+            cat("the backup of an unfinished run is left out: ", backup.error().message()));
+    return {};
   }
 
   result<void> make_folder() const {

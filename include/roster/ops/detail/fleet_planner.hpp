@@ -9,8 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <roster/detail/name_order.hpp>
-#include <roster/google/detail/groups.hpp>
+#include <roster/ops/detail/group_fleet.hpp>
 #include <roster/ops/detail/name_pattern.hpp>
 #include <roster/ops/detail/vm_metadata.hpp>
 #include <roster/source/detail/group_locator.hpp>
@@ -54,34 +53,11 @@ class fleet_planner {
     if (!group) return group.error();
     plan_.project = group->ref.project;
     plan_.fleet = group->ref.path("instanceGroups");
-    if (auto listed = list_members(group->ref); !listed) return listed.error();
-
-    const auto target = read_target_size(api_, group->ref, ctx_);
-    if (target || target.error().code() != errc::not_found) {
-      warn(options_.group, target ? " is" : " may be", " a managed group: a VM that it adds or ",
-           "replaces comes without these values, so run this again then");
-    }
+    auto fleet = list_fleet(api_, group->ref, ctx_);
+    if (!fleet) return fleet.error();
+    members_ = std::move(fleet->members);
+    plan_.warnings = std::move(fleet->warnings);
     return fetch_vm_metadata(api_, plan_.project, members_, ctx_);
-  }
-
-  result<void> list_members(const resource_ref& group) {
-    net::batch calls = api_.new_batch(ctx_);
-    list_group(api_, calls, group, {},
-               [this](const std::vector<group_member>& page, bool) -> result<void> {
-                 for (const group_member& each : page) members_.push_back(each.vm);
-                 return {};
-               });
-    if (auto ran = calls.run(); !ran) return ran;
-    if (members_.empty()) return fail(errc::not_found, "the group ", group.name, " has no VMs");
-    std::sort(members_.begin(), members_.end(), [](const resource_ref& a, const resource_ref& b) {
-      return a.name == b.name ? a.location < b.location : name_less(a.name, b.name);
-    });
-    // A listing that shifts between pages may repeat a VM.
-    const auto same = [](const resource_ref& a, const resource_ref& b) {
-      return !(a < b || b < a);
-    };
-    members_.erase(std::unique(members_.begin(), members_.end(), same), members_.end());
-    return {};
   }
 
   result<fetched_vms> find_by_name() {
@@ -95,6 +71,7 @@ class fleet_planner {
                                    [&](net::batch& calls) { list_surplus(calls, *client); });
     if (!found) return found;
     if (auto kept = check_default_keeps_fleet(*found); !kept) return kept.error();
+    warn_of_default_growth(*found);
     warn_of_surplus();
     if (!options_.coordinator_script) {
       warn("the startup script of the coordinator, ", members_.front().name, ", is left as it is; ",
@@ -157,6 +134,11 @@ class fleet_planner {
                      });
   }
 
+  static std::size_t recorded_size(const fetched_vm& vm) {
+    const std::string recorded = vm.plan.metadata.find(metadata_keys::world_size).value_or("");
+    return parse_unsigned(recorded, INT32_MAX).value_or(0);
+  }
+
   result<void> check_default_keeps_fleet(const fetched_vms& found) const {
     if (options_.num_clients) return {};
     if (surplus_unknown_) {
@@ -164,13 +146,21 @@ class fleet_planner {
     }
     std::size_t highest = surplus_.empty() ? 0 : surplus_.rbegin()->first;
     for (const auto& [ref, vm] : found) {
-      const std::string recorded = vm.plan.metadata.find(metadata_keys::world_size).value_or("");
-      const std::size_t size = parse_unsigned(recorded, INT32_MAX).value_or(0);
+      const std::size_t size = recorded_size(vm);
       if (size > highest) highest = size - 1;
     }
     if (highest <= clients()) return {};
     return fail(errc::conflict, "the fleet has clients up to rank ", highest,
                 ", and the default of ", clients(), " would shrink it; give --num-clients");
+  }
+
+  void warn_of_default_growth(const fetched_vms& found) {
+    const auto coordinator = found.find(members_.front());
+    if (options_.num_clients || coordinator == found.end()) return;
+    const std::size_t size = recorded_size(coordinator->second);
+    if (size == 0 || size == members_.size()) return;
+    warn("the default of ", clients(), " clients raises the world size from ", size, " to ",
+         members_.size(), "; to keep it, give --num-clients ", size - 1);
   }
 
   void warn_of_surplus() {

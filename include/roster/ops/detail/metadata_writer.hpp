@@ -61,7 +61,7 @@ class metadata_writer {
   }
 
  private:
-  static constexpr int most_rounds = 10;
+  static constexpr int most_setbacks = 10;
   // Compute limits the operations under way too, not only the rate of requests.
   static constexpr std::size_t operations_per_connection = 4;
 
@@ -70,6 +70,7 @@ class metadata_writer {
     vm_report* report;
     resource_ref ref;
     int rounds = 0;
+    int setbacks = 0;
     int polls = 0;
     bool in_doubt = false;  // A write may have been made, and no read has shown otherwise.
     bool ended = false;
@@ -178,7 +179,10 @@ class metadata_writer {
         code != errc::unavailable) {
       return end(job, failure);
     }
-    if (job.rounds == most_rounds) return end(job, failure.within(cat(most_rounds, " tries")));
+    // A quota refills only as the minute turns, so the deadline alone limits those tries.
+    if (code != errc::rate_limited && ++job.setbacks == most_setbacks) {
+      return end(job, failure.within(cat(most_setbacks, " tries")));
+    }
     send(job,
          {cat("reading the VM ", job.ref.name, " again"),
           access("compute.instances.get"),
