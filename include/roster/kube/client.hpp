@@ -21,6 +21,12 @@ class client {
   client(client_options options, net::any_transport transport)
       : options_{std::move(options)}, transport_{std::move(transport)} {}
 
+  /// It moves but is not copied, since copies would share the transport.
+  ///@{
+  client(client&&) = default;
+  client& operator=(client&&) = default;
+  ///@}
+
   /// The namespace of every request. The code is `errc::absent` if no cluster is configured.
   result<std::string> namespace_name(const context& ctx) {
     if (auto ready = configure(ctx); !ready) return ready.error();

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include <roster/google/metadata_tokens.hpp>
@@ -151,5 +152,21 @@ BOOST_AUTO_TEST_CASE(a_token_is_kept_until_it_runs_out) {
     BOOST_TEST(fetched == fetches);
   }
 }
+
+BOOST_AUTO_TEST_CASE(a_refusal_that_no_role_would_lift_suggests_none) {
+  for (const char* body :
+       {R"({"error": {"errors": [{"reason": "dailyLimitExceeded"}]}})", "<html>Blocked</html>"}) {
+    const auto found = resolve(scripted_transport{[body](const net::request&) {
+      return net::response{403, body};
+    }});
+    fails(found, errc::permission_denied, {"403"});
+    BOOST_TEST(!contains(found.error().message(), "roles/"));
+  }
+}
+
+// Copies would share one transport, and crash when each is given to a thread.
+using scripted_gce = roster::basic_gce<scripted_transport, google::fixed_token>;
+static_assert(std::is_move_assignable_v<scripted_gce>);
+static_assert(!std::is_copy_constructible_v<scripted_gce>);
 
 BOOST_AUTO_TEST_SUITE_END()

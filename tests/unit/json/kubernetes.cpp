@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include <roster/ops/find_self.hpp>
@@ -221,5 +222,7 @@ BOOST_AUTO_TEST_CASE(the_client_sends_any_request) {
   BOOST_TEST(sent.at(0).body == "{}");
   BOOST_TEST(roster::detail::ends_with(sent.at(1).url, "/pods/a%2Fb/log"));
 }
+
+static_assert(!std::is_copy_constructible_v<roster::basic_kubernetes<test::scripted_transport>>);
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -55,6 +55,10 @@ class api_client {
         transport_{std::move(transport)},
         tokens_{std::move(tokens), scope_, options_, transport_} {}
 
+  // Not copied: copies would share a transport, which serves one thread.
+  api_client(api_client&&) = default;
+  api_client& operator=(api_client&&) = default;
+
   net::batch new_batch(const context& ctx) const { return {transport_, ctx, options_.retry}; }
 
   result<std::string> metadata(std::string_view path, const context& ctx) const {
@@ -178,9 +182,9 @@ class api_client {
                    !std::exchange(state.refreshed, true)};
     }
     if (code == errc::permission_denied) {
-      return fail(
-          code, said, " (",
-          advise_on_refusal(refusal, state.wanted.access, service_.name, scope_, state.token), ")");
+      const std::string advice =
+          advise_on_refusal(refusal, state.wanted.access, service_.name, scope_, state.token);
+      return advice.empty() ? error{code, said} : fail(code, said, " (", advice, ")");
     }
     if (code == errc::rate_limited && state.wanted.filtered &&
         (refusal.quota_metric.empty() || contains(refusal.quota_metric, "filtered_list"))) {

@@ -53,6 +53,7 @@ struct api_access {
   std::string role;
 };
 
+/// What to do about a 403; empty if it is of no kind that roster knows.
 inline std::string advise_on_refusal(const api_error& refusal, const api_access& needed,
                                      std::string_view service, std::string_view scope,
                                      const google::access_token& token) {
@@ -71,6 +72,8 @@ inline std::string advise_on_refusal(const api_error& refusal, const api_access&
                " needs the permission serviceusage.services.use; grant "
                "roles/serviceusage.serviceUsageConsumer there, or unset the quota project");
   }
+  // A proxy, a daily limit or a service perimeter refuses in the same way, and no role helps there.
+  if (!refusal.from_api || (!refusal.reason.empty() && refusal.reason != "forbidden")) return {};
   return cat("the credentials from ", token.origin, " need the permission ", needed.permission,
              "; grant it with `gcloud projects add-iam-policy-binding ", needed.project,
              " --member=", token.account.empty() ? "MEMBER" : "serviceAccount:" + token.account,
