@@ -34,6 +34,7 @@ class self_search {
     const auto starter = find_launcher(ctx);
     if (!starter) return starter.error();
     if (!*starter || (*starter)->name == found_.launcher()) return {};
+    if (auto own = check_rank_is_own(**starter, ctx); !own) return own;
     const auto launched = launched_tasks(found_, **starter);
     if (!launched) return overridable(launched.error().code(), launched.error().message());
     // Ranks that include ps or evaluator tasks have no agreed order to hold the source to.

@@ -29,43 +29,48 @@ inline result<std::optional<std::int32_t>> number_variable(const context& ctx, c
   return invalid(name, " is ", quote(*text), ", not a whole number from 0 to 2147483647");
 }
 
-}  // namespace detail
-
-/// The innermost launcher whose variables are set, if any. Malformed ones are an error.
-inline result<std::optional<launcher>> find_launcher(const context& ctx = {}) {
+/// The innermost launcher, or with `past_torchrun` the one around it.
+inline result<std::optional<launcher>> read_launcher(const context& ctx, bool past_torchrun) {
   struct marks {
     const char* name;
     const char* rank;
     const char* size;
   };
-  // Kubernetes sets it to a URL wherever a Service is named "master".
-  if (const auto port = ctx.env("MASTER_PORT"); port && !detail::starts_with(*port, "tcp://")) {
-    if (auto sound = parse_port(detail::trim(*port)); !sound) {
-      return sound.error().within("MASTER_PORT");
-    }
-  }
   // torchrun may run under MPI, MPI under Slurm, and any of them in a pod.
   constexpr marks known[] = {{"torchrun", "RANK", "WORLD_SIZE"},
                              {"Open MPI", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                              {"MPICH", "PMI_RANK", "PMI_SIZE"},
                              {"Slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
   for (const marks& each : known) {
-    if (!ctx.env(each.rank) || !ctx.env(each.size)) continue;
-    const auto rank = detail::number_variable(ctx, each.rank);
+    if ((past_torchrun && &each == known) || !ctx.env(each.rank) || !ctx.env(each.size)) continue;
+    const auto rank = number_variable(ctx, each.rank);
     if (!rank) return rank.error();
-    const auto size = detail::number_variable(ctx, each.size);
+    const auto size = number_variable(ctx, each.size);
     if (!size) return size.error();
     if (**rank >= **size) {
-      return detail::invalid(each.rank, " is ", **rank, ", but ", each.size, " is only ", **size);
+      return invalid(each.rank, " is ", **rank, ", but ", each.size, " is only ", **size);
     }
     // A step of one task is how Slurm gives out a shell.
-    if (**size == 1 && detail::starts_with(each.rank, "SLURM")) continue;
+    if (**size == 1 && starts_with(each.rank, "SLURM")) continue;
     return launcher{each.name, each.rank, **rank, *size};
   }
-  const auto index = detail::number_variable(ctx, "JOB_COMPLETION_INDEX");
+  const auto index = number_variable(ctx, "JOB_COMPLETION_INDEX");
   if (!index) return index.error();
   if (!*index) return std::nullopt;
   return launcher{"an Indexed Job", "JOB_COMPLETION_INDEX", **index};
+}
+
+}  // namespace detail
+
+/// The innermost launcher whose variables are set, if any. Malformed ones are an error.
+inline result<std::optional<launcher>> find_launcher(const context& ctx = {}) {
+  // Kubernetes sets it to a URL wherever a Service is named "master".
+  if (const auto port = ctx.env("MASTER_PORT"); port && !detail::starts_with(*port, "tcp://")) {
+    if (auto sound = parse_port(detail::trim(*port)); !sound) {
+      return sound.error().within("MASTER_PORT");
+    }
+  }
+  return detail::read_launcher(ctx, false);
 }
 
 }  // namespace roster

@@ -105,6 +105,14 @@ BOOST_AUTO_TEST_CASE(what_only_looks_like_a_contradiction_does_not) {
              "worker:0");
 }
 
+BOOST_AUTO_TEST_CASE(an_inherited_rank_does_not_beat_the_launchers) {
+  auto env = mpi("1", "2");
+  env.insert({{"RANK", "0"}, {"WORLD_SIZE", "2"}});
+  fails(on_fir(workers("a,b"), env), errc::conflict, {"RANK is 0", "Open MPI", "unset RANK"});
+  env["TORCHELASTIC_RUN_ID"] = "none";
+  BOOST_TEST(self(on_fir(workers("a,b"), env)) == "worker:0");
+}
+
 BOOST_AUTO_TEST_CASE(a_launchers_bad_variable_is_named) {
   fails(on_fir(workers("a"), mpi("x", "1")), errc::invalid_input,
         {"OMPI_COMM_WORLD_RANK", "\"x\""});

@@ -14,6 +14,16 @@ inline std::string describe(const launcher& starter) {
   return cat(starter.name, " (", starter.variable, "=", starter.rank, ")");
 }
 
+/// A `RANK` that no torchrun has set may be the shell's, the same in every process of the launcher.
+inline result<void> check_rank_is_own(const launcher& starter, const context& ctx) {
+  if (starter.variable != "RANK" || ctx.env("TORCHELASTIC_RUN_ID")) return {};
+  const auto outer = read_launcher(ctx, true);
+  if (!outer) return outer.error();
+  if (!*outer || (*outer)->size != starter.size || (*outer)->rank == starter.rank) return {};
+  return fail(errc::conflict, "RANK is ", starter.rank, ", but ", describe(**outer),
+              " started this process; unset RANK if it was inherited");
+}
+
 /// A launcher starts either the tasks that have ranks, or every task.
 inline result<void> check_launcher_size(const resolution& found, const launcher& starter) {
   if (!starter.size || starter.name == found.launcher()) return {};
