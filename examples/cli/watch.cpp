@@ -98,11 +98,15 @@ result<void> run_watch(watch_flags& flags, const invocation& call) {
   roster::resolver source{sources{shared}};
   auto previous = published_ranks(flags, ctx);
   if (!previous) return previous.error();
-  if (!shared.quorums.empty()) {
-    if (auto complete = source.policy().await(ctx); !complete) return complete.error();
-  }
 
   roster::watch_options options;
+  if (!shared.quorums.empty()) {
+    const auto complete = source.policy().await(ctx);
+    if (!complete) return complete.error();
+    for (const roster::job& each : complete->spec()) {
+      options.full_sizes.push_back({each.name(), each.size()});
+    }
+  }
   options.interval = shared.interval.value_or(std::chrono::seconds{uses_network(shared) ? 5 : 1});
   options.poll_timeout = shared.timeout.value_or(options.poll_timeout);
   options.keep_ranks = flags.keep_ranks;

@@ -93,6 +93,19 @@ def test_ranks_are_kept_across_a_replacement_and_a_restart(roster, emulator, tmp
     assert "task" not in json.loads(output.read_text())
 
 
+def test_a_rolling_update_leaves_no_gap_and_a_link_stays_a_link(roster, listing, tmp_path):
+    link = tmp_path / "link"
+    link.symlink_to("cluster.json")
+    flags = ["--keep-ranks", "--wait-for", "2", "-o", link, *QUICK]
+    watcher = roster.start("watch", listing("a:1\nb:1"), *flags)
+    lines(watcher, 2)
+    listing("a:1\nb:1\nc:1")
+    assert lines(watcher, 1) == ["joined worker:2 c:1"]
+    listing("b:1\nc:1")
+    assert lines(watcher, 2) == ["left worker:0 a:1", "moved worker:2 c:1 -> worker:0 c:1"]
+    assert json.loads((tmp_path / "cluster.json").read_text()) == {"worker": ["c:1", "b:1"]}
+
+
 def test_ranks_that_cannot_be_read_are_not_overwritten(roster, tmp_path):
     (tmp_path / "out").write_text("{ broken")
     args = ["watch", "static:a", "--keep-ranks", "--output", tmp_path / "out"]

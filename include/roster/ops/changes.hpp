@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -84,6 +85,42 @@ inline std::vector<member_change> pair_seats(const resolution& before, const res
   return all;
 }
 
+inline bool is_past_a_full_job(const task_id& seat, const cluster_spec& spec,
+                               const std::vector<job_size>& full_sizes) {
+  return std::any_of(full_sizes.begin(), full_sizes.end(), [&](const job_size& full) {
+    return full.job == seat.job && spec.find(seat.job)->size() == full.size &&
+           static_cast<std::size_t>(seat.index) >= full.size;
+  });
+}
+
+/// The task that each task of `fresh` is to be.
+inline std::map<task_id, task_id> reseat(const resolution& before, const resolution& fresh,
+                                         const std::vector<job_size>& full_sizes) {
+  const std::vector<member_change> pairs = pair_seats(before, fresh);
+  std::map<task_id, task_id> seats;
+  std::set<task_id> taken;
+  const auto offer = [&](const task_id& listed, const task_id& seat) {
+    if (seats.count(listed) != 0 || is_past_a_full_job(seat, fresh.spec(), full_sizes)) return;
+    if (taken.insert(seat).second) seats.emplace(listed, seat);
+  };
+  for (const member_change& each : pairs) {
+    if (each.before && each.after) offer(each.after->task, each.before->task);
+  }
+  // A source that leaves gaps has indices of its own, as a StatefulSet has.
+  for (const member_change& each : pairs) {
+    if (each.after && !fresh.spec().find(each.after->task.job)->dense()) {
+      offer(each.after->task, each.after->task);
+    }
+  }
+  std::map<std::string, std::int32_t> next;
+  for (const member_change& each : pairs) {
+    while (each.after && seats.count(each.after->task) == 0) {
+      offer(each.after->task, {each.after->task.job, next[each.after->task.job]++});
+    }
+  }
+  return seats;
+}
+
 }  // namespace detail
 
 /// Who left, joined or moved between two snapshots.
@@ -98,27 +135,12 @@ inline std::vector<member_change> changes_between(const resolution& before,
   return changes;
 }
 
-/// `fresh`, with survivors at the indices that they have in `before` and newcomers at the lowest
-/// vacant ones. A member that left without a replacement leaves a gap.
-inline result<resolution> keep_ranks(const resolution& before, resolution fresh) {
-  const std::vector<member_change> pairs = detail::pair_seats(before, fresh);
-  std::set<task_id> taken;
-  for (const member_change& each : pairs) {
-    if (each.before && each.after) taken.insert(each.before->task);
-  }
-  std::map<task_id, task_id> new_ids;
-  std::map<std::string, std::int32_t> next_vacant;
-  for (const member_change& each : pairs) {
-    if (!each.after) continue;
-    task_id id = each.before ? each.before->task : each.after->task;
-    if (!each.before) {
-      do {
-        id.index = next_vacant[id.job]++;
-      } while (taken.count(id) != 0);
-    }
-    new_ids.emplace(each.after->task, std::move(id));
-  }
-
+/// `fresh`, with survivors at the indices that they have in `before` and newcomers at vacant ones.
+/// A member that left without a replacement leaves a gap. A replacement that came early sits past
+/// the end, so a job that is at its size in `full_sizes` has such members moved into its gaps.
+inline result<resolution> keep_ranks(const resolution& before, resolution fresh,
+                                     const std::vector<job_size>& full_sizes = {}) {
+  const std::map<task_id, task_id> new_ids = detail::reseat(before, fresh, full_sizes);
   const auto renumber = [&new_ids](const task_id& id) {
     const auto found = new_ids.find(id);
     return found != new_ids.end() ? found->second : id;

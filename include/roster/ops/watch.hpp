@@ -26,6 +26,8 @@ struct watch_options {
   /// Told of each failed poll, through which the last good snapshot stands. By default the context
   /// logs a warning.
   std::function<void(const error&)> on_failure{};
+  /// The sizes of complete jobs, for `keep_ranks`.
+  std::vector<job_size> full_sizes{};
 };
 
 /// Receives a snapshot and how it differs from the one before. Returns whether to go on.
@@ -42,7 +44,8 @@ result<void> watch(resolver<Policy>& source, const watch_handler& on_change,
   for (int failures = 0;;) {
     auto fresh = source.resolve(ctx.with_timeout(options.poll_timeout));
     if (auto go = ctx.may_continue(); !go) return go;
-    if (fresh && options.keep_ranks) fresh = keep_ranks(current, std::move(*fresh));
+    if (fresh && options.keep_ranks)
+      fresh = keep_ranks(current, std::move(*fresh), options.full_sizes);
 
     if (fresh) {
       if (std::exchange(failures, 0) > 0) ctx.log(log_level::warning, "the source answers again");

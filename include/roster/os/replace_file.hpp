@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
-#include <cstdlib>
 #include <string>
 #include <string_view>
 #ifdef _WIN32
@@ -51,11 +50,17 @@ inline bool put_in_place(descriptor& out, const std::string& draft, const std::s
 #else
 inline constexpr int create_flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
 
-inline std::string through_links(const std::string& path) {
-  char* real = ::realpath(path.c_str(), nullptr);
-  std::string target = real != nullptr ? real : path;
-  std::free(real);
-  return target;
+// Unlike realpath, it follows a link to a file that is not there yet.
+inline std::string through_links(std::string path) {
+  constexpr int most_links = 40;
+  char text[4096];
+  for (int links = 0; links < most_links; ++links) {
+    const auto size = ::readlink(path.c_str(), text, sizeof text);
+    if (size <= 0) break;
+    path.erase(text[0] == '/' ? 0 : path.rfind('/') + 1)
+        .append(text, static_cast<std::size_t>(size));
+  }
+  return path;
 }
 
 inline bool put_in_place(const descriptor& out, const std::string& draft, const std::string& target,
@@ -75,7 +80,7 @@ inline result<void> replace_file(const std::string& path, std::string_view bytes
                                  unsigned mode = 0666) {
   const std::string target = detail::through_links(path);
   struct stat old {};
-  const bool exists = ::stat(target.c_str(), &old) == 0;
+  const bool exists = ::stat(path.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {
     return detail::fail(errc::io, "cannot replace ", path, ": it is not a regular file");
   }

@@ -51,6 +51,23 @@ BOOST_AUTO_TEST_CASE(survivors_keep_their_ranks_and_a_replacement_takes_the_vaca
   BOOST_TEST(show(keep_ranks(*shrunk, fresh)) == "worker(0=a:1 1=x:1 2=c:1 3=y:1) @worker:1");
 }
 
+BOOST_AUTO_TEST_CASE(a_replacement_that_came_early_takes_the_gap_once_the_job_is_at_its_size) {
+  const std::vector<roster::job_size> three{{"worker", 3}};
+  const auto surged = keep_ranks(workers("a,b,c"), workers("x,a,b,c"), three);
+  BOOST_TEST(show(surged) == "worker(0=a:1 1=b:1 2=c:1 3=x:1)");
+  BOOST_TEST(show(keep_ranks(*surged, workers("x,a,c"), three)) == "worker(0=a:1 1=x:1 2=c:1)");
+  BOOST_TEST(show(keep_ranks(*surged, workers("x,c"), three)) == "worker(2=c:1 3=x:1)");
+}
+
+BOOST_AUTO_TEST_CASE(a_newcomer_keeps_the_index_that_its_controller_gave_it) {
+  const roster::resolution second{
+      test::must(roster::cluster_spec::make({{"worker", {{1, "b:1"}}}}))};
+  const auto early = keep_ranks({}, second);
+  BOOST_TEST(show(early) == "worker(1=b:1)");
+  BOOST_TEST(show(keep_ranks(*early, workers("a,b"))) == "worker(0=a:1 1=b:1)");
+  BOOST_TEST(show(keep_ranks(workers("a,c"), second)) == "worker(1=b:1)");
+}
+
 BOOST_AUTO_TEST_CASE(the_last_good_list_stands_through_errors) {
   roster::resolver resolver{sequence{error{errc::unavailable, "503"}, workers("a"), workers("a"),
                                      error{errc::invalid_input, "half a file"}, workers("a"),
