@@ -75,6 +75,14 @@ def test_slices_give_job_wide_values_and_no_tf_config(roster, env, source):
     assert "has 6 ranks" in roster("check", source, env=small, status=1).stderr
 
 
+def test_hosts_from_variables_are_placed_by_the_metadata(roster, env):
+    hosts = "grpc://10.0.0.9,grpc://10.0.0.10"
+    show = ["--task", "worker:1", "--", "printenv", "RANK", "WORLD_SIZE"]
+    for variables in ({"TPU_WORKER_HOSTNAMES": "fir,elm"}, {"TPU_NAME": hosts}):
+        assert roster("exec", "tpu", *show, env=env | variables).stdout == "5\n6\n"
+    assert "several slices" in roster("exec", f"tpu:{hosts}", *show, env=env).stderr
+
+
 def test_a_slice_that_cannot_be_learnt_gives_no_rank(roster, emulator, env):
     emulator.apply(tpus=[{"name": "oak", "node": {"multisliceNode": True}}])
     elsewhere = roster("resolve", NAME, env=emulator.env(vm="plain"))

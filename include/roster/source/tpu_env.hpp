@@ -19,10 +19,9 @@ class tpu_env {
     const auto job_name = detail::job_or_worker(options_);
     const auto port = options_.ports.of(job_name);
     const auto list = detail::tensorflow_tpu_variable(ctx);
-    if (!list || !detail::is_grpc_list(list->text)) {
-      return detail::read_gke_workers(job_name, port, ctx);
-    }
-    auto found = detail::read_workers(*list, job_name, port);
+    auto found = list && detail::is_grpc_list(list->text)
+                     ? detail::read_workers(*list, job_name, port)
+                     : detail::read_gke_workers(job_name, port, ctx);
     if (!found) return found;
     if (auto placed = detail::place_slice(*found, {}, ctx); !placed) return placed.error();
     return found;

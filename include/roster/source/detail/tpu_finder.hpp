@@ -67,8 +67,14 @@ class tpu_finder {
   result<resolution> without_api(const tpu_choice& chosen, const context& ctx) const {
     if (chosen.own()) return own_workers(ctx);
     const std::string origin = chosen.variable.empty() ? "the TPU's addresses" : chosen.variable;
-    return placed(read_workers({origin, chosen.ref.name}, options_.job, options_.port), chosen,
-                  ctx);
+    auto found = read_workers({origin, chosen.ref.name}, options_.job, options_.port);
+    if (!found || !chosen.variable.empty()) return in_own_slice(std::move(found), ctx);
+    const std::string slices = tpu_setting("MEGASCALE_NUM_SLICES", tpu_env_here(ctx), ctx);
+    if (!slices.empty() && slices != "1") {
+      ctx.log(log_level::warning,
+              "this machine's job has several slices; these ranks count only the addresses given");
+    }
+    return found;
   }
 
   /// Fills in project and zone, and makes sure that all three names are safe in a URL.
@@ -112,6 +118,8 @@ class tpu_finder {
   }
 
  private:
+  static constexpr std::chrono::seconds brief_look{3};
+
   result<address> address_of(const tpu_endpoint& worker) const {
     const bool external = options_.address == google::address_kind::external;
     if (!external && options_.address != google::address_kind::internal) {
@@ -145,9 +153,27 @@ class tpu_finder {
     return error{errc::absent, "this VM's metadata has no worker-network-endpoints"};
   }
 
+  // Empty where the variables already say it all, or there is none.
+  std::string tpu_env_here(const context& ctx) const {
+    if (ctx.env("MEGASCALE_NUM_SLICES") || !google::expects_metadata_server(ctx)) return {};
+    const auto text = api_.metadata("instance/attributes/tpu-env", ctx.with_timeout(brief_look));
+    if (!text && text.error().code() != errc::absent && text.error().code() != errc::not_found) {
+      ctx.log(log_level::warning,
+              "cannot tell whether this is one of several slices: " + text.error().message());
+    }
+    return text.value_or({});
+  }
+
+  result<resolution> in_own_slice(result<resolution> found, const context& ctx) const {
+    if (!found) return found;
+    if (auto placed = place_slice(*found, tpu_env_here(ctx), ctx); !placed) return placed.error();
+    return found;
+  }
+
   result<resolution> own_workers(const context& ctx) const {
     auto listed = read_gke_workers(options_.job, options_.port, ctx);
-    if (listed || listed.error().code() != errc::absent) return listed;
+    if (listed || listed.error().code() != errc::absent)
+      return in_own_slice(std::move(listed), ctx);
     const auto vm = attributes(ctx);
     if (vm) return read_vm_workers(*vm, options_.job, options_.port, ctx);
     if (vm.error().code() != errc::absent) return vm.error();
@@ -166,13 +192,12 @@ class tpu_finder {
 
   // A worker that names its own TPU must get the same rank as one that does not.
   result<resolution> placed(result<resolution> found, const tpu_choice& chosen, const context& ctx,
-                            const tpu_node& node = {}) const {
+                            const tpu_node& node) const {
     if (!found) return found;
     tpu_attributes vm;
-    if (!node.endpoints.empty() && google::expects_metadata_server(ctx)) {
+    if (google::expects_metadata_server(ctx)) {
       // Without its metadata, a worker of a later slice would take a rank of the first.
-      const auto read =
-          attributes(node.multislice ? ctx : ctx.with_timeout(std::chrono::seconds{3}));
+      const auto read = attributes(node.multislice ? ctx : ctx.with_timeout(brief_look));
       if (!read && node.multislice && read.error().code() != errc::absent) {
         return read.error().within("finding this machine's slice");
       }

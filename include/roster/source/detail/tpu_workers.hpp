@@ -117,7 +117,7 @@ inline result<void> place_slice(resolution& found, std::string_view tpu_env, con
   return {};
 }
 
-/// The workers in GKE's variables; `errc::absent` if they are not set.
+/// The workers in GKE's variables, their slice not placed yet; `errc::absent` if they are not set.
 inline result<resolution> read_gke_workers(std::string_view job_name, std::uint16_t port,
                                            const context& ctx) {
   for (const char* name : {"TPU_PROCESS_ADDRESSES", "TPU_WORKER_HOSTNAMES"}) {
@@ -128,7 +128,6 @@ inline result<resolution> read_gke_workers(std::string_view job_name, std::uint1
     if (const auto id = ctx.env("TPU_WORKER_ID")) {
       if (auto set = set_own_worker(*found, "TPU_WORKER_ID", *id); !set) return set.error();
     }
-    if (auto placed = place_slice(*found, {}, ctx); !placed) return placed.error();
     return found;
   }
   return error{errc::absent, "TPU_PROCESS_ADDRESSES and TPU_WORKER_HOSTNAMES are not set"};
