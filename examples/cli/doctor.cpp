@@ -95,6 +95,8 @@ void choose_subjects(doctor_flags& flags, const roster::context& ctx) {
   if (from_source && named && named->own()) options.tpu.name = "local";
 
   if (!any_source) return;
+  // Whoever asks about a cluster does not expect the job on this machine's TPU to end.
+  if (flags.tpu_name.empty() && !from_source) options.spare_tpu = true;
   options.kind = flags.shared.has_source("gce") ? cluster_kind::google : cluster_kind::other;
   if (listed.empty()) options.kind = cluster_kind::none;
 }
@@ -137,6 +139,7 @@ action declare_doctor(CLI::App& command) {
   command.add_option("--project-id,--project_id", flags->shared.project)->group("");
   command.add_option("--python", flags->options.python, "The job's Python (python3)")
       ->type_name("PATH");
+  command.add_flag("--spare-tpu", flags->options.spare_tpu, "Run nothing on the TPU");
   add_choice<bool, bool>(command, "--format", flags->json, {{"text", false}, {"json", true}},
                          "For people (default), or for programs")
       ->type_name("text|json");
@@ -145,8 +148,9 @@ action declare_doctor(CLI::App& command) {
   add_source_flags(command, flags->shared);
   command.get_option("--timeout")->description("For each check (20; 120 for those in Python)");
   const std::string kinds = command.get_footer();
-  command.footer(kinds.substr(0, kinds.rfind('\n')) +
-                 "\n\nThe checks initialise the TPU, which ends a job that is running on it.");
+  command.footer(
+      kinds.substr(0, kinds.rfind('\n')) +
+      "\n\nWithout --spare-tpu the TPU is initialised, which ends a job that is running on it.");
   return [flags](const invocation& call) { return run_doctor(*flags, call); };
 }
 

@@ -232,3 +232,24 @@ def test_the_report_for_people(roster, emulator, doctor):
     assert re.search(r"(?m)^failed +tpu\n +the TPU .* is STOPPED.*\n +Fix: start it", done.stdout)
     assert "\x1b" not in done.stdout
     assert "failed checks: tpu" in done.stderr
+
+
+def test_a_tpu_that_is_not_asked_about_is_spared(doctor, ports, tmp_path):
+    log = tmp_path / "log"
+    options = {"python": script(tmp_path, f'echo "$4" >>{log}'), "env": {"TPU_NAME": "oak"}}
+    for args in (["--spare-tpu"], [f"static:127.0.0.1:{ports.open()}"]):
+        report = doctor(*args, **options)
+        for name in FRAMEWORK_CHECKS[1:]:
+            report.expect(name, "skipped", "would end a job", fix="--spare-tpu")
+    assert log.read_text().split() == ["cpu_hello_world"] * 2
+    doctor(**options)
+    assert log.read_text().split()[2:] == FRAMEWORK_CHECKS
+
+
+def test_advice_is_about_the_link_that_broke(doctor, tmp_path):
+    absent = doctor(f"file:{tmp_path}/none", "--wait-for=2", "--timeout=0.5")
+    absent.expect("cluster", "failed", "none")
+    assert "Google" not in absent.checks["cluster"]["fix"]
+    keyless = doctor("--tpu-name=oak", env={"GOOGLE_APPLICATION_CREDENTIALS": script(tmp_path, "")})
+    keyless.expect("credentials", "failed")
+    keyless.expect("tpu", "skipped", "credentials")

@@ -38,6 +38,8 @@ struct diagnose_options {
   clock::duration connect_timeout = std::chrono::seconds{5};
   /// For each program in Python.
   clock::duration python_timeout = std::chrono::seconds{120};
+  /// Whether to skip the two checks that run on the TPU, and so would end a job there.
+  bool spare_tpu = false;
 };
 
 /// How `diagnose` reaches the network.

@@ -111,14 +111,16 @@ class tpu_examiner {
     if (!chosen.ref.project.empty()) report_.project_id = chosen.ref.project;
     if (!token || !located) {
       found_.credentials = judge_credentials(token, "TPU", error_of(located));
-      if (located || blocks_credentials(located.error())) return skipped(credentials_failed);
+      if (!token || blocks_credentials(located.error())) return skipped(credentials_failed);
       return failed(located.error(), "give --tpu-name, --zone and --project");
     }
     const auto node = get_tpu(finder_.api(), chosen.ref, ctx);
     found_.credentials = judge_credentials(token, "TPU", error_of(node));
     if (node) return judge(chosen, *node, ctx);
     if (blocks_credentials(node.error())) return skipped(credentials_failed);
-    return failed(node.error(), "correct --tpu-name, --zone or --project, or create the TPU");
+    return failed(node.error(), node.error().code() == errc::not_found
+                                    ? "correct --tpu-name, --zone or --project, or create the TPU"
+                                    : "correct what is named, or try again");
   }
 
   check_outcome judge(const tpu_choice& chosen, const tpu_node& node, const context& ctx) {

@@ -103,7 +103,9 @@ class diagnosis {
       if (cluster_fault_is_told_ && credentials.status == check_status::failed) {
         return skipped(credentials_failed);
       }
-      return failed(cause, advice_in(cause.message(), "correct the source"));
+      std::string fix = advice_in(cause.message(), "correct the source, or the way to it");
+      if (options_.kind == cluster_kind::google) return failed(cause, fix);
+      return failed(cause.message(), std::move(fix));
     }
     const std::size_t size = cluster_->spec().num_tasks();
     check_outcome verdict = passed(cat(size, size == 1 ? " task from " : " tasks from ",
@@ -165,6 +167,10 @@ class diagnosis {
   }
 
   check_outcome on_tpu(const python_check& check) {
+    if (workers_answer_ && options_.spare_tpu) {
+      return skipped("it would end a job that is running on the TPU",
+                     "to run it, give --tpu-name or the SOURCE tpu, and no --spare-tpu");
+    }
     if (workers_answer_) return in_python(check);
     return skipped(tpu_.workers ? "not every TPU worker accepts a connection"
                                 : "no TPU worker is known");
