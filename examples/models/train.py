@@ -23,6 +23,9 @@ import threading
 from pathlib import Path
 from typing import NoReturn
 
+if sys.hexversion < 0x030A0000:
+    sys.exit(f"train.py: {sys.executable} is older than Python 3.10")
+
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 try:

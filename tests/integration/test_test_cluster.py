@@ -27,10 +27,12 @@ if "server.py" in words:
         listener = socket.create_server(("127.0.0.1", port))
     time.sleep(600)
 elif "--check" in words or "-c" in sys.argv:
+    print("" if behaviour == "impostor" else "TensorFlow: 2")
     sys.exit("no TensorFlow here" if behaviour == "unfit" else 0)
 print("client:", *sys.argv[4:], flush=True)
 if behaviour == "endless":
     time.sleep(600)
+print("training failed" if behaviour in ("untrained", "wrapped") else "training passed")
 sys.exit(behaviour == "untrained")
 """
 
@@ -90,7 +92,7 @@ def test_up_replaces_its_namesake_and_down_removes_only_its_own(
 
 def test_the_old_spellings_reach_the_client(roster, python):
     flags = ["--model_name", "CENSUS_WIDENDEEP", "--sync_replicas", "--num_parameter_servers", "0"]
-    *_, client, verdict = roster("dist-test", python, *flags).stdout.splitlines()
+    *_, client, _, verdict = roster("dist-test", python, *flags).stdout.splitlines()
     assert "--model-name=CENSUS_WIDENDEEP" in client and "--sync-replicas" in client
     assert "--worker_hosts=127.0.0.1:" in client and "--ps_hosts" not in client
     assert verdict == "PASSED"
@@ -100,6 +102,8 @@ def test_the_old_spellings_reach_the_client(roster, python):
     ("behaviour", "words"),
     [
         ("unfit", ["no TensorFlow here"]),
+        ("impostor", ["did not finish its check"]),
+        ("wrapped", ["did not say that it passed"]),
         ("crash", ["ps:1 exited with status 1", "| out of memory"]),
         ("silence", ["worker:1", "timed out"]),
         ("untrained", ["train.py exited with status 1"]),
@@ -112,7 +116,7 @@ def test_a_failure_is_explained_and_leaves_nothing(roster, python, behaviour, wo
     )
     assert result.stdout.endswith("FAILED\n")
     assert all(word in result.stderr for word in words), result.stderr
-    assert ("starting the servers" in result.stderr) == (behaviour != "unfit")
+    assert ("starting the servers" in result.stderr) == (behaviour not in ("unfit", "impostor"))
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
@@ -134,6 +138,23 @@ def test_an_impatient_user_leaves_nothing(roster, python, tmp_path):
     assert test.wait(timeout=30) == 1
 
 
+def test_down_ends_the_client_of_a_killed_test(roster, python, tmp_path):
+    test = roster.start("dist-test", python, env={"BEHAVIOUR": "endless"})
+    wait_until(lambda: len(running(tmp_path / "python")) == 5, "the processes")
+    test.kill()
+    roster("down")
+    assert not running(tmp_path / "python")
+
+
+def test_servers_keep_none_of_the_callers_files_open(roster, python):
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            roster("up", python, pass_fds=[theirs.fileno()])
+        assert ours.recv(1, socket.MSG_DONTWAIT) == b""
+    roster("down")
+
+
 def test_a_reader_that_goes_away_leaves_nothing(roster, python):
     test = roster.start("dist-test", python)
     test.stdout.close()
@@ -146,6 +167,7 @@ def test_given_servers_are_used_and_left_running(roster, python):
     env = {"TF_DIST_GRPC_SERVER_URLS": " ".join(f"grpc://{each}" for each in workers)}
     result = roster("dist-test", python, env=env)
     assert "--worker_hosts=" + ",".join(workers) in result.stdout
+    assert "--on has no effect" in roster("dist-test", python, "--on=kubernetes", env=env).stderr
     assert "client:" not in roster("dist-test", "--setup-cluster-only", env=env).stdout
     assert "has 2" in roster("dist-test", python, "--num-workers", "3", env=env, status=1).stderr
     assert all(map(accepts, workers))
@@ -169,6 +191,8 @@ def test_given_servers_are_used_and_left_running(roster, python):
         ["--namespace", "lab"],
         ["--image", "mine"],
         ["--task", "worker:2"],
+        ["--port", "3333"],
+        ["--wait-for", "9"],
     ],
 )
 def test_wrong_flags_make_nothing(roster, python, flags):

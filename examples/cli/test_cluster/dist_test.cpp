@@ -1,4 +1,6 @@
+#include <cstddef>
 #include <memory>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -89,9 +91,7 @@ result<void> test_own_cluster(dist_test_flags& flags, const roster::context& ctx
 
 result<void> run_dist_test(dist_test_flags& flags, const invocation& call) {
   const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
-  auto& given = flags.shared.sources;
-  const char* preset = "TF_DIST_GRPC_SERVER_URLS";
-  if (given.empty() && ctx.env(preset)) given.push_back({{}, "env", preset});
+  const auto& given = flags.shared.sources;
   if (flags.dry_run && !given.empty()) {
     throw CLI::ValidationError{"--dry-run", "the servers are given, so there are no manifests"};
   }
@@ -104,6 +104,25 @@ result<void> run_dist_test(dist_test_flags& flags, const invocation& call) {
   auto printed =
       print((outcome ? paint(colour::green, "PASSED") : paint(colour::red, "FAILED")) + "\n");
   return outcome ? printed : outcome;
+}
+
+// The options from `first_shared` on are those of the SOURCEs.
+void check_flags_apply(const CLI::App& command, std::size_t first_shared, bool servers_given) {
+  if (servers_given) {
+    for (const std::string name : {"--on", "--name", "--image"}) {
+      if (command.count(name) != 0) warn(name + " has no effect, since the servers are given");
+    }
+    return;
+  }
+  const std::set<std::string> for_both{"--task",      "--timeout",    "--verbose",
+                                       "--namespace", "--kubeconfig", "--context"};
+  const auto options = command.get_options();
+  for (std::size_t i = first_shared; i < options.size(); ++i) {
+    const std::string name = options[i]->get_name();
+    if (options[i]->count() != 0 && for_both.count(name) == 0) {
+      throw CLI::ValidationError{name, "it applies only to SOURCEs, and none is given"};
+    }
+  }
 }
 
 void add_training_flags(CLI::App& command, dist_test_flags& flags) {
@@ -137,11 +156,16 @@ action declare_dist_test(CLI::App& command) {
   add_training_flags(command, *flags);
   add_cluster_name_flags(command, *flags);
   add_cluster_shape_flags(command, *flags);
+  const std::size_t own_flags = command.get_options().size();
   add_source_flags(command, flags->shared);
   command.footer(
       "With SOURCEs (see `roster resolve --help`) or TF_DIST_GRPC_SERVER_URLS, those servers\n"
       "are used. Otherwise a cluster is made, and removed afterwards.");
-  return [flags, &command](const invocation& call) {
+  return [flags, &command, own_flags](const invocation& call) {
+    auto& given = flags->shared.sources;
+    const char* preset = "TF_DIST_GRPC_SERVER_URLS";
+    if (given.empty() && call.ctx.env(preset)) given.push_back({{}, "env", preset});
+    check_flags_apply(command, own_flags, !given.empty());
     const cluster_plan& plan = flags->plan;
     if (command.count("--num-workers") != 0) {
       flags->sizes_given.push_back({"worker", static_cast<std::size_t>(plan.workers)});

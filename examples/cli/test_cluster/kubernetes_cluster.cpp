@@ -74,7 +74,8 @@ class kubernetes_cluster final : public test_cluster {
 
     const auto ended = follow_client(ctx.with_timeout(training.limit()));
     if (!ended) return ended.error();
-    if (ended->succeeded) return {};
+    // An account that may not read logs has only the status to go by.
+    if (ended->succeeded) return client_log_ ? require_verdict(*client_log_) : result<void>{};
     // The client may see a server die before Kubernetes reports it.
     const auto explained =
         poll_until(ctx.with_timeout(std::chrono::seconds{2}), interval, [&]() -> result<bool> {
@@ -173,6 +174,7 @@ class kubernetes_cluster final : public test_cluster {
       if (client == nullptr) return roster::error{errc::not_found, "the training pod was deleted"};
       last = *client;
       const auto log = objects_.log(last, ctx);
+      client_log_ = log;
       if (log && log->size() > shown) {
         if (auto printed = print(log->substr(std::exchange(shown, log->size()))); !printed)
           return printed.error();
@@ -189,6 +191,7 @@ class kubernetes_cluster final : public test_cluster {
   cluster_objects objects_;
   std::string space_;
   pod_states servers_;  // As they were when all became ready.
+  result<std::string> client_log_ = "";
 };
 
 }  // namespace

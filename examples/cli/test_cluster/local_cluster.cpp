@@ -100,7 +100,8 @@ class local_cluster final : public test_cluster {
 
   result<void> train(const roster::cluster_spec& servers, const training_plan& training,
                      roster::clock::duration /*patience*/, const roster::context& ctx) override {
-    return train_here(plan_.python, servers, training, ctx, [this] { return all_alive(); });
+    return train_here(plan_.python, servers, training, ctx,
+                      {{label()}, [this] { return all_alive(); }});
   }
 
  private:

@@ -1,55 +1,83 @@
 #include "test_cluster/local_training.hpp"
 
-#include <chrono>
-#include <vector>
+#include <unistd.h>
 
+#include <chrono>
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+#include "console.hpp"
 #include "test_cluster/models.hpp"
 #include "test_cluster/processes.hpp"
 
 namespace cli {
 namespace {
 
-roster::result<void> run_client(const std::string& python, std::vector<std::string> arguments,
-                                const background_process::outputs& files,
-                                const roster::context& ctx,
-                                const std::function<roster::result<void>()>& watch_servers) {
+using roster::result;
+
+// What a pipe that does not block holds now.
+std::string drain(int pipe) {
+  char block[65536];
+  const auto count = ::read(pipe, block, sizeof block);
+  return {block, count > 0 ? static_cast<std::size_t>(count) : 0};
+}
+
+// Runs train.py and returns its output, of which `on_output` gets each piece as it comes.
+result<std::string> run_client(roster::os::command command, const roster::context& ctx,
+                               const std::function<result<void>(std::string_view)>& on_output) {
   const auto folder = models_folder();
   if (!folder) return folder.error();
-  arguments.insert(arguments.begin(), {"-B", "-u", (*folder / "train.py").string()});
-  auto client = background_process::start({python, std::move(arguments)}, files, ctx);
+  command.arguments.insert(command.arguments.begin(),
+                           {"-B", "-u", (*folder / "train.py").string()});
+  const auto pipe = roster::detail::open_child_stream(STDOUT_FILENO);
+  if (!pipe) return pipe.error();
+  auto client = background_process::start(command, {{}, {}, pipe->theirs.get()}, ctx);
   if (!client) return client.error().within("--python");
 
-  auto ended = poll_until(ctx, std::chrono::milliseconds{50}, [&]() -> roster::result<bool> {
-    // The servers are asked last, since a dead one is the better explanation of a failed client.
+  std::string output;
+  const auto ended = poll_until(ctx, std::chrono::milliseconds{50}, [&]() -> result<bool> {
     const bool done = client->ending().has_value();
-    if (!watch_servers) return done;
-    if (auto alive = watch_servers(); !alive) return alive.error();
-    return done;
+    const std::string piece = drain(pipe->ours.get());
+    output += piece;
+    if (auto go = on_output(piece); !go) return go.error();
+    return done && piece.empty();
   });
   client->kill();
-  if (!ended || client->ending()->ok()) return ended;
+  if (!ended) return ended.error();
+  if (client->ending()->ok()) return output;
   return roster::error{roster::errc::unavailable, "train.py " + client->ending()->ending(), false};
 }
 
 }  // namespace
 
-roster::result<void> check_training_here(const std::string& python, const training_plan& training,
-                                         const roster::context& ctx) {
+result<void> check_training_here(const std::string& python, const training_plan& training,
+                                 const roster::context& ctx) {
   auto arguments = training_arguments({}, training, training.data);
   if (!arguments) return arguments.error();
   arguments->emplace_back("--check");
-  auto checked = run_client(python, std::move(*arguments), {"/dev/null"}, ctx, {});
-  if (checked) return checked;
-  return checked.error().within("checking --python and --data");
+  const auto output = run_client({python, std::move(*arguments)}, ctx,
+                                 [](std::string_view) { return result<void>{}; });
+  if (!output) return output.error().within("checking --python and --data");
+  if (roster::detail::contains(*output, "TensorFlow: ")) return {};
+  return roster::detail::invalid("checking --python and --data: ", python,
+                                 " ended with status 0, but train.py did not finish its check");
 }
 
-roster::result<void> train_here(const std::string& python, const roster::cluster_spec& servers,
-                                const training_plan& training, const roster::context& ctx,
-                                const std::function<roster::result<void>()>& watch_servers) {
+result<void> train_here(const std::string& python, const roster::cluster_spec& servers,
+                        const training_plan& training, const roster::context& ctx,
+                        const own_servers& own) {
   auto arguments = training_arguments(servers, training, training.data);
   if (!arguments) return arguments.error();
-  return run_client(python, std::move(*arguments), {}, ctx.with_timeout(training.limit()),
-                    watch_servers);
+  const auto output =
+      run_client({python, std::move(*arguments), own.labels}, ctx.with_timeout(training.limit()),
+                 [&own](std::string_view piece) {
+                   auto printed = print(piece);
+                   // A dead server is the better explanation of a failed client.
+                   return printed && own.all_alive ? own.all_alive() : printed;
+                 });
+  if (!output) return output.error();
+  return require_verdict(*output);
 }
 
 }  // namespace cli

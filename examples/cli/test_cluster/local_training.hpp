@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "test_cluster/test_cluster.hpp"
 
@@ -12,9 +14,17 @@ namespace cli {
 roster::result<void> check_training_here(const std::string& python, const training_plan& training,
                                          const roster::context& ctx);
 
-/// Trains on `servers`. `watch_servers` is asked throughout, and its failure ends the run.
+/// What ties the client to servers that this process started.
+struct own_servers {
+  /// Variables by which `down` finds the client too.
+  std::vector<std::pair<std::string, std::string>> labels{};
+  /// Asked throughout; its failure ends the run.
+  std::function<roster::result<void>()> all_alive{};
+};
+
+/// Trains on `servers`, and shows the client's output.
 roster::result<void> train_here(const std::string& python, const roster::cluster_spec& servers,
                                 const training_plan& training, const roster::context& ctx,
-                                const std::function<roster::result<void>()>& watch_servers = {});
+                                const own_servers& own = {});
 
 }  // namespace cli

@@ -36,6 +36,12 @@ roster::result<std::vector<std::string>> training_arguments(const roster::cluste
   return words;
 }
 
+roster::result<void> require_verdict(std::string_view output) {
+  if (roster::detail::contains(output, "training passed")) return {};
+  return roster::error{roster::errc::bad_reply,
+                       "--python ended with status 0, but train.py did not say that it passed"};
+}
+
 roster::error server_died(std::string_view server, std::string_view ending, std::string_view log) {
   constexpr std::size_t shown = 10;
   std::deque<std::string_view> lines;

@@ -21,4 +21,8 @@ roster::result<std::vector<std::string>> training_arguments(const roster::cluste
 /// The failure of a server that `ending`, such as `exited with status 1`, with the end of its log.
 roster::error server_died(std::string_view server, std::string_view ending, std::string_view log);
 
+/// Fails unless train.py's `output` has the line that it prints on success. The exit status alone
+/// may be that of a wrapper around Python.
+roster::result<void> require_verdict(std::string_view output);
+
 }  // namespace cli

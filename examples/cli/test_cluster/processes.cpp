@@ -68,6 +68,14 @@ roster::result<background_process> background_process::start(const roster::os::c
     ::posix_spawn_file_actions_addopen(&streams, number, name->c_str(),
                                        O_WRONLY | O_CREAT | O_APPEND, 0600);
   }
+  if (files.out_pipe >= 0)
+    ::posix_spawn_file_actions_adddup2(&streams, files.out_pipe, STDOUT_FILENO);
+  // A server would hold the caller's locks and pipes long after the command has ended.
+  std::error_code unlisted;
+  for (const auto& each : std::filesystem::directory_iterator{"/proc/self/fd", unlisted}) {
+    const int number = roster::detail::parse_index(each.path().filename().string()).value_or(0);
+    if (number > STDERR_FILENO) ::posix_spawn_file_actions_addclose(&streams, number);
+  }
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);

@@ -21,6 +21,7 @@ class background_process {
   struct outputs {
     std::string out{};
     std::string err{};
+    int out_pipe = -1;  ///< In place of `out`.
   };
 
   /// Starts `command`; its `input` is not used.
