@@ -27,16 +27,11 @@ struct exec_flags {
   render_options rendering;
 };
 
-// Linux refuses to start a program that has a longer variable.
-constexpr std::size_t longest_variable = std::size_t{128} * 1024 - 32;
-
 roster::result<void> become(std::vector<std::string> command,
                             const std::vector<roster::job_variable>& variables,
                             const roster::context& ctx) {
   for (const auto& [name, value] : variables) {
-    const bool fits = value && value->size() < longest_variable;
-    if (value && !fits) warn(name + " is left unset: the cluster is too large for a variable");
-    if ((fits ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str())) != 0) {
+    if ((value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str())) != 0) {
       return roster::detail::system_failure("set", name);
     }
   }
@@ -73,8 +68,9 @@ roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
   if (auto sound = require_sound(*found, shared, call.ctx); !sound) return sound;
   found = identify(std::move(*found), shared, need_self::yes, ctx);
   if (!found) return found.error();
-  const auto variables =
-      roster::job_variables(*found, {flags.rendering.master_port, shared.tasks_per_host});
+  flags.rendering.tasks_per_host = shared.tasks_per_host;
+  flags.rendering.inherited_tf_config = ctx.env("TF_CONFIG").value_or("");
+  const auto variables = variables_for(*found, flags.rendering);
   if (!variables) return variables.error();
   return become(call.command, *variables, ctx);
 }

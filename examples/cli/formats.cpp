@@ -1,6 +1,7 @@
 #include "formats.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <iterator>
 #include <utility>
 #include <vector>
@@ -12,7 +13,6 @@
 #include <roster/format/server_def.hpp>
 #include <roster/format/shell.hpp>
 #include <roster/format/text.hpp>
-#include <roster/ops/job_variables.hpp>
 
 #include "console.hpp"
 #include "flag_types.hpp"
@@ -63,8 +63,7 @@ rendered render_server_def(const resolution& found, const render_options& /*opti
 }
 
 rendered render_exports(const resolution& found, const render_options& options) {
-  const auto variables =
-      roster::job_variables(found, {options.master_port, options.tasks_per_host});
+  const auto variables = variables_for(found, options);
   if (!variables) return variables.error();
   return roster::encode_shell_exports(*variables);
 }
@@ -112,6 +111,21 @@ void add_master_port_flag(CLI::App& command, render_options& options) {
   add_parsed(command, "--master-port", options.master_port, roster::parse_port,
              "The coordinator's port, in place of rank 0's")
       ->type_name("N");
+}
+
+roster::result<std::vector<roster::job_variable>> variables_for(const resolution& found,
+                                                                const render_options& options) {
+  // Linux refuses to start a program that has a longer variable.
+  constexpr std::size_t longest = std::size_t{128} * 1024 - 32;
+  auto variables = roster::job_variables(
+      found, {options.master_port, options.tasks_per_host, options.inherited_tf_config});
+  if (!variables) return variables;
+  for (auto& [name, value] : *variables) {
+    if (!value || value->size() < longest) continue;
+    warn(name + " is left unset: the cluster is too large for a variable");
+    value.reset();
+  }
+  return variables;
 }
 
 roster::result<void> print_cluster(const resolution& found, const output_format& format,

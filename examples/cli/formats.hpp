@@ -4,7 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include <roster/ops/job_variables.hpp>
 #include <roster/resolution.hpp>
 
 #include "sources.hpp"
@@ -16,6 +18,7 @@ struct render_options {
   std::optional<std::uint16_t> master_port{};  ///< `--master-port`.
   std::int32_t tasks_per_host = 1;             ///< `--tasks-per-host`.
   bool to_standard_output = true;              ///< Whether colour may be used.
+  std::string inherited_tf_config{};           ///< This process's own `TF_CONFIG`.
 };
 
 /// One value of `--format`.
@@ -37,6 +40,10 @@ void add_format_flag(CLI::App& command, const output_format*& chosen);
 
 /// Declares `--master-port`.
 void add_master_port_flag(CLI::App& command, render_options& options);
+
+/// The job's variables, less any that is too long to start a program with.
+roster::result<std::vector<roster::job_variable>> variables_for(const roster::resolution& found,
+                                                                const render_options& options);
 
 /// Writes the cluster to standard output.
 roster::result<void> print_cluster(const roster::resolution& found, const output_format& format,

@@ -1,6 +1,9 @@
 #include <memory>
 #include <utility>
 
+#include <roster/ops/check.hpp>
+
+#include "check.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "formats.hpp"
@@ -17,9 +20,17 @@ struct resolve_flags {
 
 roster::result<void> run_resolve(resolve_flags& flags, const invocation& call) {
   const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
-  auto found = sources{flags.shared}.snapshot(ctx);
+  const bool like_exec = flags.format->name == "env";
+  auto found = sources{flags.shared}.snapshot(like_exec ? as_exec_sees(flags.shared, ctx) : ctx);
   if (found) found = identify(std::move(*found), flags.shared, flags.format->need, ctx);
   if (!found) return found.error();
+  // A process is about to start from what names its task.
+  if (flags.format->need == need_self::yes || flags.format->need == need_self::wanted) {
+    for (const auto& each : roster::check_cluster(*found, {flags.shared.task}, call.ctx)) {
+      warn(each.message);
+    }
+  }
+  flags.rendering.inherited_tf_config = ctx.env("TF_CONFIG").value_or("");
   flags.rendering.tasks_per_host = flags.shared.tasks_per_host;
   return print_cluster(*found, *flags.format, flags.rendering);
 }

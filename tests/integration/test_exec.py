@@ -43,6 +43,40 @@ def test_exports_give_a_shell_the_same_and_keep_text_as_text(roster, tmp_path):
     assert not (tmp_path / "made").exists()
 
 
+def test_the_rest_of_a_platforms_tf_config_survives(roster):
+    config = {
+        "cluster": {"worker": ["a:1", "b:1"]},
+        "task": {"type": "worker", "index": 1, "trial": "7"},
+        "environment": "cloud",
+        "session_master": "grpc://b:1",
+    }
+    env = {"TF_CONFIG": json.dumps(config)}
+    assert json.loads(seen_by_command(roster, env=env)["TF_CONFIG"]) == config
+    moved = seen_by_command(roster, "static:c:1", "--task", "worker:0", env=env)
+    assert json.loads(moved["TF_CONFIG"]) == {
+        "cluster": {"worker": ["c:1"]},
+        "task": {"type": "worker", "index": 0, "trial": "7"},
+        "environment": "cloud",
+    }
+
+
+def test_exports_never_stop_a_shell_from_running_programs(roster):
+    hosts = "".join(f"a-long-host-name-{number}\n" for number in range(6000))
+    done = roster("resolve", "file:-", "--task", "worker:0", "--format", "env", stdin=hosts)
+    assert "unset TF_CONFIG\n" in done.stdout and "too large" in done.stderr
+
+
+def test_what_exec_would_wait_for_or_refuse_is_warned_of(roster, emulator):
+    emulator.apply(
+        groups=[{"name": "g", "managed": True, "target_size": 2}], vms=[{"name": "a", "group": "g"}]
+    )
+    for words in (["check", "gce"], ["resolve", "gce", "--format", "env"]):
+        assert "only 1 of its 2 tasks" in roster(*words, env=emulator.env(vm="a")).stderr
+    twice = ["resolve", "static:a,a", "--task", "worker:0", "--format"]
+    assert "duplicate" in roster(*twice, "tf-config").stderr
+    assert roster(*twice, "json").stderr == ""
+
+
 def test_the_command_replaces_roster(roster):
     one = ["exec", "static:localhost", "--"]
     assert (

@@ -27,6 +27,18 @@ inline boost::json::object cluster_object(const cluster_spec& spec) {
   return cluster;
 }
 
+inline boost::json::object tf_config_object(const resolution& found) {
+  boost::json::object config;
+  config["cluster"] = cluster_object(found.spec());
+  if (const auto self = found.self()) {
+    config["task"] = boost::json::object{{"type", self->job}, {"index", self->index}};
+  }
+  if (!found.rpc_layer().empty() && found.rpc_layer() != "grpc") {
+    config["rpc_layer"] = found.rpc_layer();
+  }
+  return config;
+}
+
 }  // namespace detail
 
 /// `{"JOB": [addresses]}` on one line; a job with gaps is `{"INDEX": address}`.
@@ -37,15 +49,7 @@ inline std::string encode_json(const cluster_spec& spec) {
 /// A value for `TF_CONFIG`. It has `task` only where this process is known, and `rpc_layer` only
 /// where that is not TensorFlow's default.
 inline std::string encode_tf_config(const resolution& found) {
-  boost::json::object config;
-  config["cluster"] = detail::cluster_object(found.spec());
-  if (const auto self = found.self()) {
-    config["task"] = boost::json::object{{"type", self->job}, {"index", self->index}};
-  }
-  if (!found.rpc_layer().empty() && found.rpc_layer() != "grpc") {
-    config["rpc_layer"] = found.rpc_layer();
-  }
-  return boost::json::serialize(config);
+  return boost::json::serialize(detail::tf_config_object(found));
 }
 
 namespace format {

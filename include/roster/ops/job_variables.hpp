@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include <roster/format/detail/json_value.hpp>
 #include <roster/format/json.hpp>
 #include <roster/format/shell.hpp>
 #include <roster/ops/detail/machine_match.hpp>
@@ -24,6 +26,8 @@ struct variable_options {
   std::optional<std::uint16_t> master_port{};
   /// The tasks that make one of torchrun's nodes: the count given to `with_tasks_per_host`.
   std::int32_t tasks_per_node = 1;
+  /// The `TF_CONFIG` being replaced. What it holds besides cluster and task is carried over.
+  std::string inherited_tf_config{};
 };
 
 namespace detail {
@@ -56,6 +60,21 @@ inline result<placement> place(const resolution& found, const task_id& self) {
   return own;
 }
 
+/// Platforms put more in `TF_CONFIG`, such as `environment` and the `trial` of the task.
+inline std::string tf_config_over(std::string_view inherited, const resolution& found) {
+  json_object config = tf_config_object(found);
+  const json_object old = parse_json_object(inherited).value_or({});
+  const bool same_cluster = json_child(old, "cluster") == json_child(config, "cluster");
+  for (const auto& each : old) {
+    const bool about_the_cluster = each.key() == "session_master" || each.key() == "rpc_layer";
+    if (same_cluster || !about_the_cluster) config.emplace(each.key(), each.value());
+  }
+  for (const auto& each : json_child(old, "task")) {
+    config["task"].get_object().emplace(each.key(), each.value());
+  }
+  return boost::json::serialize(config);
+}
+
 }  // namespace detail
 
 /// The variables from which TensorFlow, PyTorch, torchrun and JAX start. `found` must know this
@@ -78,7 +97,8 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
 
   std::vector<job_variable> all{{"TF_CONFIG", std::nullopt}};
   // TF_CONFIG must list every host, and would make each slice a job of its own.
-  if (!found.slice()) all.front().value = encode_tf_config(found);
+  if (!found.slice())
+    all.front().value = detail::tf_config_over(options.inherited_tf_config, found);
   const auto add = [&](const char* name, std::string value) {
     all.push_back({name, ranked ? std::optional{std::move(value)} : std::nullopt});
   };
