@@ -25,7 +25,7 @@ struct check_flags {
 
 roster::result<void> run_check(const check_flags& flags, const invocation& call) {
   const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
-  const auto found = sources{flags.shared}.snapshot(as_exec_sees(flags.shared, ctx));
+  const auto found = sources{flags.shared}.snapshot(ctx);
   if (!found) return found.error();
   if (auto sound = require_sound(*found, flags.shared, ctx); !sound) return sound;
   if (flags.connect) {
@@ -40,10 +40,6 @@ roster::result<void> run_check(const check_flags& flags, const invocation& call)
 }
 
 }  // namespace
-
-roster::context as_exec_sees(const source_flags& flags, const roster::context& ctx) {
-  return flags.has_source("gce") ? ctx.with_waiting() : ctx;
-}
 
 roster::result<void> require_sound(const roster::resolution& found, const source_flags& flags,
                                    const roster::context& ctx) {

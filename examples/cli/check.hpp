@@ -10,7 +10,4 @@ namespace cli {
 roster::result<void> require_sound(const roster::resolution& found, const source_flags& flags,
                                    const roster::context& ctx);
 
-/// A context in which a managed group leaves out its departing VMs, and gives its target size.
-roster::context as_exec_sees(const source_flags& flags, const roster::context& ctx);
-
 }  // namespace cli

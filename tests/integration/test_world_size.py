@@ -88,6 +88,7 @@ def test_a_managed_group_in_a_resize_gets_no_passing_size(fleet, emulator):
     emulator.apply(vms=[{"name": "w-3", "group": "g", "created": False}])
     assert "is creating w-3" in run(1).stderr
     emulator.apply(groups=[{"name": "g", "target_size": 2}], vms=[{"name": "w-3", "delete": True}])
+    emulator.apply(vms=[{"name": "w-0", "action": "CREATING", "status": "STAGING"}])
     assert "3 VMs and a target of 2" in run(1).stderr
     assert not fleet.writes()
 

@@ -95,11 +95,12 @@ def test_a_garbled_read_never_leads_to_a_write(fleet, emulator, metadata):
         ),
         ({"faults": [{"path": WRITE, "body": {}}]}, "not confirmed"),
         ({"faults": [{"path": WRITE, "action": "stall"}]}, "timed out"),
+        (client_2(operation_error="RATE_LIMIT_EXCEEDED"), "timed out; before that, the operation"),
     ],
 )
 def test_one_failure_stops_no_other_and_a_second_run_finishes(fleet, emulator, scenario, reason):
     emulator.apply(scenario, operation_polls=2)
-    done = fleet.run(status=1, timeout=2 if reason == "timed out" else None)
+    done = fleet.run(status=1, timeout=2 if "timed out" in reason else None)
     assert done.results == ONE_FAILED and reason in done.vms["fl-client-2"]["reason"]
     assert fleet.metadata() == fleet.expected() | {"fl-client-2": fleet.original["fl-client-2"]}
     emulator.apply(client_2(operation_error=""), clear_faults=True)
@@ -131,10 +132,11 @@ def test_after_an_interruption_either_backup_undoes_it_all(fleet, roster, emulat
     assert fleet.metadata() == fleet.original
 
 
-def test_a_run_with_other_values_after_a_failure_still_leads_back(fleet, emulator):
+@pytest.mark.parametrize("clients", [2, 1])
+def test_a_run_with_other_values_after_a_failure_still_leads_back(fleet, emulator, clients):
     emulator.fault(path=WRITE, status=403)
     fleet.run(status=1)
-    fleet.restore(fleet.run(num_clients=2).report["backup"])
+    fleet.restore(fleet.run(num_clients=clients).report["backup"])
     assert fleet.metadata() == fleet.original
 
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -61,18 +62,20 @@ class script_template {
 
     const bool guessing = syntax == template_syntax::automatic;
     bool python = syntax != template_syntax::shell;
-    auto scanned = detail::script_scanner::scan(*text, python);
+    auto scanned = detail::script_scanner::scan(*text, python, guessing);
     std::string not_python;
     if (!scanned && guessing) {
       // No shell can expand that, so it is a template for Python with a mistake in it.
-      if (detail::contains(*text, "${{")) {
-        return detail::fail(scanned.error().code(), scanned.error().message(),
-                            " (${{ marks the template as Python's; --template-syntax decides)");
+      if (const auto at = text->find("${{"); at != std::string_view::npos) {
+        const std::string_view before = std::string_view{*text}.substr(0, at);
+        return detail::fail(scanned.error().code(), scanned.error().message(), " (the ${{ on line ",
+                            1 + std::count(before.begin(), before.end(), '\n'),
+                            " marks the template as Python's; --template-syntax decides)");
       }
       std::string_view why = scanned.error().message();
       not_python = detail::take_field(why, ":");
       python = false;
-      scanned = detail::script_scanner::scan(*text, python);
+      scanned = detail::script_scanner::scan(*text, python, guessing);
     }
     if (!scanned) return scanned.error();
     return script_template{std::move(*scanned), python, guessing, not_python};

@@ -66,8 +66,10 @@ BOOST_AUTO_TEST_CASE(mistakes_name_their_line) {
   }
   const std::string stray = "${{HOME}} {rank_arg}\n{port}";
   test::fails(script_template::parse(stray), errc::invalid_input,
-              {"line 2", "{port}", "--template-syntax"});
-  BOOST_TEST(script_template::parse(stray, roster::template_syntax::shell).has_value());
+              {"line 2", "{port}", "${{ on line 1", "--template-syntax"});
+  const auto meant = script_template::parse(stray + "{host_arn}", roster::template_syntax::shell);
+  BOOST_TEST(
+      roster::detail::contains(test::must(meant).warnings().at(0), "line 2: what looks like"));
   test::fails(script_template::parse("a\n\xe9"), errc::invalid_input, {"line 2", "UTF-8"});
   test::fails(script_template::parse("\xef\xbb\xbf\r\n"), errc::invalid_input, {"empty"});
 }

@@ -30,8 +30,9 @@ struct scanned_script {
 /// Splits a template into text and placeholders, in one of the two syntaxes.
 class script_scanner {
  public:
-  static result<scanned_script> scan(std::string_view text, bool python) {
-    script_scanner scanner{python};
+  /// With `wary`, a name one slip from a placeholder's is an error rather than a suspect.
+  static result<scanned_script> scan(std::string_view text, bool python, bool wary) {
+    script_scanner scanner{python, wary};
     for (std::size_t number = 1; !text.empty(); ++number) {
       const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
       text.remove_prefix(line.size());
@@ -43,7 +44,7 @@ class script_scanner {
   }
 
  private:
-  explicit script_scanner(bool python) : python_{python} {}
+  script_scanner(bool python, bool wary) : python_{python}, wary_{wary} {}
 
   static bool is_placeholder(std::string_view name) {
     return std::find(placeholder_names.begin(), placeholder_names.end(), name) !=
@@ -89,10 +90,16 @@ class script_scanner {
     // Spares jq's `{some_arg: .x}`.
     if (!made_of(name, "_") || !python_format::parse(found.format, true)) return false;
     return ends_with(name, "_arg") ||
-           std::any_of(
-               placeholder_names.begin(), placeholder_names.end(), [&name](std::string_view known) {
-                 return starts_with(name, known) || one_slip_apart(squeezed(name), squeezed(known));
-               });
+           std::any_of(placeholder_names.begin(), placeholder_names.end(),
+                       [&name](std::string_view known) { return starts_with(name, known); });
+  }
+
+  static bool is_near_miss(const script_field& found) {
+    const auto is_near = [name = squeezed(found.name)](std::string_view known) {
+      return one_slip_apart(name, squeezed(known));
+    };
+    return python_format::parse(found.format, true) &&
+           std::any_of(placeholder_names.begin(), placeholder_names.end(), is_near);
   }
 
   // Only Python's syntax explains `${{VAR}}`, `{{{{` or a block that spans lines.
@@ -134,11 +141,12 @@ class script_scanner {
     dollar_seen_ = dollar_seen_ || (known && after_dollar);
     if (!python_ && after_dollar) return keep(first, 1);
     if (known) return add(*found);
-    if (found && is_misspelt(*found)) {
+    const bool near_miss = found && is_near_miss(*found);
+    if ((found && is_misspelt(*found)) || (near_miss && wary_)) {
       return invalid(quote(found->whole), " is no placeholder; they are {rank_arg}, ",
                      "{world_size_arg}, {host_arg} and {nic_arg}");
     }
-    suspect_seen_ = suspect_seen_ || resembles_placeholder(rest, found);
+    suspect_seen_ = suspect_seen_ || near_miss || resembles_placeholder(rest, found);
     if (!python_) return keep(first, 1);
     return invalid(quote(found ? found->whole : rest.substr(0, 1)),
                    " is no placeholder, and in Python's syntax other braces are doubled");
@@ -163,6 +171,7 @@ class script_scanner {
   }
 
   bool python_;
+  bool wary_;
   std::size_t line_ = 0;
   bool dollar_seen_ = false;
   bool suspect_seen_ = false;

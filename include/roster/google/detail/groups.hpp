@@ -82,6 +82,10 @@ constexpr bool is_leaving(std::string_view action) {
   return action == "DELETING" || action == "ABANDONING";
 }
 
+constexpr bool is_stopped(std::string_view status) {
+  return status == "TERMINATED" || status == "SUSPENDED" || status == "STOPPED";
+}
+
 /// What a managed group's manager says of its VMs.
 struct managed_view {
   /// Each VM's state: `RUNNING` only if it runs and is to stay, else why it is no member.
@@ -103,8 +107,7 @@ struct managed_view {
     const bool added = states.insert_or_assign(std::move(vm), std::string{state}).second;
     if (!added || leaving) return;
     ++planned;
-    const bool at_rest = action == "NONE" &&
-                         (status == "TERMINATED" || status == "SUSPENDED" || status == "STOPPED");
+    const bool at_rest = action == "NONE" && is_stopped(status);
     if (state != vm_running && !at_rest) ++coming;
   }
 };

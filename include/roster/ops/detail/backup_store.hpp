@@ -44,18 +44,18 @@ inline void record_changes(world_size_backup& backup, const world_size_plan& pla
   }
 }
 
-/// Whether a VM of `plan` still holds a value that the run behind `backup` meant to replace.
-inline bool awaits_writes(const world_size_backup& backup, const world_size_plan& plan) {
+/// Whether `plan` shows every value gone that the run behind `backup` meant to replace.
+inline bool was_finished(const world_size_backup& backup, const world_size_plan& plan) {
   std::map<std::string_view, const vm_plan*> by_id;
   for (const vm_plan& vm : plan.vms) by_id[vm.id] = &vm;
   for (const saved_vm& saved : backup.vms) {
     const auto vm = by_id.find(saved.id);
-    if (vm == by_id.end()) continue;
+    if (vm == by_id.end()) return false;
     for (const auto& [key, values] : saved.keys) {
-      if (vm->second->metadata.find(key) == values.before) return true;
+      if (vm->second->metadata.find(key) == values.before) return false;
     }
   }
-  return false;
+  return true;
 }
 
 /// One fleet's backups. None is ever replaced. Until a run ends with no failure, a marker names the
@@ -76,7 +76,7 @@ class backup_store {
 
     world_size_backup backup{plan.project, plan.fleet};
     // Someone else may have finished it since.
-    if (awaits_writes(earlier.backup, plan)) {
+    if (!was_finished(earlier.backup, plan)) {
       ctx.log(log_level::warning,
               "an earlier run did not finish; the backup leads back to the values before that run");
       backup.vms = std::move(earlier.backup.vms);

@@ -37,7 +37,7 @@ inline result<group_fleet> managed_fleet(const resource_ref& group, const manage
   group_fleet fleet;
   short_list leaving;
   short_list unmade;
-  std::size_t running = 0;
+  std::size_t awake = 0;
   for (const auto& [vm, state] : view.states) {
     if (is_leaving(state)) {
       leaving.add(vm.name);
@@ -45,11 +45,11 @@ inline result<group_fleet> managed_fleet(const resource_ref& group, const manage
       unmade.add(vm.name);
     } else {
       fleet.members.push_back(vm);
-      if (state == vm_running) ++running;
+      if (!is_stopped(state)) ++awake;
     }
   }
   // Stopped VMs may or may not be part of the target.
-  if (!unmade.empty() || fleet.members.size() < target || running > target) {
+  if (!unmade.empty() || fleet.members.size() < target || awake > target) {
     return fail(errc::not_ready, "the managed group ", group.name, " is changing: it has ",
                 fleet.members.size(), " VMs and a target of ", target,
                 unmade.empty() ? "" : ", and is creating " + unmade.str(),

@@ -74,6 +74,7 @@ class metadata_writer {
     int polls = 0;
     bool in_doubt = false;  // A write may have been made, and no read has shown otherwise.
     bool ended = false;
+    std::string last_failure{};
   };
   using step = void (metadata_writer::*)(task&, result<json_object>);
 
@@ -90,8 +91,11 @@ class metadata_writer {
   void end(task& job, const result<void>& outcome) {
     job.report->outcome = outcome ? vm_outcome::updated : vm_outcome::failed;
     if (!outcome) {
-      job.report->failure =
-          job.in_doubt ? outcome.error().within("not confirmed") : outcome.error();
+      error failure = job.in_doubt ? outcome.error().within("not confirmed") : outcome.error();
+      if (failure.code() == errc::timeout && !job.last_failure.empty()) {
+        failure = fail(errc::timeout, failure.message(), "; before that, ", job.last_failure);
+      }
+      job.report->failure = std::move(failure);
     }
     job.ended = true;
     ++ended_;
@@ -100,7 +104,6 @@ class metadata_writer {
   void abandon(const error& cause) {
     for (task& job : tasks_) {
       if (job.ended) continue;
-      job.in_doubt = job.rounds > 0;
       end(job, job.in_doubt ? cause : cause.within("not written"));
     }
   }
@@ -136,6 +139,7 @@ class metadata_writer {
       items.emplace_back(json_object{{"key", key}, {"value", value}});
     }
     ++job.rounds;
+    job.in_doubt = true;
     job.polls = 0;
     send(job,
          {cat("writing the metadata of ", job.ref.name),
@@ -179,6 +183,7 @@ class metadata_writer {
         code != errc::unavailable) {
       return end(job, failure);
     }
+    job.last_failure = failure.message();
     // A quota refills only as the minute turns, so the deadline alone limits those tries.
     if (code != errc::rate_limited && ++job.setbacks == most_setbacks) {
       return end(job, failure.within(cat(most_setbacks, " tries")));
