@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <string>
@@ -103,8 +104,11 @@ result<void> run_watch(watch_flags& flags, const invocation& call) {
   if (!shared.quorums.empty()) {
     const auto complete = source.policy().await(ctx);
     if (!complete) return complete.error();
+    // A fleet that may settle anywhere in a range has no size at which it is complete.
+    const bool exact = std::all_of(shared.quorums.begin(), shared.quorums.end(),
+                                   [](const roster::quorum& each) { return each.min == each.max; });
     for (const roster::job& each : complete->spec()) {
-      options.full_sizes.push_back({each.name(), each.size()});
+      if (exact) options.full_sizes.push_back({each.name(), each.size()});
     }
   }
   options.interval = shared.interval.value_or(std::chrono::seconds{uses_network(shared) ? 5 : 1});

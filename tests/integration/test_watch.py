@@ -106,6 +106,18 @@ def test_a_rolling_update_leaves_no_gap_and_a_link_stays_a_link(roster, listing,
     assert json.loads((tmp_path / "cluster.json").read_text()) == {"worker": ["c:1", "b:1"]}
 
 
+def test_no_survivor_moves_in_a_fleet_of_no_fixed_size(roster, listing):
+    flags = ["--keep-ranks", "--wait-for", "1:3", "--settle", "0.01", *QUICK]
+    watcher = roster.start("watch", listing("a:1"), *flags)
+    lines(watcher, 1)
+    listing("a:1\nb:1")
+    lines(watcher, 1)
+    listing("b:1")
+    lines(watcher, 1)
+    listing("b:1\nc:1")
+    assert lines(watcher, 1) == ["joined worker:0 c:1"]
+
+
 def test_ranks_that_cannot_be_read_are_not_overwritten(roster, tmp_path):
     (tmp_path / "out").write_text("{ broken")
     args = ["watch", "static:a", "--keep-ranks", "--output", tmp_path / "out"]

@@ -88,7 +88,8 @@ inline std::vector<member_change> pair_seats(const resolution& before, const res
 inline bool is_past_a_full_job(const task_id& seat, const cluster_spec& spec,
                                const std::vector<job_size>& full_sizes) {
   return std::any_of(full_sizes.begin(), full_sizes.end(), [&](const job_size& full) {
-    return full.job == seat.job && spec.find(seat.job)->size() == full.size &&
+    const job& listed = *spec.find(seat.job);
+    return full.job == seat.job && listed.size() == full.size && listed.dense() &&
            static_cast<std::size_t>(seat.index) >= full.size;
   });
 }

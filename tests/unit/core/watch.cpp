@@ -66,6 +66,7 @@ BOOST_AUTO_TEST_CASE(a_newcomer_keeps_the_index_that_its_controller_gave_it) {
   BOOST_TEST(show(early) == "worker(1=b:1)");
   BOOST_TEST(show(keep_ranks(*early, workers("a,b"))) == "worker(0=a:1 1=b:1)");
   BOOST_TEST(show(keep_ranks(workers("a,c"), second)) == "worker(1=b:1)");
+  BOOST_TEST(show(keep_ranks(workers("a,b"), second, {{"worker", 1}})) == "worker(1=b:1)");
 }
 
 BOOST_AUTO_TEST_CASE(the_last_good_list_stands_through_errors) {
