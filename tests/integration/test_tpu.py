@@ -78,7 +78,8 @@ def test_slices_give_job_wide_values_and_no_tf_config(roster, env, source):
 def test_hosts_from_variables_are_placed_by_the_metadata(roster, env):
     hosts = "grpc://10.0.0.9,grpc://10.0.0.10"
     show = ["--task", "worker:1", "--", "printenv", "RANK", "WORLD_SIZE"]
-    for variables in ({"TPU_WORKER_HOSTNAMES": "fir,elm"}, {"TPU_NAME": hosts}):
+    gke = {"TPU_WORKER_HOSTNAMES": "fir,elm"}
+    for variables in (gke, gke | {"MEGASCALE_NUM_SLICES": "3"}, {"TPU_NAME": hosts}):
         assert roster("exec", "tpu", *show, env=env | variables).stdout == "5\n6\n"
     assert "several slices" in roster("exec", f"tpu:{hosts}", *show, env=env).stderr
 
@@ -89,6 +90,9 @@ def test_a_slice_that_cannot_be_learnt_gives_no_rank(roster, emulator, env):
     assert "count it alone" in elsewhere.stderr
     emulator.fault(path="tpu-env", status=400, count=-1, headers={"Metadata-Flavor": "Google"})
     assert "this machine's slice" in roster("resolve", NAME, env=env, status=1).stderr
+    listed = env | {"TPU_WORKER_HOSTNAMES": "fir,elm"}
+    assert "this machine's slice" in roster("resolve", "tpu", env=listed, status=1).stderr
+    roster("resolve", "tpu", env=listed | {"MEGASCALE_NUM_SLICES": "1"})
 
 
 def test_gke_variables_are_detected_last_and_without_the_network(roster, emulator):

@@ -69,7 +69,8 @@ class tpu_finder {
     const std::string origin = chosen.variable.empty() ? "the TPU's addresses" : chosen.variable;
     auto found = read_workers({origin, chosen.ref.name}, options_.job, options_.port);
     if (!found || !chosen.variable.empty()) return in_own_slice(std::move(found), ctx);
-    const std::string slices = tpu_setting("MEGASCALE_NUM_SLICES", tpu_env_here(ctx), ctx);
+    const std::string tpu_env = tpu_env_here(ctx.with_timeout(brief_look)).value_or({});
+    const std::string slices = tpu_setting("MEGASCALE_NUM_SLICES", tpu_env, ctx);
     if (!slices.empty() && slices != "1") {
       ctx.log(log_level::warning,
               "this machine's job has several slices; these ranks count only the addresses given");
@@ -153,20 +154,24 @@ class tpu_finder {
     return error{errc::absent, "this VM's metadata has no worker-network-endpoints"};
   }
 
-  // Empty where the variables already say it all, or there is none.
-  std::string tpu_env_here(const context& ctx) const {
-    if (ctx.env("MEGASCALE_NUM_SLICES") || !google::expects_metadata_server(ctx)) return {};
-    const auto text = api_.metadata("instance/attributes/tpu-env", ctx.with_timeout(brief_look));
-    if (!text && text.error().code() != errc::absent && text.error().code() != errc::not_found) {
-      ctx.log(log_level::warning,
-              "cannot tell whether this is one of several slices: " + text.error().message());
-    }
-    return text.value_or({});
+  // Empty where there is none, or the variables leave nothing to learn from it.
+  result<std::string> tpu_env_here(const context& ctx) const {
+    const auto slices = ctx.env("MEGASCALE_NUM_SLICES");
+    const bool told = slices == "1" || (slices && ctx.env("MEGASCALE_SLICE_ID") &&
+                                        ctx.env("MEGASCALE_COORDINATOR_ADDRESS"));
+    if (told || !google::expects_metadata_server(ctx)) return "";
+    auto text = api_.metadata("instance/attributes/tpu-env", ctx);
+    if (text) return text;
+    const errc code = text.error().code();
+    if (code == errc::absent || code == errc::not_found) return "";
+    return text.error().within("finding this machine's slice (MEGASCALE_NUM_SLICES=1 skips that)");
   }
 
   result<resolution> in_own_slice(result<resolution> found, const context& ctx) const {
     if (!found) return found;
-    if (auto placed = place_slice(*found, tpu_env_here(ctx), ctx); !placed) return placed.error();
+    const auto tpu_env = tpu_env_here(ctx);
+    if (!tpu_env) return tpu_env.error();
+    if (auto placed = place_slice(*found, *tpu_env, ctx); !placed) return placed.error();
     return found;
   }
 
