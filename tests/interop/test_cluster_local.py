@@ -22,7 +22,7 @@ def servers():
             variables = (process / "environ").read_text()
         except OSError:
             continue
-        if "ROSTER_TEST_CLUSTER=" in variables:
+        if "ROSTER_TEST_CLUSTER=" in variables and "TF_CONFIG=" in variables:
             task = json.loads(re.search("TF_CONFIG=([^\0]*)", variables)[1])["task"]
             found[task["type"], task["index"]] = int(process.name)
     return found
