@@ -69,7 +69,6 @@ roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
   found = identify(std::move(*found), shared, need_self::yes, ctx);
   if (!found) return found.error();
   flags.rendering.tasks_per_host = shared.tasks_per_host;
-  flags.rendering.inherited_tf_config = ctx.env("TF_CONFIG").value_or("");
   const auto variables = variables_for(*found, flags.rendering);
   if (!variables) return variables.error();
   return become(call.command, *variables, ctx);

@@ -117,8 +117,7 @@ roster::result<std::vector<roster::job_variable>> variables_for(const resolution
                                                                 const render_options& options) {
   // Linux refuses to start a program that has a longer variable.
   constexpr std::size_t longest = std::size_t{128} * 1024 - 32;
-  auto variables = roster::job_variables(
-      found, {options.master_port, options.tasks_per_host, options.inherited_tf_config});
+  auto variables = roster::job_variables(found, {options.master_port, options.tasks_per_host});
   if (!variables) return variables;
   for (auto& [name, value] : *variables) {
     if (!value || value->size() < longest) continue;

@@ -18,7 +18,6 @@ struct render_options {
   std::optional<std::uint16_t> master_port{};  ///< `--master-port`.
   std::int32_t tasks_per_host = 1;             ///< `--tasks-per-host`.
   bool to_standard_output = true;              ///< Whether colour may be used.
-  std::string inherited_tf_config{};           ///< This process's own `TF_CONFIG`.
 };
 
 /// One value of `--format`.

@@ -3,7 +3,6 @@
 
 #include <roster/ops/check.hpp>
 
-#include "check.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "formats.hpp"
@@ -20,8 +19,7 @@ struct resolve_flags {
 
 roster::result<void> run_resolve(resolve_flags& flags, const invocation& call) {
   const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
-  const bool like_exec = flags.format->name == "env";
-  auto found = sources{flags.shared}.snapshot(like_exec ? as_exec_sees(flags.shared, ctx) : ctx);
+  auto found = sources{flags.shared}.snapshot(ctx);
   if (found) found = identify(std::move(*found), flags.shared, flags.format->need, ctx);
   if (!found) return found.error();
   // A process is about to start from what names its task.
@@ -30,7 +28,6 @@ roster::result<void> run_resolve(resolve_flags& flags, const invocation& call) {
       warn(each.message);
     }
   }
-  flags.rendering.inherited_tf_config = ctx.env("TF_CONFIG").value_or("");
   flags.rendering.tasks_per_host = flags.shared.tasks_per_host;
   return print_cluster(*found, *flags.format, flags.rendering);
 }

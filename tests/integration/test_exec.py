@@ -52,6 +52,7 @@ def test_the_rest_of_a_platforms_tf_config_survives(roster):
     }
     env = {"TF_CONFIG": json.dumps(config)}
     assert json.loads(seen_by_command(roster, env=env)["TF_CONFIG"]) == config
+    assert "session_master" not in seen_by_command(roster, "--task=worker:0", env=env)["TF_CONFIG"]
     moved = seen_by_command(roster, "static:c:1", "--task", "worker:0", env=env)
     assert json.loads(moved["TF_CONFIG"]) == {
         "cluster": {"worker": ["c:1"]},
@@ -60,18 +61,26 @@ def test_the_rest_of_a_platforms_tf_config_survives(roster):
     }
 
 
+def test_a_rank_that_roster_set_counts_only_under_the_same_launcher(roster):
+    cluster = ["static:a", "ps=static:b", "chief=static:c"]
+    mpi = {"OMPI_COMM_WORLD_RANK": "1", "OMPI_COMM_WORLD_SIZE": "3"}
+    inside = seen_by_command(roster, *cluster, env=mpi)
+    assert seen_by_command(roster, env=inside)["RANK"] == "1"
+    inherited = inside | {"OMPI_COMM_WORLD_RANK": "2"}
+    assert "unset RANK" in roster("exec", *cluster, *SHOW, env=inherited, status=1).stderr
+
+
 def test_exports_never_stop_a_shell_from_running_programs(roster):
     hosts = "".join(f"a-long-host-name-{number}\n" for number in range(6000))
     done = roster("resolve", "file:-", "--task", "worker:0", "--format", "env", stdin=hosts)
     assert "unset TF_CONFIG\n" in done.stdout and "too large" in done.stderr
 
 
-def test_what_exec_would_wait_for_or_refuse_is_warned_of(roster, emulator):
-    emulator.apply(
-        groups=[{"name": "g", "managed": True, "target_size": 2}], vms=[{"name": "a", "group": "g"}]
-    )
-    for words in (["check", "gce"], ["resolve", "gce", "--format", "env"]):
-        assert "only 1 of its 2 tasks" in roster(*words, env=emulator.env(vm="a")).stderr
+def test_what_exec_would_refuse_is_warned_of(roster, emulator):
+    late = {"name": "b", "group": "g", "status": "STAGING"}
+    emulator.apply(vms=[{"name": "a", "group": "g"}, late])
+    early = roster("resolve", "gce:us-central1-a/g", "--format", "env", env=emulator.env(vm="a"))
+    assert "1 STAGING (b)" in early.stderr
     twice = ["resolve", "static:a,a", "--task", "worker:0", "--format"]
     assert "duplicate" in roster(*twice, "tf-config").stderr
     assert roster(*twice, "json").stderr == ""

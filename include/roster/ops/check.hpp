@@ -102,18 +102,10 @@ class cluster_checker {
 
   // Missing members with the highest indices leave no gap, so nothing else would tell of them.
   void check_pending() {
-    constexpr const char* fix = "; --wait-for must count all that are to take part";
-    if (!found_.pending().empty()) {
-      findings_.push_back(
-          {false, cat("not ready, and so left out: ", describe_pending(found_.pending()), fix)});
-      return;
-    }
-    for (const auto& [name, size] : found_.expected_sizes()) {
-      const std::size_t present = spec_.num_tasks(name).value_or(0);
-      if (present >= size) continue;
-      findings_.push_back({false, cat("job ", quote(name), " has only ", present, " of its ", size,
-                                      " tasks", fix)});
-    }
+    if (found_.pending().empty()) return;
+    findings_.push_back(
+        {false, cat("not ready, and so left out: ", describe_pending(found_.pending()),
+                    "; --wait-for must count all that are to take part")});
   }
 
   void check_self(const self_options& options, const context& ctx) {
@@ -143,7 +135,7 @@ class cluster_checker {
 
 /// Finds what makes jobs hang, without using the network: no tasks, a duplicate address, loopback
 /// among remote hosts, gaps in the indices, two chiefs, a task that is not in the cluster, and a
-/// launcher that disagrees with the list. Members that are not there yet get a warning.
+/// launcher that disagrees with the list. Members that are not ready get a warning.
 inline std::vector<cluster_finding> check_cluster(const resolution& found,
                                                   const self_options& options = {},
                                                   const context& ctx = {}) {

@@ -11,6 +11,7 @@
 #include <roster/format/json.hpp>
 #include <roster/format/shell.hpp>
 #include <roster/ops/detail/machine_match.hpp>
+#include <roster/ops/launcher.hpp>
 
 namespace roster {
 
@@ -26,8 +27,6 @@ struct variable_options {
   std::optional<std::uint16_t> master_port{};
   /// The tasks that make one of torchrun's nodes: the count given to `with_tasks_per_host`.
   std::int32_t tasks_per_node = 1;
-  /// The `TF_CONFIG` being replaced. What it holds besides cluster and task is carried over.
-  std::string inherited_tf_config{};
 };
 
 namespace detail {
@@ -61,15 +60,20 @@ inline result<placement> place(const resolution& found, const task_id& self) {
 }
 
 /// Platforms put more in `TF_CONFIG`, such as `environment` and the `trial` of the task.
-inline std::string tf_config_over(std::string_view inherited, const resolution& found) {
+inline std::string tf_config_over(std::string_view inherited, const resolution& found,
+                                  const task_id& self) {
   json_object config = tf_config_object(found);
   const json_object old = parse_json_object(inherited).value_or({});
-  const bool same_cluster = json_child(old, "cluster") == json_child(config, "cluster");
+  // These two say how to reach one task of one cluster.
+  const json_object& old_task = json_child(old, "task");
+  const bool same_task = json_child(old, "cluster") == json_child(config, "cluster") &&
+                         json_text(old_task, "type") == self.job &&
+                         json_count(old_task, "index").value_or(0) == self.index;
   for (const auto& each : old) {
-    const bool about_the_cluster = each.key() == "session_master" || each.key() == "rpc_layer";
-    if (same_cluster || !about_the_cluster) config.emplace(each.key(), each.value());
+    const bool about_the_task = each.key() == "session_master" || each.key() == "rpc_layer";
+    if (same_task || !about_the_task) config.emplace(each.key(), each.value());
   }
-  for (const auto& each : json_child(old, "task")) {
+  for (const auto& each : old_task) {
     config["task"].get_object().emplace(each.key(), each.value());
   }
   return boost::json::serialize(config);
@@ -78,9 +82,10 @@ inline std::string tf_config_over(std::string_view inherited, const resolution& 
 }  // namespace detail
 
 /// The variables from which TensorFlow, PyTorch, torchrun and JAX start. `found` must know this
-/// process's task; see `find_self`.
+/// process's task; see `find_self`. A `TF_CONFIG` in the context keeps its other keys.
 inline result<std::vector<job_variable>> job_variables(const resolution& found,
-                                                       const variable_options& options = {}) {
+                                                       const variable_options& options = {},
+                                                       const context& ctx = {}) {
   using detail::cat;
   const auto self = found.self();
   if (!self) return error{errc::absent, "the job's variables need to know this process's task"};
@@ -98,7 +103,7 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   std::vector<job_variable> all{{"TF_CONFIG", std::nullopt}};
   // TF_CONFIG must list every host, and would make each slice a job of its own.
   if (!found.slice())
-    all.front().value = detail::tf_config_over(options.inherited_tf_config, found);
+    all.front().value = detail::tf_config_over(ctx.env("TF_CONFIG").value_or(""), found, *self);
   const auto add = [&](const char* name, std::string value) {
     all.push_back({name, ranked ? std::optional{std::move(value)} : std::nullopt});
   };
@@ -117,6 +122,10 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   add("PET_MASTER_PORT", cat(leader.port));
   // Left by an outer torchrun, it would have every rank wait for a store that nobody hosts there.
   all.push_back({"TORCHELASTIC_USE_AGENT_STORE", std::nullopt});
+  all.push_back({detail::launcher_mark_variable, std::nullopt});
+  if (const auto outer = detail::read_launcher(ctx, true); ranked && outer && *outer) {
+    all.back().value = detail::launcher_mark(**outer);
+  }
   return all;
 }
 

@@ -60,6 +60,13 @@ inline result<std::optional<launcher>> read_launcher(const context& ctx, bool pa
   return launcher{"an Indexed Job", "JOB_COMPLETION_INDEX", **index};
 }
 
+/// Set beside `RANK`, to the `launcher_mark` of the launcher under which roster worked it out.
+inline constexpr const char* launcher_mark_variable = "ROSTER_LAUNCHER";
+
+inline std::string launcher_mark(const launcher& starter) {
+  return cat(starter.variable, "=", starter.rank);
+}
+
 }  // namespace detail
 
 /// The innermost launcher whose variables are set, if any. Malformed ones are an error.

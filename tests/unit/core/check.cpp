@@ -53,9 +53,6 @@ BOOST_AUTO_TEST_CASE(members_that_are_not_ready_are_a_warning) {
   auto early = workers("a,b");
   early.set_pending({{"w-2", "Pending"}});
   finds(findings(early), "1 Pending (w-2)", false);
-  early.set_pending({});
-  early.set_expected_sizes({{"worker", 3}});
-  finds(findings(early), "only 2 of its 3 tasks", false);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -109,6 +109,8 @@ BOOST_AUTO_TEST_CASE(an_inherited_rank_does_not_beat_the_launchers) {
   auto env = mpi("1", "2");
   env.insert({{"RANK", "0"}, {"WORLD_SIZE", "2"}});
   fails(on_fir(workers("a,b"), env), errc::conflict, {"RANK is 0", "Open MPI", "unset RANK"});
+  env["OMPI_COMM_WORLD_SIZE"] = "4";
+  fails(on_fir(workers("a,b"), env), errc::conflict, {"unset RANK"});
   env["TORCHELASTIC_RUN_ID"] = "none";
   BOOST_TEST(self(on_fir(workers("a,b"), env)) == "worker:0");
 }

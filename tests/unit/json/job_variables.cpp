@@ -16,7 +16,8 @@ test::variables set_for(roster::task_id self, const roster::variable_options& op
       {"ps", {"fir:72"}}}.resolve({}));
   found.set_self(std::move(self));
   test::variables set;
-  for (const auto& [name, value] : test::must(roster::job_variables(found, options))) {
+  for (const auto& [name, value] :
+       test::must(roster::job_variables(found, options, test::with_env()))) {
     if (value) set[name] = *value;
   }
   BOOST_TEST(set["TF_CONFIG"] == roster::encode_tf_config(found));

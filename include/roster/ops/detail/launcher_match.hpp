@@ -11,7 +11,7 @@
 namespace roster::detail {
 
 inline std::string describe(const launcher& starter) {
-  return cat(starter.name, " (", starter.variable, "=", starter.rank, ")");
+  return cat(starter.name, " (", launcher_mark(starter), ")");
 }
 
 /// A `RANK` that no torchrun has set may be the shell's, the same in every process of the launcher.
@@ -19,7 +19,10 @@ inline result<void> check_rank_is_own(const launcher& starter, const context& ct
   if (starter.variable != "RANK" || ctx.env("TORCHELASTIC_RUN_ID")) return {};
   const auto outer = read_launcher(ctx, true);
   if (!outer) return outer.error();
-  if (!*outer || (*outer)->size != starter.size || (*outer)->rank == starter.rank) return {};
+  if (!*outer || ctx.env(launcher_mark_variable) == launcher_mark(**outer)) return {};
+  // Only a launcher within that one makes more processes than it did.
+  if ((*outer)->size < starter.size) return {};
+  if ((*outer)->size == starter.size && (*outer)->rank == starter.rank) return {};
   return fail(errc::conflict, "RANK is ", starter.rank, ", but ", describe(**outer),
               " started this process; unset RANK if it was inherited");
 }
