@@ -48,25 +48,25 @@ class host_list {
     std::string_view word = take_word(rest);
     for (bool first = true; !word.empty(); first = false) {
       const std::string_view text = word;
-      std::uint32_t slots = 1;
+      std::uint32_t count = 1;
       for (word = take_word(rest); is_setting(word); word = take_word(rest)) {
         const std::string_view key = take_field(word, "=");
         const auto value = parse_unsigned(word, 65535).value_or(0);
         if (value == 0 || (key != "slots" && key != "max_slots" && key != "max-slots")) {
           return invalid("cannot read ", quote(item), "; write HOST slots=N, N from 1 to 65535");
         }
-        if (key == "slots") slots = value;
+        if (key == "slots") count = value;
       }
       // Bare words side by side are more likely a title or an /etc/hosts line than two hosts.
       if ((!first || !word.empty()) && !parse_address(text)) {
         return invalid("cannot read ", quote(item), "; write one HOST or HOST:PORT a line");
       }
-      if (auto added = add_host(text, slots); !added) return added;
+      if (auto added = add_host(text, count); !added) return added;
     }
     return {};
   }
 
-  result<void> add_host(std::string_view text, std::uint32_t slots) {
+  result<void> add_host(std::string_view text, std::uint32_t count) {
     auto where = parse_address(text);
     std::uint32_t first_port = where ? where->port : 0;
     if (!where) {
@@ -74,17 +74,17 @@ class host_list {
       if (!where) return where.error();
       // A host named again without a port means further slots, as it does to MPI.
       std::uint32_t& taken = slots_taken_[where->host];
-      first_port = default_port_ + std::exchange(taken, taken + slots);
+      first_port = default_port_ + std::exchange(taken, taken + count);
     }
-    if (first_port + slots > 65536) {
+    if (first_port + count > 65536) {
       return invalid("the slots of ", quote(text), " need ports above 65535");
     }
-    if (auto fits = check_counts(1, tasks_.size() + slots); !fits) return fits;
-    bytes_ += std::uint64_t{slots} * where->host.size();
+    if (auto fits = check_counts(1, tasks_.size() + count); !fits) return fits;
+    bytes_ += std::uint64_t{count} * where->host.size();
     if (bytes_ > limits::document_bytes) {
       return check_document_size(SIZE_MAX).error().within("the list with its slots written out");
     }
-    for (std::uint32_t slot = 0; slot < slots; ++slot) {
+    for (std::uint32_t slot = 0; slot < count; ++slot) {
       where->port = static_cast<std::uint16_t>(first_port + slot);
       tasks_.add(to_string(*where));
     }
