@@ -17,7 +17,7 @@ std::size_t encode_workers(const roster::task* workers, std::size_t count, char*
 namespace {
 
 constexpr roster::task boards[] = {{0, "10.0.0.2:2222"}, {1, "10.0.0.3:2222"}};
-constexpr roster::job_view fixed_cluster[] = {{"worker", boards, std::size(boards)}};
+constexpr roster::job_view fixed_cluster[] = {{"worker", boards}};
 constexpr auto bytes_in_flash = roster::cluster_def_array<fixed_cluster>();
 
 }  // namespace

@@ -19,8 +19,20 @@ class cluster_spec;
 class job_view {
  public:
   /// Over `count` tasks, which must be in rising order of index.
-  constexpr job_view(std::string_view name, const task* tasks = nullptr, std::size_t count = 0)
+  constexpr job_view(std::string_view name, const task* tasks, std::size_t count)
       : name_{name}, begin_{tasks}, end_{tasks + count} {}
+
+  /// Over a whole array of them.
+  template <std::size_t Count>
+  constexpr job_view(std::string_view name, const task (&tasks)[Count])
+      : job_view{name, tasks, Count} {}
+
+  /// Not over a temporary array, which would be gone before the view is used.
+  template <std::size_t Count>
+  job_view(std::string_view name, const task (&&tasks)[Count]) = delete;
+
+  /// A job without tasks.
+  constexpr job_view(std::string_view name) : job_view{name, nullptr, 0} {}
 
   /// The job's name.
   constexpr std::string_view name() const noexcept { return name_; }

@@ -2,6 +2,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include <roster/format/cluster_def.hpp>
@@ -15,7 +16,8 @@ using namespace std::string_view_literals;
 using roster::encode_status;
 
 constexpr roster::task workers[] = {{0, "oak.example:2222"}, {300, "fir:2222"}};
-constexpr roster::job_view cluster[] = {{"ps"}, {"worker", workers, 2}};
+constexpr roster::job_view cluster[] = {{"ps"}, {"worker", workers}};
+static_assert(!std::is_constructible_v<roster::job_view, const char*, const roster::task*>);
 constexpr auto expected =
     "\n\x04\n\x02ps\n\x2d\n\x06worker\x12\x14\x08\x00\x12\x10oak.example:"
     "2222\x12\x0d\x08\xac\x02\x12\x08"
