@@ -49,6 +49,10 @@ class waiter {
 
   template <class Policy>
   result<resolution> run(Policy& policy) {
+    for (const quorum& each : options_.quorums) {
+      if (each.min <= each.max && each.max <= INT32_MAX) continue;
+      return invalid("cannot wait for from ", each.min, " to ", each.max, " members");
+    }
     for (;;) {
       if (auto go = ctx_.may_continue(); !go) return give_up(go.error());
       auto found = poll(policy);
@@ -65,16 +69,31 @@ class waiter {
   template <class Policy>
   result<std::optional<resolution>> poll(Policy& policy) {
     if constexpr (has_count<Policy>) {
-      const auto count = policy.count(ctx_);
-      if (!count) return count.error();
-      const auto met = observe(*count);
+      return count_then_resolve(policy);
+    } else {
+      auto found = policy.resolve(ctx_);
+      if (!found) return found.error();
+      const auto met = observe(headcount_of(*found));
       if (!met) return met.error();
       if (!*met) return std::nullopt;
+      return std::move(*found);
     }
+  }
+
+  template <class Policy>
+  result<std::optional<resolution>> count_then_resolve(Policy& policy) {
+    const auto count = policy.count(ctx_);
+    auto met = count ? observe(*count) : count.error();
+    if (!met) return met.error();
+    if (!*met) return std::nullopt;
     auto found = policy.resolve(ctx_);
-    if (!found) return found.error();
-    const headcount count = headcount_of(*found);
-    const auto met = has_count<Policy> ? confirm(count) : observe(count);
+    met = found ? confirm(*found, *count) : found.error();
+    // Members that have settled must be those of the snapshot, not just as many.
+    if (met && *met && settling_) {
+      const auto again = policy.count(ctx_);
+      met = again ? observe(*again) : again.error();
+      if (met && again->digest != count->digest) met = false;
+    }
     if (!met) return met.error();
     if (!*met) return std::nullopt;
     return std::move(*found);
@@ -105,7 +124,13 @@ class waiter {
     return status->full || (status->enough && now >= settled_at_);
   }
 
-  result<bool> confirm(const headcount& count) {
+  result<bool> confirm(const resolution& found, const headcount& cheap) {
+    headcount count = headcount_of(found);
+    for (job_count& each : count.jobs) {
+      for (const job_count& told : cheap.jobs) {
+        if (told.job == each.job && !each.expected) each.expected = told.expected;
+      }
+    }
     const std::size_t counted = progress_.ready;
     const auto status = note(count);
     if (!status) return status.error();

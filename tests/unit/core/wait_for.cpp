@@ -101,6 +101,31 @@ BOOST_AUTO_TEST_CASE(a_cheap_count_is_polled_but_the_snapshot_has_the_last_word)
   BOOST_TEST(source.calls() == 2U);
 }
 
+// Its count knows the target size, and its members change after the first count.
+struct changing : sequence {
+  using sequence::sequence;
+
+  roster::result<roster::headcount> count(const roster::context& /*ctx*/) const {
+    return roster::headcount{{{"worker", 2, 2}}, {}, calls() == 0 ? 1U : 2U};
+  }
+};
+
+BOOST_AUTO_TEST_CASE(a_target_size_may_come_from_the_count_alone) {
+  BOOST_TEST(wait_on(changing{workers("a,b")}, until("all")).has_value());
+}
+
+BOOST_AUTO_TEST_CASE(members_that_change_during_the_resolve_must_settle_again) {
+  const changing source{workers("a,x"), workers("x,y")};
+  BOOST_TEST(show(wait_on(source, until("2:3", 5ms))) == "worker(0=x:1 1=y:1)");
+}
+
+BOOST_AUTO_TEST_CASE(a_quorum_that_cannot_be_met_is_refused_at_once) {
+  roster::resolver resolver{sequence{workers("a,b")}};
+  fails(roster::wait_for(resolver, -1), errc::invalid_input, {"-1"});
+  fails(roster::wait_for(resolver, {{roster::quorum::between(5, 2)}}), errc::invalid_input,
+        {"5 to 2"});
+}
+
 BOOST_AUTO_TEST_CASE(larger_groups_are_polled_less_often) {
   BOOST_TEST((roster::shared_poll_interval(4) == 1s));
   BOOST_TEST((roster::shared_poll_interval(200) == 10s));
