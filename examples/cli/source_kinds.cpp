@@ -218,7 +218,7 @@ any_policy make_policy(const source_flags& flags) {
   std::vector<any_policy> parts;
   parts.reserve(flags.sources.size());
   for (const source_string& each : flags.sources) parts.push_back(kind_of(each).make(each, flags));
-  if (parts.size() == 1) return parts.front();
+  if (parts.size() == 1) return std::move(parts.front());
   return roster::merge{std::move(parts)};
 }
 

@@ -10,7 +10,7 @@
 
 namespace roster {
 
-/// Holds any policy, for programs that choose one at run time. Copies share it.
+/// Holds any policy, for programs that choose one at run time.
 class any_policy {
  public:
   /// Takes over `policy`.
@@ -21,6 +21,13 @@ class any_policy {
     resolve_.assign([held](const context& ctx) { return held->resolve(ctx); });
     count_.assign([held](const context& ctx) { return take_headcount(*held, ctx); });
   }
+
+  /// It moves but is not copied, since the policy may serve only one thread. `cached` can be
+  /// shared.
+  ///@{
+  any_policy(any_policy&&) = default;
+  any_policy& operator=(any_policy&&) = default;
+  ///@}
 
   /// The policy's answer.
   result<resolution> resolve(const context& ctx) { return resolve_(ctx); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -20,19 +21,20 @@ class cached {
 
  public:
   /// Keeps each answer of `policy` for `time_to_live`.
-  cached(Policy policy, clock::duration time_to_live)
+  template <class Rep, class Period>
+  cached(Policy policy, std::chrono::duration<Rep, Period> time_to_live)
       : state_{std::make_shared<state>(std::move(policy))}, time_to_live_{time_to_live} {}
 
   /// The remembered answer if it is young enough, else a fresh one.
   result<resolution> resolve(const context& ctx) const {
+    if (auto known = remembered(ctx)) return std::move(*known);
     const turn mine{*state_, ctx};
     if (!mine.taken) return mine.taken.error();
-    const auto now = clock::now();
-    if (state_->last && !ctx.waiting() && now - state_->fetched < time_to_live_) {
-      return *state_->last;
-    }
+    // Whoever had the turn may have just fetched it.
+    if (auto known = remembered(ctx)) return std::move(*known);
     auto fresh = state_->policy.resolve(ctx);
     if (fresh) {
+      const std::lock_guard lock{state_->mutex};
       state_->last = *fresh;
       state_->fetched = clock::now();
     }
@@ -53,10 +55,9 @@ class cached {
     std::mutex mutex;
     std::condition_variable freed;
     bool busy = false;
-    // These belong to whoever has the turn.
-    Policy policy;
     std::optional<resolution> last;
     clock::time_point fetched;
+    Policy policy;  // It belongs to whoever has the turn; the rest is under the mutex.
   };
 
   // A lock that gives up on cancellation or at the deadline.
@@ -83,8 +84,14 @@ class cached {
     result<void> taken;
   };
 
+  std::optional<resolution> remembered(const context& ctx) const {
+    const std::lock_guard lock{state_->mutex};
+    if (ctx.waiting() || clock::now() - state_->fetched >= time_to_live_) return std::nullopt;
+    return state_->last;
+  }
+
   std::shared_ptr<state> state_;
-  clock::duration time_to_live_;
+  std::chrono::duration<double> time_to_live_;  // A "for ever" of hours overflows the clock's unit.
 };
 
 }  // namespace roster

@@ -46,7 +46,8 @@ class first_of {
       return true;
     });
     if (chosen) return std::move(*chosen);
-    return error{errc::absent, std::move(reasons), may_appear};
+    return error{errc::absent, reasons.empty() ? "no source is given" : std::move(reasons),
+                 may_appear};
   }
 
   std::tuple<Parts...> parts_;

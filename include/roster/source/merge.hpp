@@ -45,6 +45,7 @@ class merge {
       return error{errc::not_found, failure->message(), failure->retryable()};
     }
     if (failure) return *failure;
+    if (answers.empty()) return error{errc::absent, "no source is given"};
     return detail::unite(std::move(answers));
   }
 

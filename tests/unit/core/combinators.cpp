@@ -1,6 +1,8 @@
 #include <atomic>
 #include <chrono>
 #include <thread>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <roster/resolver.hpp>
@@ -61,17 +63,28 @@ BOOST_AUTO_TEST_CASE(merge_is_whole_or_nothing_and_never_picks_between_two_selve
   auto own = workers("a");
   own.set_self({"worker", 0});
   BOOST_TEST(!must(roster::merge{sequence{own}, sequence{own}}.resolve({})).self());
-  std::vector<roster::any_policy> parts{sequence{own}, sequence{error{errc::absent, "gone"}}};
-  fails(roster::merge{parts}.resolve({}), errc::not_found, {"gone"});
-  fails(roster::merge{parts[1], parts[1]}.resolve({}), errc::absent);
+  const sequence gone{error{errc::absent, "gone"}};
+  std::vector<roster::any_policy> parts;
+  parts.emplace_back(sequence{own});
+  parts.emplace_back(gone);
+  fails(roster::merge{std::move(parts)}.resolve({}), errc::not_found, {"gone"});
+  fails(roster::merge{gone, gone}.resolve({}), errc::absent);
   own.set_self({"evaluator", 0});
   fails(roster::merge{sequence{own}, static_list{{"evaluator", {"e"}}}}.resolve({}),
         errc::conflict);
 }
 
+static_assert(!std::is_copy_constructible_v<roster::any_policy>);
+
+BOOST_AUTO_TEST_CASE(no_parts_are_no_source) {
+  const std::vector<static_list> none;
+  fails(roster::merge{none}.resolve({}), errc::absent, {"no source"});
+  fails(roster::first_of{none}.resolve({}), errc::absent, {"no source"});
+}
+
 BOOST_AUTO_TEST_CASE(cached_remembers_successes_for_their_time) {
   const sequence source{error{errc::unavailable, "down"}, workers("a"), workers("b")};
-  const roster::cached lasting{source, 1h};
+  const roster::cached lasting{source, std::chrono::hours::max()};
   fails(lasting.resolve({}), errc::unavailable);
   BOOST_TEST(show(lasting.resolve({})) == "worker(0=a:1)");
   BOOST_TEST(show(lasting.resolve({})) == "worker(0=a:1)");
@@ -106,12 +119,18 @@ struct stuck {
   }
 };
 
-BOOST_AUTO_TEST_CASE(a_caller_behind_a_slow_one_keeps_its_own_deadline) {
+BOOST_AUTO_TEST_CASE(a_caller_behind_a_slow_one_keeps_its_deadline_or_gets_the_cached_answer) {
   std::atomic<int> stage{0};
   const roster::cached policy{stuck{&stage}, 1h};
   std::thread slow{[&policy] { static_cast<void>(policy.resolve({})); }};
   while (stage != 1) std::this_thread::yield();
   fails(policy.resolve(roster::context{}.with_timeout(1ms)), errc::timeout);
+  stage = 2;
+  slow.join();
+
+  slow = std::thread{[&policy] { static_cast<void>(policy.count({})); }};
+  while (stage != 1) std::this_thread::yield();
+  BOOST_TEST(policy.resolve(roster::context{}.with_timeout(1ms)).has_value());
   stage = 2;
   slow.join();
 }
