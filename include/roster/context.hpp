@@ -78,11 +78,19 @@ class context {
     return copy;
   }
 
-  /// Reads variables through `lookup`: `std::optional<std::string>(std::string_view name)`.
+  /// Reads variables through `lookup`: `std::optional<std::string>(std::string_view name)`. It may
+  /// instead return a C string that is null for an unset variable, as `std::getenv` does.
   template <class Lookup>
   [[nodiscard]] context with_env(Lookup lookup) const {
     context copy = *this;
-    copy.env_.assign(std::move(lookup));
+    copy.env_.assign(
+        [lookup = std::move(lookup)](std::string_view name) mutable -> std::optional<std::string> {
+          auto value = lookup(name);
+          if constexpr (std::is_pointer_v<decltype(value)>) {
+            if (value == nullptr) return std::nullopt;
+          }
+          return value;
+        });
     return copy;
   }
 

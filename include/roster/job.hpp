@@ -24,6 +24,7 @@ struct braced_task {
   braced_task(const char* text) : address{text} {}
   braced_task(std::string_view text) : address{text} {}
   braced_task(const std::string& text) : address{text} {}
+  braced_task(int) = delete;  // {0, "a:1"} without its outer braces would be a null address.
   braced_task(std::int32_t at, std::string_view text) : index{at}, address{text} {}
 
   std::optional<std::int32_t> index;

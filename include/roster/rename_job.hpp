@@ -11,7 +11,8 @@ namespace roster {
 
 /// `found` with the job `from`, if it has one, named `to`: `master` to `chief`, for instance.
 inline result<resolution> rename_job(resolution found, std::string_view from, std::string_view to) {
-  const auto rename = [from, to](std::string& name) {
+  // Copies, since the names may be views into `found`.
+  const auto rename = [from = std::string{from}, to = std::string{to}](std::string& name) {
     if (name == from) name = to;
   };
   std::vector<job> jobs;

@@ -20,7 +20,7 @@ class callback<Result(Arguments...)> {
     };
   }
 
-  explicit operator bool() const noexcept { return call_ != nullptr; }
+  explicit operator bool() const noexcept { return target_ != nullptr; }
 
   Result operator()(Arguments... arguments) const { return call_(target_.get(), arguments...); }
 

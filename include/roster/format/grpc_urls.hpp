@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <roster/format/detail/listing.hpp>
+#include <roster/format/detail/plain_text.hpp>
 #include <roster/format/detail/size_check.hpp>
 
 namespace roster {
@@ -25,7 +26,10 @@ namespace format {
 /// `grpc://host:port` URLs between commas or spaces, as in `TF_DIST_GRPC_SERVER_URLS`.
 struct grpc_urls {
   /// Reads the URLs, in the order written, as one job.
-  result<resolution> read(std::string_view urls, const read_options& options = {}) const {
+  result<resolution> read(std::string_view bytes, const read_options& options = {}) const {
+    const auto text = detail::plain_text(bytes);
+    if (!text) return text.error();
+    std::string_view urls = *text;
     constexpr std::string_view separators = ", \t\r\n";
     job tasks{detail::job_or_worker(options)};
     for (auto url = detail::take_word(urls, separators); !url.empty();

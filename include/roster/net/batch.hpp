@@ -42,7 +42,8 @@ struct call {
   std::function<result<void>(net::request&)> prepare{};
   /// Tells whether a reply is a failure. One that is retryable leads to another attempt.
   std::function<result<void>(const response&)> check{};
-  /// Receives the final outcome, and may add calls. Returning an error ends the batch.
+  /// Receives the final outcome, and may add calls. Returning an error ends the batch, as a
+  /// failure does where this is empty.
   std::function<result<void>(result<response>)> done{};
   /// A pause before the first attempt.
   clock::duration delay{};
@@ -158,7 +159,8 @@ class batch {
     } else {
       outcome = outcome.error().within(ended.wanted.purpose);
     }
-    return ended.wanted.done(std::move(outcome));
+    if (ended.wanted.done) return ended.wanted.done(std::move(outcome));
+    return outcome ? result<void>{} : outcome.error();
   }
 
   bool worth_repeating(progress& ended, const error& failure) const {

@@ -29,6 +29,12 @@ test::scripted_transport always(errc code) {
   }};
 }
 
+BOOST_AUTO_TEST_CASE(a_call_that_nobody_receives_passes_its_failure_on) {
+  net::batch calls{net::any_transport{always(errc::untrusted)}, {}};
+  calls.add({"pinging"});
+  test::fails(calls.run(), errc::untrusted, {"pinging"});
+}
+
 BOOST_AUTO_TEST_CASE(how_often_a_call_is_repeated_depends_on_the_failure) {
   const auto final = always(errc::untrusted);
   test::fails(fetch_from(final), errc::untrusted, {"asking: no luck"});

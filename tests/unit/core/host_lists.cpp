@@ -58,6 +58,7 @@ BOOST_AUTO_TEST_CASE(a_bad_line_is_named_and_quoted) {
 
 BOOST_AUTO_TEST_CASE(grpc_urls_lie_between_commas_or_spaces) {
   const auto read = [](std::string_view text) { return roster::format::grpc_urls{}.read(text); };
+  BOOST_TEST(test::show(read("\xef\xbb\xbfgrpc://a:1\r\n")) == "worker(0=a:1)");
   BOOST_TEST(show(read(" grpc://b:2, grpc://a:1 grpc://[::1]:3,")) ==
              "worker(0=b:2 1=a:1 2=[::1]:3)");
   for (const std::string bad : {"grpc//a:1", "a:1", "grpc://a", "grpc://a:1x"}) {

@@ -78,6 +78,8 @@ BOOST_AUTO_TEST_CASE(the_legacy_master_leads_and_can_be_renamed) {
   BOOST_TEST(show(rename_job(found, "master", "chief")) ==
              "chief(0=oak:70) worker(0=fir:70) @chief:0");
   fails(rename_job(found, "master", "worker"), errc::invalid_input);
+  const std::string_view own_name = found.spec().begin()->name();
+  BOOST_TEST(must(rename_job(std::move(found), own_name, "chief")).master() == "oak:70");
 }
 
 BOOST_AUTO_TEST_CASE(the_fingerprint_is_fixed_and_tells_specs_apart) {
@@ -131,6 +133,13 @@ BOOST_AUTO_TEST_CASE(a_context_ends_calls_at_its_earliest_limit) {
   flag.cancel();
   fails(resolver.resolve(roster::context{}.with_cancellation(flag).with_cancellation({})),
         errc::cancelled);
+}
+
+BOOST_AUTO_TEST_CASE(a_lookup_may_answer_as_getenv_does) {
+  const auto ctx = roster::context{}.with_env(
+      [](std::string_view name) -> const char* { return name == "SET" ? "yes" : nullptr; });
+  BOOST_TEST(ctx.env("SET").value_or("") == "yes");
+  BOOST_TEST(!ctx.env("UNSET").has_value());
 }
 
 BOOST_AUTO_TEST_SUITE_END()
