@@ -121,7 +121,7 @@ BOOST_AUTO_TEST_CASE(members_that_change_during_the_resolve_must_settle_again) {
 
 BOOST_AUTO_TEST_CASE(a_quorum_that_cannot_be_met_is_refused_at_once) {
   roster::resolver resolver{sequence{workers("a,b")}};
-  fails(roster::wait_for(resolver, -1), errc::invalid_input, {"-1"});
+  fails(roster::wait_for(resolver, -1), errc::invalid_input, {"cannot wait"});
   fails(roster::wait_for(resolver, {{roster::quorum::between(5, 2)}}), errc::invalid_input,
         {"5 to 2"});
 }
