@@ -79,8 +79,8 @@ BOOST_AUTO_TEST_CASE(the_legacy_master_leads_and_can_be_renamed) {
              "chief(0=oak:70) worker(0=fir:70) @chief:0");
   fails(rename_job(found, "master", "worker"), errc::invalid_input);
   const std::string_view own_name = found.spec().begin()->name();
-  auto renamed = rename_job(std::move(found), own_name, "chief");
-  BOOST_TEST(must(std::move(renamed)).master() == "oak:70");
+  const auto renamed = must(rename_job(std::move(found), own_name, "chief"));
+  BOOST_TEST(renamed.master() == "oak:70");
 }
 
 BOOST_AUTO_TEST_CASE(the_fingerprint_is_fixed_and_tells_specs_apart) {
