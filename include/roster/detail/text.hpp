@@ -96,6 +96,13 @@ constexpr std::string_view take_word(std::string_view& text, std::string_view se
   return word;
 }
 
+/// The line, counted from 1, that the byte at `offset` is on.
+constexpr std::size_t line_at(std::string_view text, std::size_t offset) {
+  std::size_t line = 1;
+  for (const char c : text.substr(0, offset)) line += c == '\n' ? 1U : 0U;
+  return line;
+}
+
 /// What follows the last slash.
 constexpr std::string_view last_segment(std::string_view path) {
   return path.substr(path.rfind('/') + 1);

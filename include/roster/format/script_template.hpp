@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -67,9 +66,8 @@ class script_template {
     if (!scanned && guessing) {
       // No shell can expand that, so it is a template for Python with a mistake in it.
       if (const auto at = text->find("${{"); at != std::string_view::npos) {
-        const std::string_view before = std::string_view{*text}.substr(0, at);
         return detail::fail(scanned.error().code(), scanned.error().message(), " (the ${{ on line ",
-                            1 + std::count(before.begin(), before.end(), '\n'),
+                            detail::line_at(*text, at),
                             " marks the template as Python's; --template-syntax decides)");
       }
       std::string_view why = scanned.error().message();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -33,9 +32,7 @@ inline result<json_object> parse_json_object(std::string_view text) {
   boost::system::error_code status;
   const std::size_t used = parser.write(text.data(), text.size(), status);
   if (status) {
-    const std::string_view read = text.substr(0, used);
-    return invalid("line ", 1 + std::count(read.begin(), read.end(), '\n'),
-                   ": not valid JSON: ", status.message());
+    return invalid("line ", line_at(text, used), ": not valid JSON: ", status.message());
   }
   boost::json::value root = parser.release();
   if (!root.is_object()) return invalid("not a JSON object");
