@@ -123,7 +123,7 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   // Left by an outer torchrun, it would have every rank wait for a store that nobody hosts there.
   all.push_back({"TORCHELASTIC_USE_AGENT_STORE", std::nullopt});
   all.push_back({detail::launcher_mark_variable, std::nullopt});
-  if (const auto outer = detail::read_launcher(ctx, true); ranked && outer && *outer) {
+  if (const auto outer = detail::find_outer_launcher(ctx); ranked && outer && *outer) {
     all.back().value = detail::launcher_mark(**outer);
   }
   return all;

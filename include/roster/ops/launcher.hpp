@@ -29,31 +29,29 @@ inline result<std::optional<std::int32_t>> number_variable(const context& ctx, c
   return invalid(name, " is ", quote(*text), ", not a whole number from 0 to 2147483647");
 }
 
-/// The innermost launcher, or with `past_torchrun` the one around it.
-inline result<std::optional<launcher>> read_launcher(const context& ctx, bool past_torchrun) {
-  struct marks {
-    const char* name;
-    const char* rank;
-    const char* size;
-  };
-  // torchrun may run under MPI, MPI under Slurm, and any of them in a pod.
-  constexpr marks known[] = {{"torchrun", "RANK", "WORLD_SIZE"},
-                             {"Open MPI", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                             {"MPICH", "PMI_RANK", "PMI_SIZE"},
-                             {"Slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
-  for (const marks& each : known) {
-    if ((past_torchrun && &each == known) || !ctx.env(each.rank) || !ctx.env(each.size)) continue;
-    const auto rank = number_variable(ctx, each.rank);
-    if (!rank) return rank.error();
-    const auto size = number_variable(ctx, each.size);
-    if (!size) return size.error();
-    if (**rank >= **size) {
-      return invalid(each.rank, " is ", **rank, ", but ", each.size, " is only ", **size);
-    }
-    // A step of one task is how Slurm gives out a shell.
-    if (**size == 1 && starts_with(each.rank, "SLURM")) continue;
-    return launcher{each.name, each.rank, **rank, *size};
+/// The launcher that sets these two variables, if both are set.
+inline result<std::optional<launcher>> read_launcher(const context& ctx, const char* name,
+                                                     const char* rank_name, const char* size_name) {
+  if (!ctx.env(rank_name) || !ctx.env(size_name)) return std::nullopt;
+  const auto rank = number_variable(ctx, rank_name);
+  if (!rank) return rank.error();
+  const auto size = number_variable(ctx, size_name);
+  if (!size) return size.error();
+  if (**rank >= **size) {
+    return invalid(rank_name, " is ", **rank, ", but ", size_name, " is only ", **size);
   }
+  return launcher{name, rank_name, **rank, *size};
+}
+
+/// The innermost launcher but for torchrun. MPI may run under Slurm, and either of them in a pod.
+inline result<std::optional<launcher>> find_outer_launcher(const context& ctx) {
+  auto found = read_launcher(ctx, "Open MPI", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE");
+  if (!found || *found) return found;
+  found = read_launcher(ctx, "MPICH", "PMI_RANK", "PMI_SIZE");
+  if (!found || *found) return found;
+  found = read_launcher(ctx, "Slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
+  // A step of one task is how Slurm gives out a shell.
+  if (!found || (*found && (*found)->size != 1)) return found;
   const auto index = number_variable(ctx, "JOB_COMPLETION_INDEX");
   if (!index) return index.error();
   if (!*index) return std::nullopt;
@@ -77,7 +75,9 @@ inline result<std::optional<launcher>> find_launcher(const context& ctx = {}) {
       return sound.error().within("MASTER_PORT");
     }
   }
-  return detail::read_launcher(ctx, false);
+  auto innermost = detail::read_launcher(ctx, "torchrun", "RANK", "WORLD_SIZE");
+  if (!innermost || *innermost) return innermost;
+  return detail::find_outer_launcher(ctx);
 }
 
 }  // namespace roster

@@ -17,7 +17,7 @@ inline std::string describe(const launcher& starter) {
 /// A `RANK` that no torchrun has set may be the shell's, the same in every process of the launcher.
 inline result<void> check_rank_is_own(const launcher& starter, const context& ctx) {
   if (starter.variable != "RANK" || ctx.env("TORCHELASTIC_RUN_ID")) return {};
-  const auto outer = read_launcher(ctx, true);
+  const auto outer = find_outer_launcher(ctx);
   if (!outer) return outer.error();
   if (!*outer || ctx.env(launcher_mark_variable) == launcher_mark(**outer)) return {};
   // Only a launcher within that one makes more processes than it did.
