@@ -68,35 +68,30 @@ class waiter {
   // The snapshot if it ends the wait. It is judged by itself, whatever the cheap count said.
   template <class Policy>
   result<std::optional<resolution>> poll(Policy& policy) {
+    headcount cheap;
     if constexpr (has_count<Policy>) {
-      return count_then_resolve(policy);
-    } else {
-      auto found = policy.resolve(ctx_);
-      if (!found) return found.error();
-      const auto met = observe(headcount_of(*found));
+      auto count = policy.count(ctx_);
+      const auto met = count ? observe(*count) : count.error();
       if (!met) return met.error();
       if (!*met) return std::nullopt;
-      return std::move(*found);
+      cheap = std::move(*count);
     }
-  }
-
-  template <class Policy>
-  result<std::optional<resolution>> count_then_resolve(Policy& policy) {
-    const auto count = policy.count(ctx_);
-    auto met = count ? observe(*count) : count.error();
-    if (!met) return met.error();
-    if (!*met) return std::nullopt;
     auto found = policy.resolve(ctx_);
-    met = found ? confirm(*found, *count) : found.error();
-    // Members that have settled must be those of the snapshot, not just as many.
-    if (met && *met && settling_) {
-      const auto again = policy.count(ctx_);
-      met = again ? observe(*again) : again.error();
-      if (met && again->digest != count->digest) met = false;
-    }
+    if (!found) return found.error();
+    auto met = has_count<Policy> ? confirm(*found, cheap) : observe(headcount_of(*found));
+    if (has_count<Policy> && met && *met && settling_) met = still_settled(policy, cheap);
     if (!met) return met.error();
     if (!*met) return std::nullopt;
     return std::move(*found);
+  }
+
+  // Members that have settled must be those of the snapshot, not just as many.
+  template <class Policy>
+  result<bool> still_settled(Policy& policy, const headcount& before) {
+    const auto again = take_headcount(policy, ctx_);
+    const auto met = again ? observe(*again) : again.error();
+    if (!met) return met.error();
+    return *met && again->digest == before.digest;
   }
 
   result<quorum_status> note(const headcount& count) {
