@@ -24,7 +24,7 @@ roster::result<void> run_resolve(resolve_flags& flags, const invocation& call) {
   if (!found) return found.error();
   // A process is about to start from what names its task.
   if (flags.format->need == need_self::yes || flags.format->need == need_self::wanted) {
-    for (const auto& each : roster::check_cluster(*found, {flags.shared.task}, call.ctx)) {
+    for (const auto& each : roster::check_cluster(*found, {found->self()}, call.ctx)) {
       warn(each.message);
     }
   }

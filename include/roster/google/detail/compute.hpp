@@ -69,8 +69,9 @@ struct resource_ref {
 /// Reads `.../projects/P/zones/Z/COLLECTION/NAME`. Links are only ever parsed, never fetched.
 inline std::optional<resource_ref> parse_link(std::string_view link, std::string_view collection) {
   constexpr std::string_view start = "projects/";
-  if (!contains(link, start)) return std::nullopt;
-  link.remove_prefix(link.find(start) + start.size());
+  const std::size_t at = link.find(start);
+  if (at == std::string_view::npos) return std::nullopt;
+  link.remove_prefix(at + start.size());
   resource_ref ref;
   ref.project = take_field(link, "/");
   const std::string_view scope = take_field(link, "/");
