@@ -77,13 +77,15 @@ def test_tasks_notice_a_layout_that_the_variables_hide(launch):
         assert "otherwise than its variables say" in said
 
 
-def test_one_task_that_notices_can_end_the_whole_step(slurm, roster):
-    task = [roster.path, "exec", "slurm", "--", "sleep", "600"]
+def test_one_task_that_notices_can_end_the_whole_step(slurm, roster, tmp_path):
+    # srun can drop the output that it relays from a step that it kills.
+    task = [f"--error={tmp_path}/%N", roster.path, "exec", "slurm", "--", "sleep", "600"]
     hidden = ["-n2", "-m", "arbitrary", "-w", "node09,node08", *task]
     done = slurm.run("srun", "--kill-on-bad-exit", *hidden, ":", "-w", "node10", *task, status=None)
     assert done.returncode != 0
+    errors = "".join(log.read_text() for log in tmp_path.iterdir())
     # srun passes "arbitrary" on in some runs only, so either of two refusals can come.
-    assert re.search(r"roster: error: .* list the hosts in a file", done.stderr), done.stderr
+    assert re.search(r"roster: error: .* list the hosts in a file", errors), errors + done.stderr
 
 
 def test_jobs_share_the_ranks_in_the_order_written(launch):
