@@ -115,6 +115,16 @@ BOOST_AUTO_TEST_CASE(an_inherited_rank_does_not_beat_the_launchers) {
   BOOST_TEST(self(on_fir(workers("a,b"), env)) == "worker:0");
 }
 
+BOOST_AUTO_TEST_CASE(a_rank_below_the_pods_index_was_inherited) {
+  const auto in_second_pod = [](const char* rank) {
+    return on_fir(workers("a,b,c"),
+                  {{"JOB_COMPLETION_INDEX", "1"}, {"RANK", rank}, {"WORLD_SIZE", "3"}});
+  };
+  fails(in_second_pod("0"), errc::conflict, {"RANK is 0", "Indexed Job", "unset RANK"});
+  BOOST_TEST(self(in_second_pod("1")) == "worker:1");
+  BOOST_TEST(self(in_second_pod("2")) == "worker:2");
+}
+
 BOOST_AUTO_TEST_CASE(a_launchers_bad_variable_is_named) {
   fails(on_fir(workers("a"), mpi("x", "1")), errc::invalid_input,
         {"OMPI_COMM_WORLD_RANK", "\"x\""});

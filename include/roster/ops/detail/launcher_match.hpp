@@ -14,15 +14,20 @@ inline std::string describe(const launcher& starter) {
   return cat(starter.name, " (", launcher_mark(starter), ")");
 }
 
+/// A launcher within another makes more processes, or passes the ranks on as they are.
+inline bool can_run_within(const launcher& inner, const launcher& outer) {
+  // An Indexed Job gives no size, but each pod before this one has at least one rank.
+  if (!outer.size) return inner.rank >= outer.rank;
+  return inner.size > outer.size || (inner.size == outer.size && inner.rank == outer.rank);
+}
+
 /// A `RANK` that no torchrun has set may be the shell's, the same in every process of the launcher.
 inline result<void> check_rank_is_own(const launcher& starter, const context& ctx) {
   if (starter.variable != "RANK" || ctx.env("TORCHELASTIC_RUN_ID")) return {};
   const auto outer = find_outer_launcher(ctx);
   if (!outer) return outer.error();
   if (!*outer || ctx.env(launcher_mark_variable) == launcher_mark(**outer)) return {};
-  // Only a launcher within that one makes more processes than it did.
-  if ((*outer)->size < starter.size) return {};
-  if ((*outer)->size == starter.size && (*outer)->rank == starter.rank) return {};
+  if (can_run_within(starter, **outer)) return {};
   return fail(errc::conflict, "RANK is ", starter.rank, ", but ", describe(**outer),
               " started this process; unset RANK if it was inherited");
 }
