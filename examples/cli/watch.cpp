@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <string>
@@ -92,6 +91,23 @@ result<void> report_changes(const std::vector<roster::member_change>& changes,
   return {};
 }
 
+// A job that may settle anywhere in a range, or that no wait counts, is complete at no one size.
+bool has_fixed_size(const std::string& job, const source_flags& flags) {
+  bool all_counted = false;
+  bool all_exact = true;
+  for (const roster::quorum& each : flags.quorums) {
+    std::string counted = each.job;
+    for (const auto& [from, to] : flags.renames) {
+      if (counted == from) counted = to;
+    }
+    const bool exact = each.min == each.max;
+    if (counted == job && exact) return true;
+    all_counted = all_counted || counted.empty();
+    all_exact = all_exact && exact;
+  }
+  return all_counted && all_exact;
+}
+
 result<void> run_watch(watch_flags& flags, const invocation& call) {
   settle_watch_flags(flags);
   const source_flags& shared = flags.shared;
@@ -104,11 +120,9 @@ result<void> run_watch(watch_flags& flags, const invocation& call) {
   if (!shared.quorums.empty()) {
     const auto complete = source.policy().await(ctx);
     if (!complete) return complete.error();
-    // A fleet that may settle anywhere in a range has no size at which it is complete.
-    const bool exact = std::all_of(shared.quorums.begin(), shared.quorums.end(),
-                                   [](const roster::quorum& each) { return each.min == each.max; });
     for (const roster::job& each : complete->spec()) {
-      if (exact) options.full_sizes.push_back({each.name(), each.size()});
+      if (has_fixed_size(each.name(), shared))
+        options.full_sizes.push_back({each.name(), each.size()});
     }
   }
   options.interval = shared.interval.value_or(std::chrono::seconds{uses_network(shared) ? 5 : 1});

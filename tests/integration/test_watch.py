@@ -118,6 +118,26 @@ def test_no_survivor_moves_in_a_fleet_of_no_fixed_size(roster, listing):
     assert lines(watcher, 1) == ["joined worker:0 c:1"]
 
 
+@pytest.mark.parametrize(
+    ("flags", "tasks"),
+    [
+        ("--wait-for ps=1", {"1": "b:1", "2": "c:1"}),
+        ("--wait-for ps=1:2 --wait-for worker=2", ["c:1", "b:1"]),
+        ("--wait-for ps=1:2 --wait-for worker=2 --rename-job worker=trainer", ["c:1", "b:1"]),
+    ],
+)
+def test_each_job_has_a_fixed_size_or_none(roster, listing, tmp_path, flags, tasks):
+    output = tmp_path / "cluster.json"
+    options = [*flags.split(), "--settle", "0.01", "--keep-ranks", "-o", output, *QUICK]
+    watcher = roster.start("watch", listing("a:1\nb:1"), "ps=static:p", *options)
+    lines(watcher, 3)
+    listing("a:1\nb:1\nc:1")
+    lines(watcher, 1)
+    listing("b:1\nc:1")
+    lines(watcher, 1)
+    assert [each for job, each in json.loads(output.read_text()).items() if job != "ps"] == [tasks]
+
+
 def test_ranks_that_cannot_be_read_are_not_overwritten(roster, tmp_path):
     (tmp_path / "out").write_text("{ broken")
     args = ["watch", "static:a", "--keep-ranks", "--output", tmp_path / "out"]
