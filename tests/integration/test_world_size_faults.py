@@ -149,6 +149,24 @@ def test_a_run_that_someone_else_finished_is_not_undone_with_the_next(fleet, emu
     assert fleet.metadata() == healthy
 
 
+def test_restoring_another_backup_does_not_cut_the_way_back(fleet, emulator):
+    other = fleet.run().report["backup"]
+    fleet.restore(other)
+    emulator.fault(path=WRITE, status=403)
+    fleet.run(nic="eth0", status=1)
+    fleet.restore(other, status=1)
+    fleet.restore(fleet.run(nic="eth0").report["backup"])
+    assert fleet.metadata() == fleet.original
+
+
+def test_a_run_that_was_undone_is_no_longer_unfinished(fleet, emulator):
+    emulator.fault(path=WRITE, status=403)
+    backup = fleet.run(status=1).report["backup"]
+    emulator.apply(vms=[{"name": "fl-client-3", "delete": True}])
+    fleet.restore(backup, status=1)
+    assert "did not finish" not in fleet.run(num_clients=2).stderr
+
+
 def test_restoring_an_unfinished_run_can_be_undone(fleet, emulator):
     emulator.fault(path=WRITE, status=403)
     backup = fleet.run(status=1).report["backup"]

@@ -68,7 +68,8 @@ class world_size_editor {
     // A VM that the plan refused was never part of the run, so it leaves nothing unfinished.
     const auto refused = std::count_if(wanted.vms.begin(), wanted.vms.end(),
                                        [](const vm_plan& vm) { return vm.refusal.has_value(); });
-    if (report.count(vm_outcome::failed) == static_cast<std::size_t>(refused)) store.finish();
+    if (report.count(vm_outcome::failed) == static_cast<std::size_t>(refused))
+      store.finish(wanted, ctx);
     return report;
   }
 

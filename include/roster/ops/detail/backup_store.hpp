@@ -58,6 +58,25 @@ inline bool was_finished(const world_size_backup& backup, const world_size_plan&
   return true;
 }
 
+/// Whether `restore` leaves no VM with a value of the run behind `backup`.
+inline bool is_undone_by(const world_size_backup& backup, const world_size_plan& restore) {
+  std::map<resource_ref, const vm_plan*> planned;
+  for (const vm_plan& vm : restore.vms) planned[{{}, vm.zone, vm.name}] = &vm;
+  for (const saved_vm& saved : backup.vms) {
+    const auto vm = planned.find({{}, saved.zone, saved.name});
+    if (vm == planned.end()) return false;
+    if (vm->second->id != saved.id) continue;  // It was deleted, and its values with it.
+    for (const auto& [key, values] : saved.keys) {
+      auto left = vm->second->metadata.find(key);
+      for (const metadata_change& change : vm->second->changes) {
+        if (change.key == key) left = change.after;
+      }
+      if (left != values.before && values.explains(left)) return false;
+    }
+  }
+  return true;
+}
+
 /// One fleet's backups. None is ever replaced. Until a run ends with no failure, a marker names the
 /// latest, and a run that finishes it starts from it, so that it too leads back to where the fleet
 /// began. The backup of a restore stands alone.
@@ -96,8 +115,10 @@ class backup_store {
     return path;
   }
 
-  /// Ends the chain of runs. A marker that cannot be removed only makes the next backup longer.
-  void finish() const {
+  /// Ends the chain of runs, unless `plan` restored another backup. A marker that cannot be removed
+  /// only makes the next backup longer.
+  void finish(const world_size_plan& plan, const context& ctx) const {
+    if (plan.coordinator.empty() && !is_undone_by(unfinished(ctx).backup, plan)) return;
     std::error_code ignored;
     std::filesystem::remove(marker_, ignored);
   }
