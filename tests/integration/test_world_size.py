@@ -100,6 +100,22 @@ def test_a_managed_group_in_a_resize_gets_no_passing_size(fleet, emulator):
     assert "would go unnoticed" in run(0).stderr
 
 
+def test_stopped_vms_past_a_groups_target_are_warned_of(fleet, emulator):
+    emulator.apply(
+        groups=[{"name": "g", "managed": True, "target_size": 2}],
+        vms=[
+            {"name": "w-{n}", "count": 2, "group": "g"},
+            {"name": "spare", "group": "g", "status": "TERMINATED", "target_status": "STOPPED"},
+        ],
+    )
+    command = ["world-size", "gce:demo-project/us-central1-a/g"]
+    done = fleet.command(*command)
+    assert done.report["world_size"] == 3
+    assert "3 VMs but a target of 2" in done.stderr and "started: spare" in done.stderr
+    emulator.apply(groups=[{"name": "g", "target_size": 3}])
+    assert "but a target" not in fleet.command(*command).stderr
+
+
 def test_the_default_count_is_20_but_never_shrinks_a_fleet(roster, emulator, tmp_path):
     fleet = Fleet(roster, emulator, tmp_path, clients=22)
     assert "up to rank 22" in fleet.run(num_clients=None, status=1).stderr

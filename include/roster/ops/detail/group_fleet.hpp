@@ -37,6 +37,7 @@ inline result<group_fleet> managed_fleet(const resource_ref& group, const manage
   group_fleet fleet;
   short_list leaving;
   short_list unmade;
+  short_list stopped;
   std::size_t awake = 0;
   for (const auto& [vm, state] : view.states) {
     if (is_leaving(state)) {
@@ -45,7 +46,11 @@ inline result<group_fleet> managed_fleet(const resource_ref& group, const manage
       unmade.add(vm.name);
     } else {
       fleet.members.push_back(vm);
-      if (!is_stopped(state)) ++awake;
+      if (is_stopped(state)) {
+        stopped.add(vm.name);
+      } else {
+        ++awake;
+      }
     }
   }
   // Stopped VMs may or may not be part of the target.
@@ -54,6 +59,11 @@ inline result<group_fleet> managed_fleet(const resource_ref& group, const manage
                 fleet.members.size(), " VMs and a target of ", target,
                 unmade.empty() ? "" : ", and is creating " + unmade.str(),
                 "; wait with `gcloud compute instance-groups managed wait-until --stable`");
+  }
+  if (fleet.members.size() > target) {
+    fleet.warnings.push_back(cat(group.name, " has ", fleet.members.size(), " VMs but a target of ",
+                                 target, "; stopped VMs get ranks too, so the job will hang ",
+                                 "until these are started: ", stopped.str()));
   }
   if (!leaving.empty()) {
     fleet.warnings.push_back("these VMs are leaving the group, and get no rank: " + leaving.str());
