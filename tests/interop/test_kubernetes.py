@@ -48,6 +48,9 @@ def allow_listing(namespace):
     namespace.kubectl("create", "role", "list", "--verb=list", "--resource=pods")
     account = f"--serviceaccount={namespace.name}:default"
     namespace.kubectl("create", "rolebinding", "list", "--role=list", account)
+    # The API server learns of a binding a moment after it has stored it.
+    ask = ["auth", "can-i", "list", "pods", f"--as=system:serviceaccount:{namespace.name}:default"]
+    wait_until(lambda: namespace.kubectl(*ask, status=None).returncode == 0, "the Role")
 
 
 def test_bare_pods_go_by_name_and_keep_their_places(resolve, namespace):
