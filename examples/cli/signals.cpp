@@ -12,7 +12,8 @@ struct caught_signal {
 };
 
 std::array<caught_signal, 3> caught_signals{{{SIGINT}, {SIGTERM}, {SIGHUP}}};
-const roster::cancellation interrupted;
+// Never destroyed, since a signal can come while the process exits.
+const roster::cancellation& interrupted = *new roster::cancellation;
 
 void catch_signals(int flags) {
   struct sigaction cancelling {};

@@ -132,10 +132,11 @@ def test_an_interruption_leaves_nothing(roster, python, tmp_path, behaviour, num
 def test_an_impatient_user_leaves_nothing(roster, python, tmp_path):
     test = roster.start("dist-test", python, env={"BEHAVIOUR": "endless"})
     wait_until(lambda: len(running(tmp_path / "python")) == 5, "the processes")
-    for _ in range(10):
+    deadline = time.monotonic() + 30
+    while test.poll() is None and time.monotonic() < deadline:  # so that some land during the exit
         test.send_signal(signal.SIGINT)
-        time.sleep(0.005)
-    assert test.wait(timeout=30) == 1
+        time.sleep(0.001)
+    assert test.returncode == 1
 
 
 def test_down_ends_the_client_of_a_killed_test(roster, python, tmp_path):
