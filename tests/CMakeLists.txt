@@ -16,8 +16,9 @@ add_subdirectory(emulator)
 roster_test_suite(core unit/core roster::core)
 roster_test_suite(json unit/json roster::json)
 roster_test_suite(net integration roster::net roster-emulator-lib)
+roster_test_suite(release release/*/programs roster::net)
 # Optimising these would take minutes. The command and the protobuf suite test optimised code.
-foreach(suite core json net)
+foreach(suite core json net release)
   target_compile_options(roster-test-${suite} PRIVATE -O0)
 endforeach()
 

@@ -2,7 +2,7 @@
 
 check_headers.py rules        includes, macros, and the manual's table of tiers
 check_headers.py update       rewrites that table
-check_headers.py alone        compiles each header alone, and refuses static initialisers
+check_headers.py alone        compiles each header alone, with the names that releases gave
 check_headers.py all KIND...  prints #include lines for core, json, net, or windows
 """
 
@@ -13,7 +13,9 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / ".packaging"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "release"))
 import headers
+import names
 
 LEVELS = {"": 0, "format": 1, "net": 1, "os": 1, "google": 2, "kube": 2, "source": 3, "ops": 4}
 # Largest first.
@@ -96,24 +98,30 @@ def rules():
         yield f"the table of tiers in {MANUAL} is out of date; run: python3 {__file__} update"
 
 
+def compiles(source, *how):
+    flags = ["-std=c++17", "-Wall", "-Wextra", "-Wglobal-constructors", "-Werror"]
+    command = ["clang++", *flags, "-Wno-invalid-offsetof", f"-I{headers.FOLDER.parent}", *how, "-"]
+    return subprocess.run(command, input=source, text=True, check=False).returncode == 0
+
+
 def alone():
     """For speed, a header starts from the precompiled form of a large one that it includes.
 
     That one is compiled from nothing, so all that is in scope is what the header asked for.
     """
-    flags = ["-std=c++17", "-Wall", "-Wextra", "-Wglobal-constructors", "-Werror"]
+    released = names.probes()
+    yield from (f"{name} was released, and is gone" for name in released.keys() - headers.names())
     with tempfile.TemporaryDirectory() as scratch:
-        for name in sorted(headers.names(), key=lambda name: name not in PRECOMPILED):
-            source = Path(scratch, name.replace("/", "-"))
-            source.write_text(f"#include <roster/{name}>\n")
-            how = ["-xc++", "-fsyntax-only"]
-            if name in PRECOMPILED:
-                how = ["-xc++-header", "-fpch-instantiate-templates", "-o", f"{source}.pch"]
-            elif bases := [each for each in PRECOMPILED if each in headers.closure(name)]:
-                how += ["-include-pch", Path(scratch, bases[0].replace("/", "-") + ".pch")]
-            command = ["clang++", *flags, f"-I{headers.FOLDER.parent}", *how, source]
-            if subprocess.run(command, check=False).returncode != 0:
+        made = {name: Path(scratch, f"{number}.pch") for number, name in enumerate(PRECOMPILED)}
+        for name, path in made.items():
+            how = ["-xc++-header", "-fpch-instantiate-templates", "-o", path]
+            if not compiles(f"#include <roster/{name}>\n", *how):
                 yield f"{name} does not compile alone, or has a static initialiser"
+        for name in headers.names():
+            bases = [path for each, path in made.items() if each in headers.closure(name)]
+            how = ["-xc++", "-fsyntax-only", *(["-include-pch", bases[0]] if bases else [])]
+            if not compiles(f"#include <roster/{name}>\n{released.get(name, '')}", *how):
+                yield f"{name} fails alone, has a static initialiser, or lost a released name"
 
 
 def print_includes(kinds):
