@@ -30,6 +30,8 @@ def main(output: str) -> None:
         parts.append(f"// roster/{name}\n{body}\n")
 
     for name in headers.names():
+        if headers.has_moved(name):
+            continue
         # <resolv.h> defines DELETE, QUERY and the like, which nobody should get unasked.
         if headers.tier(name) == "core" and "resolv.h" not in headers.needs(name):
             write(name)

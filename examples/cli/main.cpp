@@ -11,8 +11,8 @@
 
 #include <roster/version.hpp>
 
-#include "commands.hpp"
-#include "console.hpp"
+#include "commands/commands.hpp"
+#include "output/console.hpp"
 #include "signals.hpp"
 
 namespace cli {

@@ -5,7 +5,7 @@
 #include <roster/net/probe.hpp>
 #include <roster/ops/wait_for_servers.hpp>
 
-#include "console.hpp"
+#include "output/console.hpp"
 
 namespace cli {
 

@@ -1,6 +1,6 @@
 #include <roster/source/tpu.hpp>
 
-#include <roster/ops/diagnose.hpp>
+#include <roster/doctor/diagnose.hpp>
 #include <roster/ops/wait_for.hpp>
 
 #include "support/cloud.hpp"

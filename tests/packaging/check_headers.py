@@ -17,7 +17,16 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "release"))
 import headers
 import names
 
-LEVELS = {"": 0, "format": 1, "net": 1, "os": 1, "google": 2, "kube": 2, "source": 3, "ops": 4}
+# Includes point from a later group to an earlier one, and never both ways within one.
+LAYERS = (
+    [""],
+    ["format", "net", "os"],
+    ["google", "kube", "scheduler"],
+    ["source"],
+    ["ops"],
+    ["doctor", "world_size"],
+)
+LEVELS = {folder: level for level, folders in enumerate(LAYERS) for folder in folders}
 # Largest first.
 PRECOMPILED = (
     "net/beast_transport.hpp",
@@ -52,7 +61,7 @@ def direction_faults():
         (folder(name), folder(included)): f"{name} includes {included}"
         for name in headers.names()
         for included in headers.own_includes(name)
-        if folder(name) != folder(included)
+        if folder(name) != folder(included) and not headers.has_moved(name)
     }
     for (user, used), example in edges.items():
         if user not in LEVELS or used not in LEVELS:
@@ -71,6 +80,8 @@ def header_faults(name):
         yield f"defines the macro {macro}"
     if re.search(r'(?m)^\s*#\s*include\s*("|<.*/src\.hpp>)', text):
         yield "includes a src.hpp, or a header by a relative path"
+    for each in filter(headers.has_moved, headers.own_includes(name)):
+        yield f"includes {each} by its old path"
     banned = BANNED.get(name, set()) | (STREAMS if headers.tier(name) == "core" else set())
     for each in sorted(banned & headers.needs(name)):
         yield f"brings in <{each}>"
@@ -81,6 +92,8 @@ def tier_table():
     for name in filter(headers.is_public, headers.names()):
         tier = headers.tier(name)
         note = ", POSIX only" if tier == "core" and headers.posix_only(name) else ""
+        if tier + note == "core":
+            continue
         key = (folder(name), tier + note)
         rows.setdefault(key, []).append(f"`{name.removeprefix(folder(name) + '/')}`")
     lines = [

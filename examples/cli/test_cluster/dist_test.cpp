@@ -7,12 +7,12 @@
 
 #include <roster/ops/wait_for.hpp>
 
-#include "check.hpp"
-#include "commands.hpp"
-#include "console.hpp"
+#include "commands/check.hpp"
+#include "commands/commands.hpp"
 #include "flag_types.hpp"
 #include "network.hpp"
-#include "sources.hpp"
+#include "output/console.hpp"
+#include "sources/sources.hpp"
 #include "test_cluster/lifecycle.hpp"
 #include "test_cluster/local_training.hpp"
 

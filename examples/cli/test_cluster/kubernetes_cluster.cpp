@@ -9,8 +9,8 @@
 
 #include <roster/source/basic_kubernetes.hpp>
 
-#include "console.hpp"
 #include "network.hpp"
+#include "output/console.hpp"
 #include "test_cluster/cluster_objects.hpp"
 #include "test_cluster/models.hpp"
 #include "test_cluster/test_cluster.hpp"

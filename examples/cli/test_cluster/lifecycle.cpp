@@ -7,11 +7,11 @@
 #include <vector>
 
 #include <roster/format/shell.hpp>
-#include <roster/google/detail/compute.hpp>
+#include <roster/google/detail/names.hpp>
 #include <roster/ops/wait_for.hpp>
 
-#include "console.hpp"
 #include "flag_types.hpp"
+#include "output/console.hpp"
 #include "signals.hpp"
 #include "test_cluster/manifests.hpp"
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "formats.hpp"
-#include "source_flags.hpp"
+#include "output/formats.hpp"
+#include "sources/source_flags.hpp"
 #include "test_cluster/test_cluster.hpp"
 
 // What `up`, `down` and `dist-test` share.

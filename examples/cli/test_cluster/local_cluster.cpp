@@ -13,8 +13,8 @@
 #include <roster/os/read_file.hpp>
 #include <roster/os/state_folder.hpp>
 
-#include "console.hpp"
 #include "network.hpp"
+#include "output/console.hpp"
 #include "test_cluster/local_training.hpp"
 #include "test_cluster/models.hpp"
 #include "test_cluster/processes.hpp"

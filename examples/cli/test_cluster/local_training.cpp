@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "console.hpp"
+#include "output/console.hpp"
 #include "test_cluster/models.hpp"
 #include "test_cluster/processes.hpp"
 

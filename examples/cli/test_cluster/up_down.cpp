@@ -1,8 +1,8 @@
 #include <memory>
 
-#include "commands.hpp"
-#include "console.hpp"
+#include "commands/commands.hpp"
 #include "flag_types.hpp"
+#include "output/console.hpp"
 #include "test_cluster/lifecycle.hpp"
 
 namespace cli {

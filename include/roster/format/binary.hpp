@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include <roster/format/cluster_def.hpp>
-#include <roster/format/detail/listing.hpp>
+#include <roster/format/detail/listed_job.hpp>
 
 namespace roster::format {
 

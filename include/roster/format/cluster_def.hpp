@@ -7,9 +7,9 @@
 #include <vector>
 
 #include <roster/cluster_spec.hpp>
+#include <roster/detail/size_check.hpp>
 #include <roster/format/cluster_def_buffer.hpp>
 #include <roster/format/cluster_def_walk.hpp>
-#include <roster/format/detail/size_check.hpp>
 #include <roster/format/detail/wire_writer.hpp>
 
 namespace roster {

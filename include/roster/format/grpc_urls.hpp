@@ -4,9 +4,9 @@
 #include <string_view>
 #include <utility>
 
-#include <roster/format/detail/listing.hpp>
+#include <roster/detail/size_check.hpp>
+#include <roster/format/detail/listed_job.hpp>
 #include <roster/format/detail/plain_text.hpp>
-#include <roster/format/detail/size_check.hpp>
 
 namespace roster {
 

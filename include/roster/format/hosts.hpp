@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <roster/format/detail/listing.hpp>
+#include <roster/format/detail/listed_job.hpp>
 #include <roster/format/detail/plain_text.hpp>
 #include <roster/rank.hpp>
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <roster/format/detail/listing.hpp>
+#include <roster/format/detail/listed_job.hpp>
 
 namespace roster {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include <roster/google/detail/credential.hpp>
+#include <roster/google/detail/auth/credential.hpp>
 #include <roster/google/metadata_tokens.hpp>
 
 namespace roster {

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include <roster/google/detail/token_reply.hpp>
+#include <roster/google/detail/auth/token_reply.hpp>
 #include <roster/google/metadata.hpp>
 
 namespace roster::google {

@@ -11,7 +11,7 @@
 #include <roster/format/json.hpp>
 #include <roster/format/shell.hpp>
 #include <roster/ops/detail/machine_match.hpp>
-#include <roster/ops/launcher.hpp>
+#include <roster/scheduler/launcher.hpp>
 
 namespace roster {
 

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include <roster/format/detail/listing.hpp>
-#include <roster/format/detail/size_check.hpp>
+#include <roster/detail/size_check.hpp>
+#include <roster/format/detail/listed_job.hpp>
 #include <roster/resolution.hpp>
 
 namespace roster {

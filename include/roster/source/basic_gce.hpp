@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include <roster/source/detail/gce_group.hpp>
-#include <roster/source/gce_options.hpp>
+#include <roster/google/detail/compute/gce_group.hpp>
+#include <roster/google/gce_options.hpp>
 
 namespace roster {
 

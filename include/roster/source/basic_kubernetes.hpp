@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include <roster/source/detail/pod_group.hpp>
-#include <roster/source/kubernetes_options.hpp>
+#include <roster/kube/detail/pod_group.hpp>
+#include <roster/kube/kubernetes_options.hpp>
 
 namespace roster {
 

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include <roster/source/detail/tpu_finder.hpp>
-#include <roster/source/tpu_options.hpp>
+#include <roster/google/detail/tpu/tpu_finder.hpp>
+#include <roster/google/tpu_options.hpp>
 
 namespace roster {
 

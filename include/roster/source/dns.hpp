@@ -10,7 +10,7 @@
 
 #include <roster/context.hpp>
 #include <roster/detail/name_order.hpp>
-#include <roster/format/detail/listing.hpp>
+#include <roster/format/detail/listed_job.hpp>
 #include <roster/net/detail/dns_records.hpp>
 #include <roster/source/dns_options.hpp>
 

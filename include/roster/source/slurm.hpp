@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include <roster/format/detail/listing.hpp>
-#include <roster/source/detail/slurm_layout.hpp>
+#include <roster/format/detail/listed_job.hpp>
+#include <roster/scheduler/detail/slurm_layout.hpp>
 
 namespace roster {
 

@@ -6,7 +6,7 @@
 
 #include <roster/address.hpp>
 #include <roster/context.hpp>
-#include <roster/format/detail/listing.hpp>
+#include <roster/format/detail/listed_job.hpp>
 
 namespace roster {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <roster/source/detail/tpu_workers.hpp>
+#include <roster/google/detail/tpu/tpu_workers.hpp>
 
 namespace roster {
 

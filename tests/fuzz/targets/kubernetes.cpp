@@ -1,7 +1,7 @@
 #include <set>
 
 #include <roster/kube/detail/config.hpp>
-#include <roster/source/detail/pod_indices.hpp>
+#include <roster/kube/detail/pod_indices.hpp>
 
 #include "fuzz/target.hpp"
 

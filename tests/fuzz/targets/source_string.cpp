@@ -1,4 +1,4 @@
-#include "source_string.hpp"
+#include "sources/source_string.hpp"
 
 #include "fuzz/target.hpp"
 

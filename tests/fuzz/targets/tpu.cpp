@@ -1,7 +1,7 @@
 #include <map>
 #include <optional>
 
-#include <roster/source/detail/tpu_finder.hpp>
+#include <roster/google/detail/tpu/tpu_finder.hpp>
 #include <roster/source/tpu_env.hpp>
 
 #include "fuzz/target.hpp"

@@ -1,5 +1,5 @@
-#include <roster/format/script_template.hpp>
-#include <roster/ops/world_size_backup.hpp>
+#include <roster/world_size/backup.hpp>
+#include <roster/world_size/script_template.hpp>
 
 #include "fuzz/target.hpp"
 

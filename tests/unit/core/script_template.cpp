@@ -1,4 +1,4 @@
-#include <roster/format/script_template.hpp>
+#include <roster/world_size/script_template.hpp>
 
 #include "support/test.hpp"
 

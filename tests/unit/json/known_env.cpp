@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <roster/ops/detected.hpp>
+#include <roster/source/detected.hpp>
 
 #include "support/test.hpp"
 

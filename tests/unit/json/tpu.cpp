@@ -2,7 +2,7 @@
 #include <utility>
 #include <vector>
 
-#include <roster/ops/basic_diagnose.hpp>
+#include <roster/doctor/basic_diagnose.hpp>
 #include <roster/source/basic_tpu.hpp>
 #include <roster/source/tpu_env.hpp>
 

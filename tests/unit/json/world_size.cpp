@@ -1,4 +1,4 @@
-#include <roster/ops/world_size.hpp>
+#include <roster/world_size/editor.hpp>
 
 #include "support/scratch.hpp"
 #include "support/scripted_transport.hpp"

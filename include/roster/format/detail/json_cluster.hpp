@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <roster/format/detail/json_tree.hpp>
-#include <roster/format/detail/listing.hpp>
+#include <roster/format/detail/listed_job.hpp>
 
 // What the JSON documents mean: a list of addresses, a bare cluster, or a whole TF_CONFIG.
 namespace roster::detail {

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include <roster/detail/size_check.hpp>
 #include <roster/detail/text.hpp>
 #include <roster/detail/utf8.hpp>
-#include <roster/format/detail/size_check.hpp>
 
 namespace roster::detail {
 

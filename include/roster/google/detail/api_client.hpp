@@ -9,7 +9,7 @@
 
 #include <roster/google/client_options.hpp>
 #include <roster/google/detail/api_error.hpp>
-#include <roster/google/detail/token_cache.hpp>
+#include <roster/google/detail/auth/token_cache.hpp>
 #include <roster/google/metadata.hpp>
 #include <roster/net/url.hpp>
 

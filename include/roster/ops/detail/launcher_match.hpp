@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <roster/ops/launcher.hpp>
 #include <roster/resolution.hpp>
+#include <roster/scheduler/launcher.hpp>
 
 namespace roster::detail {
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <roster/format/detail/listing.hpp>
+#include <roster/format/detail/listed_job.hpp>
 #include <roster/headcount.hpp>
 #include <roster/resolution.hpp>
 

@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <CLI/App.hpp>
+
+#include <roster/doctor/basic_diagnose.hpp>
+#include <roster/doctor/report_json.hpp>
+
+#include "commands/commands.hpp"
+#include "flag_types.hpp"
+#include "network.hpp"
+#include "output/console.hpp"
+#include "sources/source_kinds.hpp"
+#include "sources/sources.hpp"
+
+namespace cli {
+namespace {
+
+using roster::check_status;
+using roster::detail::cat;
+
+struct doctor_flags {
+  source_flags shared;
+  std::string tpu_name;
+  std::string zone;
+  roster::diagnose_options options;
+  bool json = false;
+};
+
+std::string show_fact(const std::string& fact) {
+  return roster::detail::printable(fact);
+}
+
+std::string show_fact(bool fact) {
+  return fact ? "yes" : "no";
+}
+
+// Indented lines of up to 100 columns. A `command` stays on one line, to be copied.
+std::string wrap_paragraph(std::string_view text) {
+  constexpr std::string_view indent = "        ";
+  std::string all;
+  std::string line{indent};
+  bool in_command = false;
+  while (!text.empty()) {
+    const std::string_view word = roster::detail::take_word(text);
+    if (!in_command && line != indent && line.size() + word.size() >= 100) {
+      all += std::exchange(line, indent) + "\n";
+    }
+    line += cat(" ", word);
+    if (std::count(word.begin(), word.end(), '`') % 2 != 0) in_command = !in_command;
+  }
+  return all + line + "\n";
+}
+
+std::string render_report(const roster::diagnostics_report& report) {
+  std::string text;
+  report.for_each_fact([&text](std::string_view name, const auto& fact) {
+    text += cat(name, std::string(20 - name.size(), ' '), fact ? show_fact(*fact) : "-", "\n");
+  });
+  text += "\n";
+  for (const roster::check_result& each : report.checks) {
+    const std::string status = to_string(each.status);
+    const colour unless_passed = each.status == check_status::failed ? colour::red : colour::yellow;
+    text += cat(paint(each.status == check_status::passed ? colour::green : unless_passed, status),
+                std::string(9 - status.size(), ' '), paint(colour::bold, each.name), "\n",
+                wrap_paragraph(each.detail));
+    if (!each.fix.empty()) text += wrap_paragraph("Fix: " + each.fix);
+  }
+  return text;
+}
+
+// Without --tpu-name, the first `tpu` SOURCE is the TPU to examine, and leaves the cluster.
+void choose_subjects(doctor_flags& flags, const roster::context& ctx) {
+  using roster::cluster_kind;
+  auto& listed = flags.shared.sources;
+  roster::diagnose_options& options = flags.options;
+  const bool any_source = !listed.empty();
+  source_string tpu{{}, "tpu", flags.tpu_name};
+  const auto first = std::find_if(listed.begin(), listed.end(),
+                                  [](const source_string& each) { return each.kind == "tpu"; });
+  const bool from_source = flags.tpu_name.empty() && first != listed.end();
+  if (from_source) {
+    tpu = *first;
+    listed.erase(first);
+  }
+  options.tpu = tpu_options_for(tpu, flags.shared);
+  if (options.tpu.zone.empty()) options.tpu.zone = flags.zone;
+  // A plain `tpu` insists that there is one.
+  const auto named = roster::detail::choose_tpu(options.tpu, ctx);
+  if (from_source && named && named->own()) options.tpu.name = "local";
+
+  if (!any_source) return;
+  // Whoever asks about a cluster does not expect the job on this machine's TPU to end.
+  if (flags.tpu_name.empty() && !from_source) options.spare_tpu = true;
+  options.kind = flags.shared.has_source("gce") ? cluster_kind::google : cluster_kind::other;
+  if (listed.empty()) options.kind = cluster_kind::none;
+}
+
+roster::result<void> run_doctor(doctor_flags& flags, const invocation& call) {
+  const roster::context base = with_console_log(call.ctx, flags.shared.verbose);
+  // --zone also serves the SOURCEs that name none.
+  const roster::context ctx = base.with_env([&](std::string_view name) {
+    return name == "CLOUDSDK_COMPUTE_ZONE" && !flags.zone.empty() ? flags.zone : base.env(name);
+  });
+  choose_subjects(flags, ctx);
+  roster::diagnose_options& options = flags.options;
+  sources cluster{flags.shared};
+  options.cluster = [&cluster](const roster::context& step) { return cluster.snapshot(step); };
+  options.self.task = flags.shared.task;
+  if (const auto limit = flags.shared.timeout) {
+    options.request_timeout = options.python_timeout = *limit;
+    options.connect_timeout = std::min(options.connect_timeout, *limit);
+  }
+
+  const auto report =
+      roster::basic_diagnose(options, {make_transport(), make_credentials(), probe}, ctx);
+  if (!report) return report.error();
+  auto shown = print(flags.json ? encode_report_json(*report) + "\n" : render_report(*report));
+  if (!shown || report->ok()) return shown;
+  roster::detail::short_list faults;
+  for (const roster::check_result& each : report->checks) {
+    if (each.status == check_status::failed) faults.add(each.name);
+  }
+  return roster::detail::fail(roster::errc::not_ready, "failed checks: ", faults.str());
+}
+
+}  // namespace
+
+action declare_doctor(CLI::App& command) {
+  const auto flags = std::make_shared<doctor_flags>();
+  command.add_option("--tpu-name,--tpu_name", flags->tpu_name, "The TPU to examine")
+      ->type_name("NAME");
+  command.add_option("--zone", flags->zone, "Its zone (this VM's)")->type_name("ZONE");
+  command.add_option("--project-id,--project_id", flags->shared.project)->group("");
+  command.add_option("--python", flags->options.python, "The job's Python (python3)")
+      ->type_name("PATH");
+  command.add_flag("--spare-tpu", flags->options.spare_tpu, "Run nothing on the TPU");
+  add_choice<bool, bool>(command, "--format", flags->json, {{"text", false}, {"json", true}},
+                         "For people (default), or for programs")
+      ->type_name("text|json");
+  add_seconds(command, "--connect-timeout", flags->options.connect_timeout,
+              "How long a member may take to accept (5)");
+  add_source_flags(command, flags->shared);
+  command.get_option("--timeout")->description("For each check (20; 120 for those in Python)");
+  const std::string kinds = command.get_footer();
+  command.footer(
+      kinds.substr(0, kinds.rfind('\n')) +
+      "\n\nWithout --spare-tpu the TPU is initialised, which ends a job that is running on it.");
+  return [flags](const invocation& call) { return run_doctor(*flags, call); };
+}
+
+}  // namespace cli

@@ -1,0 +1,89 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <CLI/App.hpp>
+
+#include <roster/ops/job_variables.hpp>
+#include <roster/os/detail/child.hpp>
+
+#include "commands/check.hpp"
+#include "commands/commands.hpp"
+#include "output/console.hpp"
+#include "output/formats.hpp"
+#include "signals.hpp"
+#include "sources/sources.hpp"
+
+namespace cli {
+namespace {
+
+struct exec_flags {
+  source_flags shared;
+  render_options rendering;
+};
+
+roster::result<void> become(std::vector<std::string> command,
+                            const std::vector<roster::job_variable>& variables,
+                            const roster::context& ctx) {
+  for (const auto& [name, value] : variables) {
+    if ((value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str())) != 0) {
+      return roster::detail::system_failure("set", name);
+    }
+  }
+  const std::vector<char*> arguments = roster::detail::c_strings(command);
+
+  restore_signals();
+  if (auto go = ctx.may_continue(); !go) return go;
+  ::execvp(arguments.front(), arguments.data());
+  return roster::detail::system_failure("run", command.front());
+}
+
+// A managed group's VMs boot one by one, and the early ones would see a smaller job.
+void wait_for_groups(source_flags& flags) {
+  for (const source_string& source : flags.sources) {
+    const auto covers_it = [&source](const roster::quorum& given) {
+      return given.job.empty() || given.job == source.job_or_worker();
+    };
+    if (source.kind == "gce" &&
+        std::none_of(flags.quorums.begin(), flags.quorums.end(), covers_it)) {
+      flags.quorums.push_back({source.job_or_worker(), roster::quorum::kind::all_if_known});
+    }
+  }
+}
+
+roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
+  if (call.command.empty()) {
+    throw CLI::ValidationError{"no command is given; write roster exec [SOURCE...] -- COMMAND..."};
+  }
+  source_flags& shared = flags.shared;
+  wait_for_groups(shared);
+  const roster::context ctx = with_console_log(call.ctx, shared.verbose);
+  auto found = sources{shared}.snapshot(ctx);
+  if (!found) return found.error();
+  if (auto sound = require_sound(*found, shared, call.ctx); !sound) return sound;
+  found = identify(std::move(*found), shared, need_self::yes, ctx);
+  if (!found) return found.error();
+  flags.rendering.tasks_per_host = shared.tasks_per_host;
+  const auto variables = variables_for(*found, flags.rendering);
+  if (!variables) return variables.error();
+  return become(call.command, *variables, ctx);
+}
+
+}  // namespace
+
+action declare_exec(CLI::App& command) {
+  const auto flags = std::make_shared<exec_flags>();
+  add_source_flags(command, flags->shared);
+  add_master_port_flag(command, flags->rendering);
+  command.footer(command.get_footer() +
+                 "\n\nThe command follows --, as in: roster exec gce -- torchrun train.py\n"
+                 "On a managed instance group, --wait-for all is implied.");
+  return [flags](const invocation& call) { return run_exec(*flags, call); };
+}
+
+}  // namespace cli

@@ -1,0 +1,45 @@
+#include <memory>
+#include <utility>
+
+#include <roster/ops/check.hpp>
+
+#include "commands/commands.hpp"
+#include "output/console.hpp"
+#include "output/formats.hpp"
+#include "sources/sources.hpp"
+
+namespace cli {
+namespace {
+
+struct resolve_flags {
+  source_flags shared;
+  const output_format* format = &format_named("table");
+  render_options rendering;
+};
+
+roster::result<void> run_resolve(resolve_flags& flags, const invocation& call) {
+  const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
+  auto found = sources{flags.shared}.snapshot(ctx);
+  if (found) found = identify(std::move(*found), flags.shared, flags.format->need, ctx);
+  if (!found) return found.error();
+  // A process is about to start from what names its task.
+  if (flags.format->need == need_self::yes || flags.format->need == need_self::wanted) {
+    for (const auto& each : roster::check_cluster(*found, {found->self()}, call.ctx)) {
+      warn(each.message);
+    }
+  }
+  flags.rendering.tasks_per_host = flags.shared.tasks_per_host;
+  return print_cluster(*found, *flags.format, flags.rendering);
+}
+
+}  // namespace
+
+action declare_resolve(CLI::App& command) {
+  const auto flags = std::make_shared<resolve_flags>();
+  add_format_flag(command, flags->format);
+  add_source_flags(command, flags->shared);
+  add_master_port_flag(command, flags->rendering);
+  return [flags](const invocation& call) { return run_resolve(*flags, call); };
+}
+
+}  // namespace cli

@@ -1,0 +1,167 @@
+#include <chrono>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <CLI/App.hpp>
+
+#include <roster/format/any.hpp>
+#include <roster/ops/watch.hpp>
+#include <roster/os/read_file.hpp>
+#include <roster/os/replace_file.hpp>
+
+#include "commands/commands.hpp"
+#include "output/console.hpp"
+#include "output/formats.hpp"
+#include "sources/source_kinds.hpp"
+#include "sources/sources.hpp"
+
+namespace cli {
+namespace {
+
+using roster::resolution;
+using roster::result;
+
+struct watch_flags {
+  source_flags shared;
+  const output_format* format = nullptr;
+  std::string output;
+  bool keep_ranks = false;
+  bool until_change = false;
+};
+
+void settle_watch_flags(watch_flags& flags) {
+  if (flags.format == nullptr && !flags.output.empty()) flags.format = &format_named("json");
+  if (flags.format != nullptr && flags.format->binary && flags.output.empty()) {
+    throw CLI::ValidationError{"--format", "binary snapshots would run together; give --output"};
+  }
+  if (flags.keep_ranks && !flags.output.empty() && !flags.format->keeps_indices) {
+    throw CLI::ValidationError{"--keep-ranks",
+                               "the file must be in --format json, tf-config, cluster-def or text"};
+  }
+}
+
+// The ranks that an earlier watcher published. A file that cannot be read is not overwritten.
+result<resolution> published_ranks(const watch_flags& flags, const roster::context& ctx) {
+  if (!flags.keep_ranks || flags.output.empty()) return resolution{};
+  const auto bytes = roster::os::read_file(flags.output, ctx);
+  if (bytes ? bytes->empty() : bytes.error().code() == roster::errc::absent) return resolution{};
+  if (!bytes) return bytes.error();
+  auto found = roster::format::any{}.read(*bytes, {{}, flags.shared.default_ports()});
+  if (!found) return found.error().within("cannot keep the ranks of " + flags.output);
+  return found;
+}
+
+result<std::string> render_snapshot(resolution found, const watch_flags& flags,
+                                    const roster::context& ctx) {
+  // Others read what is published, and must not take the watcher's task for their own.
+  if (flags.shared.task || flags.format->need == need_self::yes) {
+    auto known = identify(std::move(found), flags.shared, need_self::yes, ctx);
+    if (!known) return known.error();
+    found = std::move(*known);
+  } else {
+    found.set_self_candidates({});
+  }
+  return flags.format->render(found, {{}, flags.shared.tasks_per_host, flags.output.empty()});
+}
+
+result<void> publish(const resolution& found, bool first, const watch_flags& flags,
+                     const roster::context& ctx) {
+  const auto bytes = render_snapshot(found, flags, ctx);
+  if (bytes) {
+    return flags.output.empty() ? print(*bytes) : roster::os::replace_file(flags.output, *bytes);
+  }
+  if (first) return bytes.error();
+  // Some formats cannot hold a gap, which lasts only until a replacement comes.
+  warn(bytes.error().message() + "; keeping the last good list");
+  return {};
+}
+
+result<void> report_changes(const std::vector<roster::member_change>& changes,
+                            const watch_flags& flags) {
+  const bool cluster_is_printed = flags.format != nullptr && flags.output.empty();
+  for (const roster::member_change& each : changes) {
+    if (cluster_is_printed) {
+      note(to_string(each));
+    } else if (auto printed = print(to_string(each) + "\n"); !printed) {
+      return printed;
+    }
+  }
+  return {};
+}
+
+// A job that may settle anywhere in a range, or that no wait counts, is complete at no one size.
+bool has_fixed_size(const std::string& job, const source_flags& flags) {
+  bool all_counted = false;
+  bool all_exact = true;
+  for (const roster::quorum& each : flags.quorums) {
+    std::string counted = each.job;
+    for (const auto& [from, to] : flags.renames) {
+      if (counted == from) counted = to;
+    }
+    const bool exact = each.min == each.max;
+    if (counted == job && exact) return true;
+    all_counted = all_counted || counted.empty();
+    all_exact = all_exact && exact;
+  }
+  return all_counted && all_exact;
+}
+
+result<void> run_watch(watch_flags& flags, const invocation& call) {
+  settle_watch_flags(flags);
+  const source_flags& shared = flags.shared;
+  const roster::context ctx = with_console_log(call.ctx, shared.verbose);
+  roster::resolver source{sources{shared}};
+  auto previous = published_ranks(flags, ctx);
+  if (!previous) return previous.error();
+
+  roster::watch_options options;
+  if (!shared.quorums.empty()) {
+    const auto complete = source.policy().await(ctx);
+    if (!complete) return complete.error();
+    for (const roster::job& each : complete->spec()) {
+      if (has_fixed_size(each.name(), shared))
+        options.full_sizes.push_back({each.name(), each.size()});
+    }
+  }
+  options.interval = shared.interval.value_or(std::chrono::seconds{uses_network(shared) ? 5 : 1});
+  options.poll_timeout = shared.timeout.value_or(options.poll_timeout);
+  options.keep_ranks = flags.keep_ranks;
+  options.previous = std::move(*previous);
+
+  result<void> reported;
+  bool first = true;
+  const auto on_change = [&](const resolution& found,
+                             const std::vector<roster::member_change>& changes) {
+    const std::string& expected = shared.expected_fingerprint;
+    const bool changed = !std::exchange(first, false);
+    const bool unexpected = !changed && !expected.empty() && expected != found.fingerprint();
+    if (unexpected) note("the cluster has changed since it had the fingerprint " + expected);
+    if (flags.format != nullptr) reported = publish(found, !changed, flags, ctx);
+    if (reported) reported = report_changes(changes, flags);
+    return reported && !(flags.until_change && (changed || unexpected));
+  };
+  auto watched = roster::watch(source, on_change, options, ctx);
+  // Interrupting is how a watch ends, unless a script takes its success for a change.
+  if (!watched && (flags.until_change || !ctx.cancelled())) return watched;
+  return reported;
+}
+
+}  // namespace
+
+action declare_watch(CLI::App& command) {
+  const auto flags = std::make_shared<watch_flags>();
+  command
+      .add_option("-o,--output", flags->output, "Keep the cluster in this file (json by default)")
+      ->type_name("FILE");
+  command.add_flag("--keep-ranks", flags->keep_ranks,
+                   "Survivors keep their indices; newcomers fill vacancies");
+  command.add_flag("--until-change", flags->until_change,
+                   "Exit at the first change, which may be one from\n--expect-fingerprint");
+  add_format_flag(command, flags->format);
+  add_source_flags(command, flags->shared);
+  return [flags](const invocation& call) { return run_watch(*flags, call); };
+}
+
+}  // namespace cli

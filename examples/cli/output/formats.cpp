@@ -1,0 +1,141 @@
+#include "output/formats.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+#include <utility>
+#include <vector>
+
+#include <roster/format/cluster_def.hpp>
+#include <roster/format/grpc_urls.hpp>
+#include <roster/format/hosts.hpp>
+#include <roster/format/json.hpp>
+#include <roster/format/server_def.hpp>
+#include <roster/format/shell.hpp>
+#include <roster/format/text.hpp>
+
+#include "flag_types.hpp"
+#include "output/console.hpp"
+#include "output/table.hpp"
+
+namespace cli {
+namespace {
+
+using roster::resolution;
+using rendered = roster::result<std::string>;
+
+template <auto Encode>
+rendered render_spec(const resolution& found, const render_options& /*options*/) {
+  return Encode(found.spec());
+}
+
+template <auto Encode>
+rendered render_spec_line(const resolution& found, const render_options& /*options*/) {
+  return Encode(found.spec()) + "\n";
+}
+
+rendered render_for_people(const resolution& found, const render_options& options) {
+  return render_table(found, options.to_standard_output);
+}
+
+rendered render_tf_config(const resolution& found, const render_options& /*options*/) {
+  if (found.slice()) warn("this TF_CONFIG holds one slice, not the whole job: " + found.origin());
+  return roster::encode_tf_config(found) + "\n";
+}
+
+rendered render_hosts(const resolution& found, const render_options& /*options*/) {
+  for (const roster::job& each : found.spec()) {
+    if (!each.dense())
+      warn("job " + each.name() + " has gaps, which a list of hosts does not show");
+  }
+  return roster::encode_hosts(found.spec());
+}
+
+rendered render_cluster_def(const resolution& found, const render_options& /*options*/) {
+  return roster::encode_cluster_def(found.spec());
+}
+
+rendered render_server_def(const resolution& found, const render_options& /*options*/) {
+  const auto self = found.self();
+  if (!self) return roster::error{roster::errc::absent, "a ServerDef needs this process's task"};
+  return roster::encode_server_def(found.spec(), *self,
+                                   found.rpc_layer().empty() ? "grpc" : found.rpc_layer());
+}
+
+rendered render_exports(const resolution& found, const render_options& options) {
+  const auto variables = variables_for(found, options);
+  if (!variables) return variables.error();
+  return roster::encode_shell_exports(*variables);
+}
+
+constexpr output_format output_formats[] = {
+    {"table", "for people", need_self::no, false, false, render_for_people},
+    {"json", R"({"JOB": [addresses]})", need_self::never, false, true,
+     render_spec_line<roster::encode_json>},
+    {"tf-config", "a value for TF_CONFIG", need_self::wanted, false, true, render_tf_config},
+    {"cluster-def", "ClusterDef bytes", need_self::never, true, true, render_cluster_def},
+    {"server-def", "ServerDef bytes for this process", need_self::yes, true, false,
+     render_server_def},
+    {"text", "ClusterDef in protobuf text format", need_self::never, false, true,
+     render_spec<roster::encode_cluster_def_text>},
+    {"hosts", "one address a line", need_self::never, false, false, render_hosts},
+    {"urls", "a line a job: JOB grpc://HOST:PORT ...", need_self::never, false, false,
+     render_spec<roster::encode_grpc_urls>},
+    {"flags", "--ps_hosts=... --worker_hosts=...", need_self::never, false, false,
+     render_spec<roster::encode_host_flags>},
+    {"env", "export lines for a POSIX shell", need_self::yes, false, false, render_exports},
+    {"fingerprint", "for --expect-fingerprint", need_self::never, false, false,
+     render_spec_line<roster::fingerprint>},
+};
+
+}  // namespace
+
+const output_format& format_named(std::string_view name) {
+  return *std::find_if(std::begin(output_formats), std::end(output_formats),
+                       [name](const output_format& each) { return each.name == name; });
+}
+
+void add_format_flag(CLI::App& command, const output_format*& chosen) {
+  std::vector<std::pair<std::string, const output_format*>> choices;
+  std::string help;
+  for (const output_format& each : output_formats) {
+    choices.emplace_back(each.name, &each);
+    help += roster::detail::cat(help.empty() ? "" : "\n", each.name,
+                                std::string(13 - each.name.size(), ' '), each.help,
+                                &each == chosen ? " (default)" : "");
+  }
+  add_choice(command, "--format", chosen, choices, help)->type_name("FORMAT");
+}
+
+void add_master_port_flag(CLI::App& command, render_options& options) {
+  add_parsed(command, "--master-port", options.master_port, roster::parse_port,
+             "The coordinator's port, in place of rank 0's")
+      ->type_name("N");
+}
+
+roster::result<std::vector<roster::job_variable>> variables_for(const resolution& found,
+                                                                const render_options& options) {
+  // Linux refuses to start a program that has a longer variable.
+  constexpr std::size_t longest = std::size_t{128} * 1024 - 32;
+  auto variables = roster::job_variables(found, {options.master_port, options.tasks_per_host});
+  if (!variables) return variables;
+  for (auto& [name, value] : *variables) {
+    if (!value || value->size() < longest) continue;
+    warn(name + " is left unset: the cluster is too large for a variable");
+    value.reset();
+  }
+  return variables;
+}
+
+roster::result<void> print_cluster(const resolution& found, const output_format& format,
+                                   const render_options& options) {
+  if (format.binary && prints_to_terminal()) {
+    return roster::detail::invalid("--format ", format.name,
+                                   " is binary; send it to a file or a pipe, or use --format text");
+  }
+  const auto bytes = format.render(found, options);
+  if (!bytes) return bytes.error();
+  return print(*bytes);
+}
+
+}  // namespace cli

@@ -1,0 +1,80 @@
+#include "sources/sources.hpp"
+
+#include <utility>
+
+#include <roster/ops/find_self.hpp>
+#include <roster/ops/tasks_per_host.hpp>
+#include <roster/ops/wait_for.hpp>
+#include <roster/rename_job.hpp>
+
+#include "output/console.hpp"
+#include "sources/source_kinds.hpp"
+
+namespace cli {
+
+using roster::resolution;
+using roster::result;
+
+sources::sources(const source_flags& flags) : flags_{flags}, resolver_{make_policy(flags)} {}
+
+result<resolution> sources::shape(result<resolution> found) const {
+  for (const auto& [from, to] : flags_.renames) {
+    if (found) found = roster::rename_job(std::move(*found), from, to);
+  }
+  if (!found) return found;
+  return roster::with_tasks_per_host(std::move(*found), flags_.tasks_per_host);
+}
+
+result<resolution> sources::resolve(const roster::context& ctx) {
+  return shape(resolver_.resolve(ctx));
+}
+
+result<resolution> sources::await(const roster::context& ctx) {
+  const roster::context bounded = flags_.timeout ? ctx.with_timeout(*flags_.timeout) : ctx;
+  if (flags_.quorums.empty()) return resolve(bounded);
+  roster::wait_options options{flags_.quorums};
+  options.settle = flags_.settle.value_or(options.settle);
+  options.interval = flags_.interval;
+  options.on_progress = [](const roster::wait_progress& now) {
+    show_progress(now.ready, now.wanted, "waiting: " + now.summary);
+  };
+  auto found = roster::wait_for(resolver_, options, bounded);
+  clear_progress();
+  return shape(std::move(found));
+}
+
+result<resolution> sources::snapshot(const roster::context& ctx) {
+  using roster::detail::cat;
+  auto found = await(ctx);
+  if (!found) return found;
+  const std::string fingerprint = found->fingerprint();
+  ctx.log(roster::log_level::debug, cat(found->spec().num_tasks(), " tasks from ", found->origin(),
+                                        ", with the fingerprint ", fingerprint));
+  const auto warn_if_missing = [&found](const char* flag, const std::string& job) {
+    const auto size = found->spec().num_tasks(job);
+    if (!size) warn(cat(flag, ": ", size.error().message()));
+  };
+  for (const port_flag& port : flags_.ports) {
+    if (!port.job.empty() && flags_.renames.empty()) warn_if_missing("--port", port.job);
+  }
+  for (const auto& [from, to] : flags_.renames) warn_if_missing("--rename-job", to);
+  const std::string& expected = flags_.expected_fingerprint;
+  if (expected.empty() || expected == fingerprint) return found;
+  return roster::detail::fail(roster::errc::conflict, "the cluster's fingerprint is ", fingerprint,
+                              " (", found->spec().num_tasks(), " tasks), not the expected ",
+                              expected, ": the members, their order or their ports differ");
+}
+
+result<resolution> identify(resolution found, const source_flags& flags, need_self need,
+                            const roster::context& ctx) {
+  if (need == need_self::never && !flags.task) return found;
+  auto known = roster::find_self(found, {flags.task}, ctx);
+  const bool tolerable =
+      !known && need != need_self::yes && known.error().code() == roster::errc::not_found;
+  if (!tolerable) return known;
+  ctx.log(need == need_self::wanted ? roster::log_level::warning : roster::log_level::debug,
+          "this process's task is unknown: " + known.error().message());
+  return found;
+}
+
+}  // namespace cli

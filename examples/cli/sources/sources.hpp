@@ -1,0 +1,44 @@
+#pragma once
+
+#include <roster/resolver.hpp>
+#include <roster/source/any_policy.hpp>
+
+#include "sources/source_flags.hpp"
+
+namespace cli {
+
+/// The SOURCEs of a command line as one policy, with the shared flags applied.
+class sources {
+ public:
+  /// `flags` must outlive this.
+  explicit sources(const source_flags& flags);
+
+  /// One look, with `--rename-job` and `--tasks-per-host` applied.
+  roster::result<roster::resolution> resolve(const roster::context& ctx);
+
+  /// The same under `--timeout`, after any `--wait-for`.
+  roster::result<roster::resolution> await(const roster::context& ctx);
+
+  /// `await`, held against `--expect-fingerprint`.
+  roster::result<roster::resolution> snapshot(const roster::context& ctx);
+
+ private:
+  roster::result<roster::resolution> shape(roster::result<roster::resolution> found) const;
+
+  const source_flags& flags_;
+  roster::resolver<roster::any_policy> resolver_;
+};
+
+/// How much a command needs to know this process's task.
+enum class need_self {
+  never,   ///< It is not even looked for.
+  no,      ///< Only `--verbose` says why it is unknown.
+  wanted,  ///< A warning says so.
+  yes,     ///< It is an error.
+};
+
+/// `found` with this process's task, where it can be told. A contradiction is always an error.
+roster::result<roster::resolution> identify(roster::resolution found, const source_flags& flags,
+                                            need_self need, const roster::context& ctx);
+
+}  // namespace cli

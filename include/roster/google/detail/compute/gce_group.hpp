@@ -1,0 +1,193 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <roster/detail/name_order.hpp>
+#include <roster/format/detail/listed_job.hpp>
+#include <roster/google/detail/compute/group_counter.hpp>
+#include <roster/google/detail/compute/group_locator.hpp>
+#include <roster/google/detail/compute/groups.hpp>
+#include <roster/google/detail/compute/instance_fetcher.hpp>
+#include <roster/google/detail/compute/vm_address.hpp>
+
+namespace roster::detail {
+
+/// The GCE policy, apart from its transport's and token source's types.
+class gce_group {
+ public:
+  gce_group(gce_options options, net::any_transport transport, google::any_tokens tokens)
+      : options_{std::move(options)},
+        api_{compute_service, google::scopes::compute_read_only, options_.client,
+             std::move(transport), std::move(tokens)} {}
+
+  result<resolution> resolve(const context& ctx) {
+    if (auto located = locate(ctx); !located) return located.error();
+    auto asked =
+        ctx.waiting() ? counter_.recent_view(api_, *group_, ctx) : std::optional<managed_view>{};
+    if (!asked) return asked.error();
+    const std::optional<managed_view>& managed = *asked;
+    auto vms = fetch_vms(managed, ctx);
+    if (!vms) return vms.error();
+    if (group_->through && vms->count({{}, self_->zone, self_->name}) == 0) {
+      return fail(errc::not_found, "the VM ", self_->name, " was made by the group ",
+                  group_->ref.name, " but is not in it now; name the group to resolve it anyway");
+    }
+    auto found = assemble(*vms);
+    if (found && managed) found->set_expected_sizes({{options_.job, managed->planned}});
+    return found;
+  }
+
+  result<headcount> count(const context& ctx) {
+    if (auto located = locate(ctx); !located) return located.error();
+    return counter_.count(api_, *group_, options_.job, ctx);
+  }
+
+ private:
+  struct vm_state {
+    std::string status;
+    std::uint16_t port = 0;
+    std::string id{};
+    std::string address{};  // Set for members alone.
+  };
+  using vm_map = std::map<resource_ref, vm_state>;
+
+  result<void> locate(const context& ctx) {
+    if (group_) return {};
+    if (options_.port == 0 && options_.named_port.empty()) return parse_port("0").error();
+    auto located = locate_group(api_, options_, ctx);
+    if (!located) return located.error();
+    group_ = std::move(*located);
+    self_ = group_->through;
+    return {};
+  }
+
+  // Beside the listing, so that it costs no round trip. The list is whole without it.
+  void ask_identity(net::batch& calls) {
+    if (self_ || !google::expects_metadata_server(calls.ctx())) return;
+    net::call wanted = google::metadata_call(
+        google::vm_identity_path, calls.ctx(), [this, &calls](result<std::string> reply) {
+          auto self = reply ? google::parse_vm_identity(*reply) : reply.error();
+          if (self) {
+            self_ = std::move(*self);
+          } else {
+            const bool off_gce = self.error().code() == errc::absent;
+            calls.ctx().log(off_gce ? log_level::debug : log_level::warning,
+                            self.error().message());
+          }
+          return result<void>{};
+        });
+    wanted.max_attempts = 6;
+    wanted.attempt_timeout = std::min<clock::duration>(
+        std::chrono::seconds{2}, (calls.ctx().deadline() - clock::now()) / 12);
+    calls.add(std::move(wanted));
+  }
+
+  result<void> record(vm_map& vms, const resource_ref& ref, const json_object& fields) const {
+    auto& [vm, state] = *vms.find(ref);
+    // It may have stopped since the group was listed.
+    if (const auto status = json_text(fields, "status"); !status.empty()) state.status = status;
+    if (state.status != vm_running) return {};
+    auto host = vm_host(vm, fields, options_.nic, options_.address);
+    if (!host) return host.error();
+    state.id = json_digits(fields, "id");
+    state.address = to_string(address{std::move(*host), state.port});
+    return {};
+  }
+
+  result<vm_map> fetch_vms(const std::optional<managed_view>& managed, const context& ctx) {
+    vm_map vms;
+    net::batch calls = api_.new_batch(ctx);
+    instance_fetcher fetcher{
+        api_, calls, group_->ref.project, cat("name,id,status,", address_fields(options_.address)),
+        [&](const resource_ref& vm, const json_object& fields) { return record(vms, vm, fields); }};
+    const auto take = [&](std::vector<group_member> page, bool more) {
+      std::vector<resource_ref> wanted;
+      for (group_member& each : page) {
+        if (managed && managed->states.count(each.vm) == 0) continue;
+        const std::uint16_t port = each.named_port != 0 ? each.named_port : options_.port;
+        const bool added = vms.emplace(each.vm, vm_state{each.status, port}).second;
+        if (added && each.status == vm_running) wanted.push_back(std::move(each.vm));
+      }
+      return fetcher.want(wanted, more);
+    };
+    // The manager knows the members better than the group's listing does, but not their ports.
+    const bool must_list = !managed || !options_.named_port.empty();
+    if (managed) {
+      std::vector<group_member> known;
+      for (const auto& [vm, state] : managed->states) {
+        if (!must_list || state != vm_running) known.push_back({vm, state});
+      }
+      if (auto taken = take(std::move(known), must_list); !taken) return taken.error();
+    }
+    if (must_list) list_group(api_, calls, group_->ref, options_.named_port, take);
+    ask_identity(calls);
+    if (auto ran = calls.run(); !ran) return ran.error();
+    return vms;
+  }
+
+  bool is_self(const resource_ref& vm, const vm_state& state) const {
+    // The id tells this VM from its namesake in another project.
+    return self_ && vm.name == self_->name && vm.location == self_->zone &&
+           (state.id.empty() || self_->id.empty() || state.id == self_->id);
+  }
+
+  std::string explain_absence(const vm_map& vms) const {
+    const auto own = vms.find({{}, self_->zone, self_->name});
+    const bool listed = own != vms.end() && own->second.status != vm_running;
+    return cat("this VM, ", self_->name, ", is ", listed ? own->second.status : "not",
+               " in the group ", group_->ref.name, listed ? ", so it is no member now" : "");
+  }
+
+  result<resolution> assemble(const vm_map& vms) const {
+    std::vector<const vm_map::value_type*> ready;
+    std::vector<pending_member> pending;
+    for (const auto& each : vms) {
+      const vm_state& state = each.second;
+      if (!state.address.empty()) {
+        ready.push_back(&each);
+      } else {
+        pending.push_back({each.first.name, state.status == vm_running ? "DELETED" : state.status});
+      }
+    }
+    std::stable_sort(ready.begin(), ready.end(), [this](const auto* a, const auto* b) {
+      return options_.order == member_order::name ? name_less(a->first.name, b->first.name)
+                                                  : a->second.address < b->second.address;
+    });
+
+    job tasks{options_.job};
+    std::vector<member> members;
+    std::vector<task_id> self;
+    for (const auto* each : ready) {
+      const task_id id{options_.job, static_cast<std::int32_t>(tasks.size())};
+      tasks.add(each->second.address);
+      members.push_back({id, each->first.name, each->first.location});
+      if (is_self(each->first, each->second)) self.push_back(id);
+    }
+    auto found = resolution_of(std::move(tasks));
+    if (!found) return found;
+    found->set_members(std::move(members));
+    if (self_ && self.empty()) found->set_exclusion(explain_absence(vms));
+    found->set_self_candidates(std::move(self));
+    found->set_pending(std::move(pending));
+    found->set_rpc_layer("grpc");
+    const resource_ref& ref = group_->ref;
+    found->set_origin(cat("the instance group ", ref.project, "/", ref.location, "/", ref.name));
+    return found;
+  }
+
+  gce_options options_;
+  api_client api_;
+  std::optional<located_group> group_;
+  std::optional<google::vm_identity> self_;
+  group_counter counter_;
+};
+
+}  // namespace roster::detail

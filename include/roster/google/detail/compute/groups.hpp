@@ -1,0 +1,164 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <roster/google/detail/compute/resources.hpp>
+
+// The listings of instance groups. They give names and states, but no addresses.
+namespace roster::detail {
+
+/// The state of a VM that is a member.
+inline constexpr std::string_view vm_running = "RUNNING";
+
+struct group_member {
+  resource_ref vm;
+  std::string status;
+  std::uint16_t named_port = 0;
+};
+
+inline result<std::uint16_t> find_named_port(const json_object& item, std::string_view name) {
+  std::set<std::string> ports;
+  short_list names;
+  for (const auto& each : json_list(item, "namedPorts")) {
+    const json_object& entry = json_child(each);
+    names.add(quote(json_text(entry, "name")));
+    if (json_text(entry, "name") == name) ports.insert(json_digits(entry, "port"));
+  }
+  if (ports.size() == 1) return parse_port(*ports.begin());
+  if (ports.empty()) {
+    return fail(errc::not_found, "no port is named ", quote(name),
+                "; the named ports are: ", names.str());
+  }
+  return fail(errc::conflict, ports.size(), " ports are named ", quote(name), "; give a number");
+}
+
+/// Receives one page of a group, and whether more follow.
+using members_handler = std::function<result<void>(std::vector<group_member>, bool more)>;
+
+/// Lists a group's VMs in every state, with the port named `port_name` if that is given.
+inline void list_group(api_client& api, net::batch& calls, const resource_ref& group,
+                       const std::string& port_name, members_handler on_page) {
+  const std::string purpose =
+      cat("listing the instance group ", group.project, "/", group.location, "/", group.name);
+  const char* fields = port_name.empty() ? "items(instance,status),nextPageToken"
+                                         : "items(instance,status,namedPorts),nextPageToken";
+  api.add_listing(
+      calls,
+      {purpose,
+       viewer_access(group.project, "compute.instanceGroups.list and compute.instanceGroups.get"),
+       "POST",
+       group.path("instanceGroups") + "/listInstances",
+       {{"maxResults", cat(compute_page_size)}, {"fields", fields}},
+       R"({"instanceState":"ALL"})"},
+      "items",
+      [purpose, port_name, on_page = std::move(on_page)](result<api_page> page) -> result<bool> {
+        if (!page) return page.error();
+        std::vector<group_member> members;
+        for (const auto& each : json_list(page->body, "items")) {
+          const json_object& item = json_child(each);
+          auto vm = parse_link(json_text(item, "instance"), "instances");
+          if (!vm) return fail(errc::bad_reply, purpose, ": an entry does not name a VM");
+          members.push_back({std::move(*vm), std::string{json_text(item, "status")}});
+          if (port_name.empty()) continue;
+          const auto port = find_named_port(item, port_name);
+          if (!port) return port.error().within(purpose);
+          members.back().named_port = *port;
+        }
+        if (auto taken = on_page(std::move(members), !page->last); !taken) return taken.error();
+        return true;
+      });
+}
+
+constexpr bool is_leaving(std::string_view action) {
+  return action == "DELETING" || action == "ABANDONING";
+}
+
+constexpr bool is_stopped(std::string_view status) {
+  return status == "TERMINATED" || status == "SUSPENDED" || status == "STOPPED";
+}
+
+/// What a managed group's manager says of its VMs.
+struct managed_view {
+  /// Each VM's state: `RUNNING` only if it runs and is to stay, else why it is no member.
+  std::map<resource_ref, std::string> states;
+  /// The size that the group is to have: its target if that was read, else the VMs that stay.
+  std::size_t planned = 0;
+  /// The VMs that the manager is still working on.
+  std::size_t coming = 0;
+
+  void add(const json_object& item, const resource_ref& group) {
+    const std::string_view action = json_text(item, "currentAction");
+    const std::string_view status = json_text(item, "instanceStatus");
+    const bool leaving = is_leaving(action);
+    const bool disturbed = action == "RECREATING" || action == "STOPPING" || action == "SUSPENDING";
+    // A VM that is not created yet may have no link, and in a regional group no zone.
+    auto vm = parse_link(json_text(item, "instance"), "instances")
+                  .value_or(resource_ref{{}, group.location, std::string{json_text(item, "name")}});
+    const std::string_view state = leaving || disturbed || status.empty() ? action : status;
+    const bool added = states.insert_or_assign(std::move(vm), std::string{state}).second;
+    if (!added || leaving) return;
+    ++planned;
+    const bool at_rest = action == "NONE" && is_stopped(status);
+    if (state != vm_running && !at_rest) ++coming;
+  }
+};
+
+inline api_access manager_access(const resource_ref& group) {
+  return viewer_access(group.project,
+                       "compute.instanceGroupManagers.list and compute.instanceGroupManagers.get");
+}
+
+/// Asks a group's manager for its VMs. The code is `errc::not_found` for an unmanaged group.
+inline result<managed_view> list_managed(api_client& api, const resource_ref& group,
+                                         const context& ctx) {
+  managed_view view;
+  net::batch calls = api.new_batch(ctx);
+  api.add_listing(
+      calls,
+      {cat("listing the managed group ", group.name),
+       manager_access(group),
+       "POST",
+       group.path("instanceGroupManagers") + "/listManagedInstances",
+       {{"fields", "managedInstances(name,instance,instanceStatus,currentAction),nextPageToken"}}},
+      "managedInstances", [&](result<api_page> page) -> result<bool> {
+        if (!page) return page.error();
+        for (const auto& each : json_list(page->body, "managedInstances")) {
+          view.add(json_child(each), group);
+        }
+        return true;
+      });
+  if (auto ran = calls.run(); !ran) return ran.error();
+  return view;
+}
+
+inline result<std::size_t> read_target_size(api_client& api, const resource_ref& group,
+                                            const context& ctx) {
+  const std::string purpose = cat("reading the target size of ", group.name);
+  std::optional<std::int32_t> size;
+  net::batch calls = api.new_batch(ctx);
+  api.add(calls,
+          {purpose,
+           manager_access(group),
+           "GET",
+           group.path("instanceGroupManagers"),
+           {{"fields", "targetSize"}}},
+          [&size](result<json_object> reply) -> result<void> {
+            if (!reply) return reply.error();
+            size = json_count(*reply, "targetSize");
+            return {};
+          });
+  if (auto ran = calls.run(); !ran) return ran.error();
+  if (!size) return fail(errc::bad_reply, purpose, ": the reply has no targetSize");
+  return static_cast<std::size_t>(*size);
+}
+
+}  // namespace roster::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include <roster/scheduler/launcher.hpp>
+#include <roster/source/first_of.hpp>
+#include <roster/source/known_env.hpp>
+#include <roster/source/slurm.hpp>
+#include <roster/source/tpu_env.hpp>
+
+namespace roster {
+namespace detail {
+
+inline constexpr const char* why_detected =
+    ", the first source that is present of TF_CONFIG, CLUSTER_SPEC, TF_DIST_GRPC_SERVER_URLS, "
+    "SM_HOSTS, a Slurm step and the TPU variables";
+
+}  // namespace detail
+
+/// What the sources that `detected` may choose are given.
+struct detect_options {
+  /// For the variables of `known_env`.
+  read_options variables{};
+  /// For a Slurm step.
+  slurm_options step{};
+  /// For the variables of `tpu_env`.
+  read_options tpu{{}, {8470}};
+};
+
+/// The policy that takes the first source whose variables are set, and uses no network: those of
+/// `known_env`, then a Slurm step, then those of `tpu_env`.
+class detected {
+ public:
+  /// With these options for whichever source it finds.
+  explicit detected(detect_options options = {}) : options_{std::move(options)} {}
+
+  /// The cluster; `errc::absent`, saying what was looked for, if there is none.
+  result<resolution> resolve(const context& ctx) const {
+    auto found =
+        first_of{known_env{options_.variables}, slurm{options_.step}, tpu_env{options_.tpu}}
+            .resolve(ctx);
+    if (found) {
+      ctx.log(log_level::debug, detail::cat("chose ", found->origin(), detail::why_detected));
+    }
+    if (found || found.error().code() != errc::absent) return found;
+    const auto starter = find_launcher(ctx);
+    if (!starter) return starter.error();
+    if (*starter) {
+      return detail::fail(errc::absent, (*starter)->name,
+                          " gives this process a rank but no list of hosts; name a source of "
+                          "them, such as file:HOSTFILE or static:HOST,HOST");
+    }
+    return detail::fail(errc::absent, "the environment names no cluster (", found.error().message(),
+                        "); name a source, such as file:PATH or gce:ZONE/GROUP");
+  }
+
+ private:
+  detect_options options_;
+};
+
+}  // namespace roster
