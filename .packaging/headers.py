@@ -45,6 +45,8 @@ def needs(name: str) -> set[str]:
 
 
 def tier(name: str) -> str:
+    if any(each.startswith("boost/test/") for each in needs(name)):
+        return "test"
     if any(each.startswith(("boost/asio", "boost/beast", "openssl/")) for each in needs(name)):
         return "net"
     return "json" if any(each.startswith("boost/") for each in needs(name)) else "core"
@@ -52,7 +54,7 @@ def tier(name: str) -> str:
 
 def posix_only(name: str) -> bool:
     """Whether it needs a system header that Windows lacks, with no branch for Windows."""
-    return any(
+    return name != "core.hpp" and any(
         "_WIN32" not in text(header) and any(map(NOT_ON_WINDOWS.fullmatch, other_includes(header)))
         for header in closure(name)
     )
@@ -65,3 +67,10 @@ def has_moved(name: str) -> bool:
 
 def is_public(name: str) -> bool:
     return "detail" not in name.split("/") and not has_moved(name)
+
+
+def in_core_include(name: str) -> bool:
+    """Whether core.hpp and the single header hold it."""
+    # <resolv.h> defines DELETE, QUERY and the like, which nobody should get unasked.
+    wanted = tier(name) == "core" and "resolv.h" not in needs(name)
+    return wanted and is_public(name) and name != "core.hpp" and not name.startswith("testing/")

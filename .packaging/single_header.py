@@ -29,12 +29,8 @@ def main(output: str) -> None:
             body = f"#ifndef _WIN32\n{body}\n#endif"
         parts.append(f"// roster/{name}\n{body}\n")
 
-    for name in headers.names():
-        if headers.has_moved(name):
-            continue
-        # <resolv.h> defines DELETE, QUERY and the like, which nobody should get unasked.
-        if headers.tier(name) == "core" and "resolv.h" not in headers.needs(name):
-            write(name)
+    for name in filter(headers.in_core_include, headers.names()):
+        write(name)
     Path(output).write_text("\n".join(parts), encoding="utf-8")
 
 

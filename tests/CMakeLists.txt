@@ -1,26 +1,51 @@
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json unit_test_framework)
 
 # One Boost.Test program from the .cpp files of a folder.
-function(roster_test_suite name folder)
+function(roster_test_program name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_executable(roster-test-${name} ${sources} ${PROJECT_SOURCE_DIR}/tests/support/test_main.cpp)
-  target_include_directories(roster-test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(roster-test-${name} PRIVATE Boost::unit_test_framework ${ARGN})
+  add_executable(roster-test-${name} ${sources})
+  target_link_libraries(roster-test-${name} PRIVATE roster-test-main ${ARGN})
   set_target_properties(roster-test-${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+# The same, run by CTest.
+function(roster_test_suite name)
+  roster_test_program(${name} ${ARGN})
   add_test(NAME ${name} COMMAND roster-test-${name} --report_level=short)
 endfunction()
-# The runner's macro must come before any other file's include of Boost.Test.
-set_source_files_properties(support/test_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_library(roster-test-main OBJECT support/test_main.cpp)
+target_include_directories(roster-test-main PUBLIC .)
+target_link_libraries(roster-test-main PUBLIC Boost::unit_test_framework)
 
 add_subdirectory(emulator)
 roster_test_suite(core unit/core roster::core)
 roster_test_suite(json unit/json roster::json)
 roster_test_suite(net integration roster::net roster-emulator-lib)
 roster_test_suite(release release/*/programs roster::net)
+# It needs a name server of its own, which tests/interop gives it.
+roster_test_program(dns interop/dns roster::core)
 # Optimising these would take minutes. The command and the protobuf suite test optimised code.
-foreach(suite core json net release)
+foreach(suite core json net release dns)
   target_compile_options(roster-test-${suite} PRIVATE -O0)
 endforeach()
+
+# The same two objects, linked in both orders. Unoptimised, so that no shared function is inlined.
+foreach(mode with without)
+  add_library(roster-${mode}-exceptions OBJECT unit/mixed_modes/${mode}_exceptions.cpp)
+  target_link_libraries(roster-${mode}-exceptions PRIVATE roster::core roster-test-main)
+  target_compile_options(roster-${mode}-exceptions PRIVATE -O0)
+endforeach()
+target_compile_options(roster-without-exceptions PRIVATE -fno-exceptions)
+function(roster_test_link_order first second)
+  set(name ${first}-exceptions-first)
+  add_executable(roster-test-${name}
+    $<TARGET_OBJECTS:roster-${first}-exceptions> $<TARGET_OBJECTS:roster-${second}-exceptions>)
+  target_link_libraries(roster-test-${name} PRIVATE roster::core roster-test-main)
+  add_test(NAME ${name} COMMAND roster-test-${name} --report_level=short)
+endfunction()
+roster_test_link_order(with without)
+roster_test_link_order(without with)
 
 if(ROSTER_TEST_PROTOBUF OR ROSTER_LINT_EXTRAS)
   # Generated at once, so that a linter finds the header without a build.

@@ -10,6 +10,8 @@
 
 #include <roster/context.hpp>
 
+#include "text.hpp"
+
 // Flags whose values roster's own parsers read. A bad value is wrong usage, and exits with 2.
 namespace cli {
 
@@ -54,7 +56,7 @@ CLI::Option* add_choice(CLI::App& command, const std::string& flag, Target& targ
     for (const auto& [word, value] : choices) {
       if (word == text) return value;
     }
-    return roster::detail::invalid(roster::detail::quote(text), " is not one of ", words);
+    return invalid(roster::in_quotes(text), " is not one of ", words);
   };
   return add_parsed(command, flag, target, choose, help);
 }
@@ -72,8 +74,8 @@ CLI::Option* add_seconds(CLI::App& command, const std::string& flag, Target& tar
         seconds <= year) {
       return std::chrono::ceil<roster::clock::duration>(std::chrono::duration<double>{seconds});
     }
-    return roster::detail::invalid(roster::detail::quote(text), " is not a number of seconds ",
-                                   may_be_zero ? "from" : "above", " 0, up to a year");
+    return invalid(roster::in_quotes(text), " is not a number of seconds ",
+                   may_be_zero ? "from" : "above", " 0, up to a year");
   };
   return add_parsed(command, flag, target, parse, help)->type_name("SECONDS");
 }

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/detail/hash.hpp>
 #include <roster/detail/text.hpp>
 #include <roster/result.hpp>
 
@@ -17,6 +18,13 @@ namespace roster {
 struct address {
   std::string host;        ///< A name or an IP address, without brackets.
   std::uint16_t port = 0;  ///< From 1 to 65535.
+
+  /// Addresses are equal when they are written alike; no name is looked up.
+  friend bool operator==(const address& a, const address& b) {
+    return a.port == b.port && a.host == b.host;
+  }
+  /// The opposite of `==`.
+  friend bool operator!=(const address& a, const address& b) { return !(a == b); }
 };
 
 /// `host:port`, with an IPv6 host in brackets.
@@ -91,13 +99,17 @@ constexpr bool is_loopback(std::string_view host) {
          (starts_with(host, "127.") && is_ipv4(host));
 }
 
+inline error bad_port(std::string_view text) {
+  return invalid("the port ", quote(text), " is not a number from 1 to 65535");
+}
+
 }  // namespace detail
 
 /// Reads a port, from 1 to 65535.
 inline result<std::uint16_t> parse_port(std::string_view text) {
   const auto port = detail::parse_unsigned(text, 65535).value_or(0);
   if (port != 0) return static_cast<std::uint16_t>(port);
-  return detail::invalid("the port ", detail::quote(text), " is not a number from 1 to 65535");
+  return detail::bad_port(text);
 }
 
 /// Reads `host`, `host:port`, `[ipv6]:port` or a bare IPv6 address, with or without `grpc://`.
@@ -106,6 +118,7 @@ inline result<address> parse_address(std::string_view text, std::uint16_t defaul
   const auto refuse = [text](std::string_view why) {
     return detail::invalid("bad address ", detail::quote(text), ": ", why);
   };
+  const auto advise = [&refuse](std::string_view fix) { return detail::hinted(refuse(fix), fix); };
   std::string_view rest = detail::trim(text);
   detail::consume(rest, "grpc://");
   if (detail::contains(rest, "://")) return refuse("the only scheme allowed is grpc://");
@@ -115,13 +128,13 @@ inline result<address> parse_address(std::string_view text, std::uint16_t defaul
     const bool closed = detail::contains(rest, "]");
     host = detail::take_field(rest, "]");
     if (!closed || !detail::is_ipv6(host) || (!rest.empty() && rest.front() != ':')) {
-      return refuse("write an IPv6 address as [2001:db8::7]:2222");
+      return advise("write an IPv6 address as [2001:db8::7]:2222");
     }
   } else {
     if (!detail::is_ipv6(host)) host = host.substr(0, host.rfind(':'));
     rest.remove_prefix(host.size());
     if (!detail::is_host(host) || (!rest.empty() && detail::contains(host, ":"))) {
-      return refuse("write HOST:PORT, where HOST is a name, an IPv4 address or [an IPv6 address]");
+      return advise("write HOST:PORT, where HOST is a name, an IPv4 address or [an IPv6 address]");
     }
   }
 
@@ -135,3 +148,11 @@ inline result<address> parse_address(std::string_view text, std::uint16_t defaul
 }
 
 }  // namespace roster
+
+/// Lets an address be the key of an unordered container.
+template <>
+struct std::hash<roster::address> {
+  std::size_t operator()(const roster::address& key) const noexcept {
+    return roster::detail::hash_of(key.host, static_cast<std::uint64_t>(key.port));
+  }
+};

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <roster/detail/callback.hpp>
+#include <roster/detail/time.hpp>
 #include <roster/result.hpp>
 
 namespace roster {
@@ -47,27 +48,25 @@ enum class log_level {
 /// cheap to copy, and each `with_` function returns a changed copy.
 class context {
  public:
-  /// Ends calls at `deadline`, unless this context already ends them sooner.
+  /// Ends calls at `deadline`, unless this context already ends them sooner. The clock's maximum
+  /// means never.
   [[nodiscard]] context with_deadline(clock::time_point deadline) const {
     context copy = *this;
     if (deadline < deadline_) copy.deadline_ = deadline;
+    copy.has_deadline_ = true;
     return copy;
   }
 
-  /// Ends calls `timeout` from now, unless this context already ends them sooner.
+  /// Ends calls `timeout` from now, unless this context already ends them sooner. A timeout too
+  /// long for the clock, such as `duration::max()`, means never.
   template <class Rep, class Period>
   [[nodiscard]] context with_timeout(std::chrono::duration<Rep, Period> timeout) const {
-    // Compared in the caller's unit, since a "for ever" of hours would overflow the clock's.
-    const auto now = clock::now();
-    const auto left = std::chrono::duration_cast<
-        std::chrono::duration<std::common_type_t<Rep, clock::rep>, Period>>(deadline_ - now);
-    if (timeout > left) return *this;
-    return with_deadline(now + std::chrono::duration_cast<clock::duration>(timeout));
+    return with_deadline(detail::from_now(detail::in_clock_units(timeout)));
   }
 
-  /// As `with_timeout`, but only if there is no deadline yet.
+  /// As `with_timeout`, but only if no deadline or timeout has been given, not even "never".
   [[nodiscard]] context with_default_timeout(clock::duration timeout = default_timeout) const {
-    return deadline_ == clock::time_point::max() ? with_timeout(timeout) : *this;
+    return has_deadline_ ? *this : with_timeout(timeout);
   }
 
   /// Ends calls when `flag`, or any flag given earlier, is raised.
@@ -147,6 +146,7 @@ class context {
   detail::callback<bool()> cancelled_;
   detail::callback<std::optional<std::string>(std::string_view)> env_;
   detail::callback<void(log_level, std::string_view)> log_;
+  bool has_deadline_ = false;
   bool waiting_ = false;
 };
 

@@ -29,6 +29,53 @@ enum class errc {
   cancelled,          ///< The caller cancelled.
 };
 
+/// The code's name as it is written in C++, such as `not_found`.
+inline std::string to_string(errc code) {
+  switch (code) {
+    case errc::invalid_input:
+      return "invalid_input";
+    case errc::absent:
+      return "absent";
+    case errc::not_found:
+      return "not_found";
+    case errc::conflict:
+      return "conflict";
+    case errc::limit_exceeded:
+      return "limit_exceeded";
+    case errc::unsupported:
+      return "unsupported";
+    case errc::unauthenticated:
+      return "unauthenticated";
+    case errc::permission_denied:
+      return "permission_denied";
+    case errc::untrusted:
+      return "untrusted";
+    case errc::unreachable:
+      return "unreachable";
+    case errc::unavailable:
+      return "unavailable";
+    case errc::rate_limited:
+      return "rate_limited";
+    case errc::bad_reply:
+      return "bad_reply";
+    case errc::not_ready:
+      return "not_ready";
+    case errc::io:
+      return "io";
+    case errc::timeout:
+      return "timeout";
+    case errc::cancelled:
+      return "cancelled";
+  }
+  return detail::cat("error ", static_cast<int>(code));
+}
+
+class error;
+
+namespace detail {
+inline error hinted(error failure, std::string_view hint);
+}  // namespace detail
+
 /// A failure, as a value. Its message is for people and holds no secret.
 class error {
  public:
@@ -53,18 +100,46 @@ class error {
   /// The input, the place in it, the cause and, where one is known, the fix.
   const std::string& message() const noexcept { return message_; }
 
+  /// The fix alone, which `message()` holds too; empty if none is known.
+  const std::string& hint() const noexcept { return hint_; }
+
   /// The same error with `place` before its message.
   error within(std::string_view place) const {
-    return {code_, detail::cat(place, ": ", message_), retryable_};
+    return detail::hinted({code_, detail::cat(place, ": ", message_), retryable_}, hint_);
+  }
+
+  /// The same error with `fix` as its hint, and at the end of its message.
+  error with_hint(std::string_view fix) const {
+    if (fix.empty()) return *this;
+    return detail::hinted({code_, detail::cat(message_, "; ", fix), retryable_}, fix);
   }
 
  private:
+  friend error detail::hinted(error failure, std::string_view hint);
+
   std::string message_;
+  std::string hint_;
   errc code_;
   bool retryable_;
 };
 
 namespace detail {
+
+/// Gives an error a hint that its message holds already, as when it quotes another error.
+inline error hinted(error failure, std::string_view hint) {
+  failure.hint_ += hint;
+  return failure;
+}
+
+/// The words and the hint of `cause`, under another code.
+inline error recoded(const error& cause, errc code) {
+  return hinted({code, cause.message()}, cause.hint());
+}
+
+/// The same, saying whether a retry can help.
+inline error recoded(const error& cause, errc code, bool retryable) {
+  return hinted({code, cause.message(), retryable}, cause.hint());
+}
 
 /// An error whose message is `parts`, joined.
 template <class... Parts>

@@ -45,20 +45,47 @@ inline headcount headcount_of(const resolution& found) {
 
 namespace detail {
 
+template <class T, class... Arguments>
+using count_type = decltype(std::declval<T&>().count(std::declval<Arguments>()...));
+
 template <class T, class = void>
 inline constexpr bool has_count = false;
 
 template <class T>
-inline constexpr bool
-    has_count<T, std::void_t<decltype(std::declval<T&>().count(std::declval<const context&>()))>> =
-        true;
+inline constexpr bool has_count<T, std::void_t<count_type<T, const context&>>> = true;
+
+template <class Void, class T, class... Arguments>
+inline constexpr bool counts_from = false;
+
+template <class T, class... Arguments>
+inline constexpr bool counts_from<std::void_t<count_type<T, Arguments...>>, T, Arguments...> =
+    std::is_convertible_v<count_type<T, Arguments...>, result<headcount>>;
+
+// Only a warning, because a released program with such a member compiles.
+template <class T>
+[[deprecated(
+    "this roster policy's count() is never called, because it does not take a const "
+    "roster::context&")]] constexpr void
+count_is_never_called() {}
+
+template <class T>
+constexpr void check_count() {
+  static_assert(!has_count<T> || counts_from<void, T, const context&>,
+                "a roster policy's count() must return roster::result<roster::headcount>");
+  if constexpr (!has_count<T> && (counts_from<void, T> || counts_from<void, T, context&>)) {
+    count_is_never_called<T>();
+  }
+}
 
 }  // namespace detail
+
+inline namespace ROSTER_DETAIL_MODE {
 
 /// Asks a policy for its headcount: through its `count` if it has one, else by resolving.
 template <class Policy>
 result<headcount> take_headcount(Policy& policy, const context& ctx) {
-  if constexpr (detail::has_count<Policy>) {
+  detail::check_count<Policy>();
+  if constexpr (detail::counts_from<void, Policy, const context&>) {
     return policy.count(ctx);
   } else {
     const auto found = policy.resolve(ctx);
@@ -67,4 +94,5 @@ result<headcount> take_headcount(Policy& policy, const context& ctx) {
   }
 }
 
+}  // namespace ROSTER_DETAIL_MODE
 }  // namespace roster

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <roster/context.hpp>
+#include <roster/detail/exception_mode.hpp>
 #include <roster/resolution.hpp>
 
 namespace roster {
@@ -35,6 +36,15 @@ constexpr bool require_policy() {
   static_assert(has_resolve<T>, "a roster policy needs a member resolve(const roster::context&)");
   static_assert(!has_resolve<T> || is_policy_v<T>,
                 "a roster policy's resolve() must return roster::result<roster::resolution>");
+  return true;
+}
+
+/// For a policy that is reached through something const.
+template <class T>
+constexpr bool require_callable() {
+  static_assert(!has_resolve<std::remove_const_t<T>> || has_resolve<T>,
+                "this roster policy's resolve() is not const, so it cannot be used through a const "
+                "resolver or combinator; drop the const, or wrap the policy in roster::cached");
   return true;
 }
 

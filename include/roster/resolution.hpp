@@ -22,18 +22,39 @@ struct member {
   task_id task;        ///< The task described.
   std::string name;    ///< The VM's, pod's or node's name.
   std::string zone{};  ///< Empty if unknown.
+
+  /// Equal when every field is.
+  friend bool operator==(const member& a, const member& b) {
+    return a.task == b.task && a.name == b.name && a.zone == b.zone;
+  }
+  /// The opposite of `==`.
+  friend bool operator!=(const member& a, const member& b) { return !(a == b); }
 };
 
 /// A machine that the source lists, but that is no member now.
 struct pending_member {
   std::string name;   ///< The machine's name.
   std::string state;  ///< The source's word for it, such as `STAGING`.
+
+  /// Equal when every field is.
+  friend bool operator==(const pending_member& a, const pending_member& b) {
+    return a.name == b.name && a.state == b.state;
+  }
+  /// The opposite of `==`.
+  friend bool operator!=(const pending_member& a, const pending_member& b) { return !(a == b); }
 };
 
 /// The size that a source means a job to have.
 struct job_size {
   std::string job;       ///< The job's name.
   std::size_t size = 0;  ///< Its number of tasks when complete.
+
+  /// Equal when every field is.
+  friend bool operator==(const job_size& a, const job_size& b) {
+    return a.job == b.job && a.size == b.size;
+  }
+  /// The opposite of `==`.
+  friend bool operator!=(const job_size& a, const job_size& b) { return !(a == b); }
 };
 
 /// Places a spec inside a larger job whose other hosts are unknown, as with one of several TPU
@@ -42,6 +63,14 @@ struct slice {
   std::int32_t first_rank = 0;  ///< The job-wide rank of the spec's first ranked task.
   std::int32_t world_size = 0;  ///< The number of ranks in the whole job.
   std::string coordinator{};    ///< The address of job-wide rank 0, or empty if unknown.
+
+  /// Equal when every field is.
+  friend bool operator==(const slice& a, const slice& b) {
+    return a.first_rank == b.first_rank && a.world_size == b.world_size &&
+           a.coordinator == b.coordinator;
+  }
+  /// The opposite of `==`.
+  friend bool operator!=(const slice& a, const slice& b) { return !(a == b); }
 };
 
 /// One snapshot of a cluster and of this process's place in it.
@@ -135,6 +164,9 @@ class resolution {
   /// The launcher whose rank the source has already taken into account, such as `Slurm`; or empty.
   const std::string& launcher() const noexcept { return launcher_; }
 
+  /// The variable from which the source read that rank, such as `SLURM_PROCID`; or empty.
+  const std::string& rank_variable() const noexcept { return rank_variable_; }
+
   /// Names and zones, in order of task; empty if the source has none.
   const std::vector<member>& members() const noexcept { return members_; }
 
@@ -162,7 +194,18 @@ class resolution {
   /// Set if the spec is only a part of the job.
   const std::optional<roster::slice>& slice() const noexcept { return slice_; }
 
-  /// Policies fill a resolution through these; each sets what the accessor of that name returns.
+  /// Resolutions are equal when all that they know is. To compare the clusters alone, compare
+  /// `spec()`.
+  friend bool operator==(const resolution& a, const resolution& b) {
+    return a.spec_ == b.spec_ && a.candidates_ == b.candidates_ && a.exclusion_ == b.exclusion_ &&
+           a.rpc_layer_ == b.rpc_layer_ && a.origin_ == b.origin_ && a.launcher_ == b.launcher_ &&
+           a.rank_variable_ == b.rank_variable_ && a.members_ == b.members_ &&
+           a.pending_ == b.pending_ && a.expected_ == b.expected_ && a.slice_ == b.slice_;
+  }
+  /// The opposite of `==`.
+  friend bool operator!=(const resolution& a, const resolution& b) { return !(a == b); }
+
+  /// Each sets what the accessor of that name returns. A policy gets most of them from `listing`.
   ///@{
   void set_spec(cluster_spec spec) { spec_ = std::move(spec); }
   void set_self(task_id id) { candidates_ = {std::move(id)}; }
@@ -171,6 +214,7 @@ class resolution {
   void set_rpc_layer(std::string layer) { rpc_layer_ = std::move(layer); }
   void set_origin(std::string origin) { origin_ = std::move(origin); }
   void set_launcher(std::string name) { launcher_ = std::move(name); }
+  void set_rank_variable(std::string name) { rank_variable_ = std::move(name); }
   void set_pending(std::vector<pending_member> pending) { pending_ = std::move(pending); }
   void set_expected_sizes(std::vector<job_size> sizes) { expected_ = std::move(sizes); }
   void set_slice(roster::slice part) { slice_ = std::move(part); }
@@ -188,6 +232,7 @@ class resolution {
   std::string rpc_layer_;
   std::string origin_;
   std::string launcher_;
+  std::string rank_variable_;
   std::vector<member> members_;
   std::vector<pending_member> pending_;
   std::vector<job_size> expected_;

@@ -23,16 +23,20 @@ class resolver {
   explicit resolver(Policy policy) : policy_{std::move(policy)} {}
 
   /// A fresh snapshot, within the context's deadline or else `default_timeout`.
-  result<resolution> resolve(const context& ctx = {}) { return ask(policy_, ctx); }
+  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx = {}) {
+    return ask(policy_, ctx);
+  }
   /// The same, where the policy's `resolve` is const.
-  result<resolution> resolve(const context& ctx = {}) const { return ask(policy_, ctx); }
+  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx = {}) const {
+    return ask(policy_, ctx);
+  }
 
   /// The spec of a fresh snapshot.
-  result<roster::cluster_spec> cluster_spec(const context& ctx = {}) {
+  ROSTER_DETAIL_PER_MODE result<roster::cluster_spec> cluster_spec(const context& ctx = {}) {
     return spec_of(resolve(ctx));
   }
   /// The same, where the policy's `resolve` is const.
-  result<roster::cluster_spec> cluster_spec(const context& ctx = {}) const {
+  ROSTER_DETAIL_PER_MODE result<roster::cluster_spec> cluster_spec(const context& ctx = {}) const {
     return spec_of(resolve(ctx));
   }
 
@@ -43,7 +47,8 @@ class resolver {
 
  private:
   template <class MaybeConst>
-  static result<resolution> ask(MaybeConst& policy, const context& ctx) {
+  ROSTER_DETAIL_PER_MODE static result<resolution> ask(MaybeConst& policy, const context& ctx) {
+    static_assert(detail::require_callable<MaybeConst>());
     if (auto go = ctx.may_continue(); !go) return go.error();
     return policy.resolve(ctx.with_default_timeout());
   }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
+
+#include <roster/detail/hash.hpp>
 
 namespace roster {
 
@@ -19,3 +22,11 @@ struct task {
 };
 
 }  // namespace roster
+
+/// Lets a task be the key of an unordered container.
+template <>
+struct std::hash<roster::task> {
+  std::size_t operator()(const roster::task& key) const noexcept {
+    return roster::detail::hash_of(key.address, static_cast<std::uint64_t>(key.index));
+  }
+};

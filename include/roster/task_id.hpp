@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
+#include <roster/detail/hash.hpp>
 #include <roster/detail/text.hpp>
 #include <roster/result.hpp>
 
@@ -36,9 +38,18 @@ inline result<task_id> parse_task_id(std::string_view text) {
   const std::size_t colon = text.rfind(':');
   const auto index = detail::parse_index(text.substr(colon + 1));
   if (colon == std::string_view::npos || colon == 0 || !index) {
-    return detail::invalid(detail::quote(text), " is not a task; write JOB:INDEX, as in worker:0");
+    return detail::invalid(detail::quote(text), " is not a task")
+        .with_hint("write JOB:INDEX, as in worker:0");
   }
   return task_id{std::string{text.substr(0, colon)}, *index};
 }
 
 }  // namespace roster
+
+/// Lets a task's id be the key of an unordered container.
+template <>
+struct std::hash<roster::task_id> {
+  std::size_t operator()(const roster::task_id& key) const noexcept {
+    return roster::detail::hash_of(key.job, static_cast<std::uint64_t>(key.index));
+  }
+};

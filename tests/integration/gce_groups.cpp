@@ -101,7 +101,7 @@ BOOST_AUTO_TEST_CASE(a_vm_knows_its_task_its_project_its_zone_and_its_group) {
   google.options = {};
   fails(google.resolve(), errc::not_found, {"w-1", "not in it now"});
   google.apply(R"({"vms": [{"name": "w-1", "metadata": {"created-by": "kim"}}]})");
-  fails(google.resolve(), errc::absent, {"\"kim\"", "gce:ZONE/GROUP"});
+  fails(google.resolve(), errc::absent, {"\"kim\"", "gce_options::group"});
 }
 
 BOOST_AUTO_TEST_CASE(a_vm_that_is_no_member_takes_no_members_rank) {

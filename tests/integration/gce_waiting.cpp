@@ -86,7 +86,7 @@ BOOST_AUTO_TEST_CASE(a_target_size_that_may_not_be_read_is_never_guessed) {
       R"({"groups": [{"name": "g", "managed": true}], "vms": [{"name": "a", "group": "g"}],
     "denied": ["compute.instanceGroupManagers.get"]})"};
   fails(wait_on(google, {{}, quorum::kind::all_if_known}), errc::permission_denied,
-        {"instanceGroupManagers", "--wait-for N"});
+        {"instanceGroupManagers", "quorum::exactly"});
   BOOST_TEST(wait_on(google, quorum::exactly(1)).has_value());
 }
 

@@ -22,6 +22,8 @@ def test_static_list(example, roster):
 
 def test_own_policy(example):
     assert example("own_policy", {"RACK": "r7"}).stdout == "r7-0:2222\nr7-1:2222\n"
+    in_slot_1 = example("own_policy", {"RACK": "r7", "RACK_SLOT": "1"})
+    assert in_slot_1.stdout.endswith("This process has rank 1.\n")
     assert example("own_policy").stdout == "localhost:2222\n"
     assert "r 7" in example("own_policy", {"RACK": "r 7"}, status=1).stderr
 

@@ -4,6 +4,7 @@ import json
 import socket
 
 import pytest
+from support.processes import run
 
 SERVICE = "_grpc._tcp.train.test"
 
@@ -63,3 +64,15 @@ def test_a_silent_server_cannot_outlast_the_timeout(roster, name):
         silent.bind(("127.0.0.1", 53))
         done = roster("resolve", f"dns:{name}", "--timeout=0.2", env=patient, status=1, timeout=20)
     assert f"looking up {name}: timed out" in done.stderr
+
+
+def test_the_policy_conforms(build_dir, roster, dns):
+    with socket.socket(type=socket.SOCK_DGRAM) as silent:
+        silent.bind(("127.0.0.1", 0))
+        dns.serve(
+            {"whole.test": ["10.9.0.10", "10.9.0.2"]},
+            {"_grpc._tcp.partial.test": [("oak.test", 70), ("fir.7", 70)]},
+            {"silent.test": silent.getsockname()[1]},
+        )
+        patient = roster.env({"RES_OPTIONS": "timeout:30 attempts:5"})
+        run([build_dir / "tests/roster-test-dns", "--log_sink=stderr"], env=patient)

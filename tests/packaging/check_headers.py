@@ -1,7 +1,7 @@
 """Checks every header that it finds under include/roster.
 
-check_headers.py rules        includes, macros, and the manual's table of tiers
-check_headers.py update       rewrites that table
+check_headers.py rules        includes, macros, core.hpp, and the manual's table of tiers
+check_headers.py update       rewrites those two
 check_headers.py alone        compiles each header alone, with the names that releases gave
 check_headers.py all KIND...  prints #include lines for core, json, net, or windows
 """
@@ -24,7 +24,7 @@ LAYERS = (
     ["google", "kube", "scheduler"],
     ["source"],
     ["ops"],
-    ["doctor", "world_size"],
+    ["doctor", "testing", "world_size"],
 )
 LEVELS = {folder: level for level, folders in enumerate(LAYERS) for folder in folders}
 # Largest first.
@@ -47,6 +47,12 @@ BANNED = {
     "format/cluster_def_buffer.hpp": HEAP,
     "format/cluster_def_walk.hpp": HEAP,
 }
+CORE = headers.FOLDER / "core.hpp"
+CORE_PREAMBLE = """\
+#pragma once
+
+// The whole core tier, less source/dns.hpp, whose system header defines macros such as DELETE.
+"""
 MANUAL = headers.ROOT / "docs/building.md"
 TABLE = re.compile(r"^\| Folder \| Tier \|.*?\n\n", re.MULTILINE | re.DOTALL)
 
@@ -61,7 +67,7 @@ def direction_faults():
         (folder(name), folder(included)): f"{name} includes {included}"
         for name in headers.names()
         for included in headers.own_includes(name)
-        if folder(name) != folder(included) and not headers.has_moved(name)
+        if folder(name) != folder(included) and not headers.has_moved(name) and name != "core.hpp"
     }
     for (user, used), example in edges.items():
         if user not in LEVELS or used not in LEVELS:
@@ -77,7 +83,10 @@ def header_faults(name):
     if not text.startswith("#pragma once\n"):
         yield "does not begin with #pragma once"
     for macro in re.findall(r"(?m)^\s*#\s*define\s+(\w+)", text):
-        yield f"defines the macro {macro}"
+        if not macro.startswith("ROSTER_"):
+            yield f"defines the macro {macro}"
+    if name != "detail/time.hpp" and re.search(r"\bnow(\(\))? \+ ", text):
+        yield "adds to the time without detail/time.hpp, and so may overflow"
     if re.search(r'(?m)^\s*#\s*include\s*("|<.*/src\.hpp>)', text):
         yield "includes a src.hpp, or a header by a relative path"
     for each in filter(headers.has_moved, headers.own_includes(name)):
@@ -103,12 +112,22 @@ def tier_table():
     return "| Folder | Tier | Headers |\n|---|---|---|\n" + "".join(lines) + "\n"
 
 
+def core_include():
+    wanted = list(filter(headers.in_core_include, headers.names()))
+
+    def includes(posix_only):
+        chosen = (name for name in wanted if headers.posix_only(name) == posix_only)
+        return "".join(f"#include <roster/{name}>\n" for name in chosen)
+
+    return f"{CORE_PREAMBLE}{includes(False)}\n#ifndef _WIN32\n{includes(True)}#endif\n"
+
+
 def rules():
     yield from direction_faults()
     for name in headers.names():
         yield from (f"{name} {fault}" for fault in header_faults(name))
-    if tier_table() not in MANUAL.read_text():
-        yield f"the table of tiers in {MANUAL} is out of date; run: python3 {__file__} update"
+    if tier_table() not in MANUAL.read_text() or CORE.read_text() != core_include():
+        yield f"core.hpp or the table of tiers is out of date; run: python3 {__file__} update"
 
 
 def compiles(source, *how):
@@ -151,6 +170,7 @@ if __name__ == "__main__":
         case ["alone"]:
             sys.exit("\n".join(alone()) or None)
         case ["update"]:
+            CORE.write_text(core_include())
             MANUAL.write_text(TABLE.sub(tier_table(), MANUAL.read_text()))
         case ["all", *kinds]:
             print_includes(kinds)

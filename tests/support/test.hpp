@@ -1,8 +1,6 @@
 #pragma once
 
-// What every Boost.Test suite here shares. The suites under unit/ keep to BOOST_AUTO_TEST_SUITE,
-// BOOST_AUTO_TEST_CASE, BOOST_TEST, BOOST_TEST_REQUIRE and BOOST_TEST_CONTEXT, and throw nothing,
-// so that they also run where exceptions are off.
+// What every Boost.Test suite here shares.
 
 #include <initializer_list>
 #include <map>
@@ -11,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include <boost/test/data/test_case.hpp>
 #include <boost/test/unit_test.hpp>
 
 #include <roster/context.hpp>
@@ -41,14 +40,22 @@ T must(roster::result<T> outcome) {
 template <class T>
 void fails(const roster::result<T>& outcome, roster::errc code,
            std::initializer_list<std::string_view> words = {}) {
-  BOOST_TEST(!outcome.has_value(),
-             "succeeded, but should fail with code " << static_cast<int>(code));
+  BOOST_TEST(!outcome.has_value(), "succeeded, but should fail with " << to_string(code));
   if (outcome) return;
   const std::string& message = outcome.error().message();
-  BOOST_TEST(static_cast<int>(outcome.error().code()) == static_cast<int>(code), message);
+  BOOST_TEST(to_string(outcome.error().code()) == to_string(code), message);
+  BOOST_TEST(message.find(outcome.error().hint()) != std::string::npos,
+             "the hint is not in: " << message);
   for (const std::string_view word : words) {
     BOOST_TEST(message.find(word) != std::string::npos, '"' << word << "\" is not in: " << message);
   }
+}
+
+/// The hint of a result that must be a failure.
+template <class T>
+std::string hint_of(const roster::result<T>& outcome) {
+  BOOST_TEST_REQUIRE(!outcome.has_value());
+  return outcome.error().hint();
 }
 
 /// A spec on one line: `ps(0=elm:1) worker(0=oak:1 1=fir:1)`.

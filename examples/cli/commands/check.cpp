@@ -11,12 +11,11 @@
 #include "commands/commands.hpp"
 #include "network.hpp"
 #include "output/console.hpp"
-#include "sources/sources.hpp"
+#include "sources.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
-
-using roster::detail::cat;
 
 struct check_flags {
   source_flags shared;
@@ -52,8 +51,7 @@ roster::result<void> require_sound(const roster::resolution& found, const source
     }
   }
   if (faults.empty()) return {};
-  return roster::detail::invalid("a job would hang or fail on the cluster from ", found.origin(),
-                                 ":", faults);
+  return invalid("a job would hang or fail on the cluster from ", found.origin(), ":", faults);
 }
 
 action declare_check(CLI::App& command) {

@@ -2,7 +2,7 @@
 
 #include <roster/resolution.hpp>
 
-#include "sources/source_flags.hpp"
+#include "source_flags.hpp"
 
 namespace cli {
 

@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,14 +16,14 @@
 #include "flag_types.hpp"
 #include "network.hpp"
 #include "output/console.hpp"
-#include "sources/source_kinds.hpp"
-#include "sources/sources.hpp"
+#include "output/flag_names.hpp"
+#include "sources.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
 
 using roster::check_status;
-using roster::detail::cat;
 
 struct doctor_flags {
   source_flags shared;
@@ -33,7 +34,7 @@ struct doctor_flags {
 };
 
 std::string show_fact(const std::string& fact) {
-  return roster::detail::printable(fact);
+  return roster::printable(fact);
 }
 
 std::string show_fact(bool fact) {
@@ -41,13 +42,13 @@ std::string show_fact(bool fact) {
 }
 
 // Indented lines of up to 100 columns. A `command` stays on one line, to be copied.
-std::string wrap_paragraph(std::string_view text) {
+std::string wrap_paragraph(const std::string& text) {
   constexpr std::string_view indent = "        ";
   std::string all;
   std::string line{indent};
   bool in_command = false;
-  while (!text.empty()) {
-    const std::string_view word = roster::detail::take_word(text);
+  std::istringstream words{text};
+  for (std::string word; words >> word;) {
     if (!in_command && line != indent && line.size() + word.size() >= 100) {
       all += std::exchange(line, indent) + "\n";
     }
@@ -75,14 +76,13 @@ std::string render_report(const roster::diagnostics_report& report) {
 }
 
 // Without --tpu-name, the first `tpu` SOURCE is the TPU to examine, and leaves the cluster.
-void choose_subjects(doctor_flags& flags, const roster::context& ctx) {
+void choose_subjects(doctor_flags& flags) {
   using roster::cluster_kind;
   auto& listed = flags.shared.sources;
   roster::diagnose_options& options = flags.options;
   const bool any_source = !listed.empty();
   source_string tpu{{}, "tpu", flags.tpu_name};
-  const auto first = std::find_if(listed.begin(), listed.end(),
-                                  [](const source_string& each) { return each.kind == "tpu"; });
+  const auto first = std::find_if(listed.begin(), listed.end(), is_tpu);
   const bool from_source = flags.tpu_name.empty() && first != listed.end();
   if (from_source) {
     tpu = *first;
@@ -91,13 +91,13 @@ void choose_subjects(doctor_flags& flags, const roster::context& ctx) {
   options.tpu = tpu_options_for(tpu, flags.shared);
   if (options.tpu.zone.empty()) options.tpu.zone = flags.zone;
   // A plain `tpu` insists that there is one.
-  const auto named = roster::detail::choose_tpu(options.tpu, ctx);
-  if (from_source && named && named->own()) options.tpu.name = "local";
+  options.require_tpu = from_source;
 
   if (!any_source) return;
   // Whoever asks about a cluster does not expect the job on this machine's TPU to end.
   if (flags.tpu_name.empty() && !from_source) options.spare_tpu = true;
-  options.kind = flags.shared.has_source("gce") ? cluster_kind::google : cluster_kind::other;
+  options.kind = flags.shared.any_source(&source_traits::needs_google) ? cluster_kind::google
+                                                                       : cluster_kind::other;
   if (listed.empty()) options.kind = cluster_kind::none;
 }
 
@@ -107,7 +107,7 @@ roster::result<void> run_doctor(doctor_flags& flags, const invocation& call) {
   const roster::context ctx = base.with_env([&](std::string_view name) {
     return name == "CLOUDSDK_COMPUTE_ZONE" && !flags.zone.empty() ? flags.zone : base.env(name);
   });
-  choose_subjects(flags, ctx);
+  choose_subjects(flags);
   roster::diagnose_options& options = flags.options;
   sources cluster{flags.shared};
   options.cluster = [&cluster](const roster::context& step) { return cluster.snapshot(step); };
@@ -117,16 +117,19 @@ roster::result<void> run_doctor(doctor_flags& flags, const invocation& call) {
     options.connect_timeout = std::min(options.connect_timeout, *limit);
   }
 
-  const auto report =
-      roster::basic_diagnose(options, {make_transport(), make_credentials(), probe}, ctx);
+  auto report = roster::basic_diagnose(options, {make_transport(), make_credentials(), probe}, ctx);
   if (!report) return report.error();
+  for (roster::check_result& each : report->checks) {
+    each.detail = with_flag_names(each.detail);
+    each.fix = with_flag_names(each.fix);
+  }
   auto shown = print(flags.json ? encode_report_json(*report) + "\n" : render_report(*report));
   if (!shown || report->ok()) return shown;
-  roster::detail::short_list faults;
+  std::string faults;
   for (const roster::check_result& each : report->checks) {
-    if (each.status == check_status::failed) faults.add(each.name);
+    if (each.status == check_status::failed) faults += cat(faults.empty() ? "" : ", ", each.name);
   }
-  return roster::detail::fail(roster::errc::not_ready, "failed checks: ", faults.str());
+  return fail(roster::errc::not_ready, "failed checks: ", faults);
 }
 
 }  // namespace
@@ -136,7 +139,7 @@ action declare_doctor(CLI::App& command) {
   command.add_option("--tpu-name,--tpu_name", flags->tpu_name, "The TPU to examine")
       ->type_name("NAME");
   command.add_option("--zone", flags->zone, "Its zone (this VM's)")->type_name("ZONE");
-  command.add_option("--project-id,--project_id", flags->shared.project)->group("");
+  command.add_option("--project-id,--project_id", flags->shared.google.project)->group("");
   command.add_option("--python", flags->options.python, "The job's Python (python3)")
       ->type_name("PATH");
   command.add_flag("--spare-tpu", flags->options.spare_tpu, "Run nothing on the TPU");

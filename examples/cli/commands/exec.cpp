@@ -10,14 +10,14 @@
 #include <CLI/App.hpp>
 
 #include <roster/ops/job_variables.hpp>
-#include <roster/os/detail/child.hpp>
 
 #include "commands/check.hpp"
 #include "commands/commands.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
 #include "signals.hpp"
-#include "sources/sources.hpp"
+#include "sources.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
@@ -32,24 +32,26 @@ roster::result<void> become(std::vector<std::string> command,
                             const roster::context& ctx) {
   for (const auto& [name, value] : variables) {
     if ((value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str())) != 0) {
-      return roster::detail::system_failure("set", name);
+      return cannot("set", name);
     }
   }
-  const std::vector<char*> arguments = roster::detail::c_strings(command);
+  std::vector<char*> arguments(command.size() + 1, nullptr);
+  std::transform(command.begin(), command.end(), arguments.begin(),
+                 [](std::string& word) { return word.data(); });
 
   restore_signals();
   if (auto go = ctx.may_continue(); !go) return go;
   ::execvp(arguments.front(), arguments.data());
-  return roster::detail::system_failure("run", command.front());
+  return cannot("run", command.front());
 }
 
-// A managed group's VMs boot one by one, and the early ones would see a smaller job.
-void wait_for_groups(source_flags& flags) {
+// Where members come one by one, the early ones would see a smaller job.
+void add_implied_waits(source_flags& flags) {
   for (const source_string& source : flags.sources) {
     const auto covers_it = [&source](const roster::quorum& given) {
       return given.job.empty() || given.job == source.job_or_worker();
     };
-    if (source.kind == "gce" &&
+    if (flags.kind_of(source).traits().implies_wait &&
         std::none_of(flags.quorums.begin(), flags.quorums.end(), covers_it)) {
       flags.quorums.push_back({source.job_or_worker(), roster::quorum::kind::all_if_known});
     }
@@ -61,7 +63,7 @@ roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
     throw CLI::ValidationError{"no command is given; write roster exec [SOURCE...] -- COMMAND..."};
   }
   source_flags& shared = flags.shared;
-  wait_for_groups(shared);
+  add_implied_waits(shared);
   const roster::context ctx = with_console_log(call.ctx, shared.verbose);
   auto found = sources{shared}.snapshot(ctx);
   if (!found) return found.error();

@@ -6,7 +6,7 @@
 #include "commands/commands.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
-#include "sources/sources.hpp"
+#include "sources.hpp"
 
 namespace cli {
 namespace {

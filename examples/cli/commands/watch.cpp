@@ -14,8 +14,7 @@
 #include "commands/commands.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
-#include "sources/source_kinds.hpp"
-#include "sources/sources.hpp"
+#include "sources.hpp"
 
 namespace cli {
 namespace {
@@ -125,7 +124,8 @@ result<void> run_watch(watch_flags& flags, const invocation& call) {
         options.full_sizes.push_back({each.name(), each.size()});
     }
   }
-  options.interval = shared.interval.value_or(std::chrono::seconds{uses_network(shared) ? 5 : 1});
+  options.interval = shared.interval.value_or(
+      std::chrono::seconds{shared.any_source(&source_traits::remote) ? 5 : 1});
   options.poll_timeout = shared.timeout.value_or(options.poll_timeout);
   options.keep_ranks = flags.keep_ranks;
   options.previous = std::move(*previous);

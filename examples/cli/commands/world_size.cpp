@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <cstddef>
 #include <memory>
@@ -12,12 +13,11 @@
 #include "network.hpp"
 #include "output/console.hpp"
 #include "output/world_size_output.hpp"
-#include "sources/source_kinds.hpp"
+#include "source_flags.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
-
-using roster::detail::cat;
 
 struct world_size_flags {
   source_flags shared;
@@ -34,17 +34,19 @@ struct world_size_flags {
 
 roster::result<source_string> parse_group_source(std::string_view value) {
   auto source = parse_source(value);
-  if (source && source->kind == "gce" && source->job.empty() && !source->argument.empty()) {
+  if (source && is_instance_group(*source) && source->job.empty() && !source->argument.empty()) {
     return source;
   }
-  return roster::detail::invalid(roster::detail::quote(value),
-                                 " is not gce:[PROJECT/]LOCATION/GROUP");
+  return invalid(roster::in_quotes(value), " is not gce:[PROJECT/]LOCATION/GROUP");
 }
 
 roster::result<std::size_t> parse_client_count(std::string_view value) {
   constexpr std::size_t most = roster::world_size_options::most_clients;
-  if (const auto count = roster::detail::parse_unsigned(value, most)) return *count;
-  return roster::detail::invalid(roster::detail::quote(value), " is not a number from 0 to ", most);
+  std::size_t count = 0;
+  const char* end = value.data() + value.size();
+  const auto read = std::from_chars(value.data(), end, count);
+  if (read.ec == std::errc{} && read.ptr == end && count <= most) return count;
+  return invalid(roster::in_quotes(value), " is not a number from 0 to ", most);
 }
 
 roster::result<void> load_template(const std::optional<std::string>& path,
@@ -62,7 +64,7 @@ roster::result<void> load_template(const std::optional<std::string>& path,
 
 roster::world_size_options chosen_fleet(const world_size_flags& flags) {
   roster::world_size_options options = flags.options;
-  options.project = flags.shared.project;
+  options.project = flags.shared.google.project;
   if (flags.group) {
     const roster::gce_options named = gce_options_for(*flags.group, flags.shared);
     options.project = named.project;
@@ -114,10 +116,10 @@ roster::result<void> run_world_size(const world_size_flags& flags, const invocat
   const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose)
                                   .with_timeout(flags.shared.timeout.value_or(waiting_timeout));
   const auto before_any_write = [](const roster::error& cause) {
-    return roster::detail::fail(cause.code(), cause.message(), "; no VM was changed");
+    return fail(cause.code(), cause.message(), "; no VM was changed");
   };
   roster::world_size_editor editor{make_transport(), make_credentials(),
-                                   google_client_for(flags.shared)};
+                                   flags.shared.google.client};
   const auto plan = plan_from_flags(editor, flags, ctx);
   if (!plan) return before_any_write(plan.error());
   for (const std::string& line : plan->warnings) warn(line);
@@ -134,7 +136,7 @@ roster::result<void> run_world_size(const world_size_flags& flags, const invocat
 
   const std::size_t failed = report->count(roster::vm_outcome::failed);
   if (failed == 0) return {};
-  return roster::detail::fail(
+  return fail(
       roster::errc::conflict, failed, " of ", plan->vms.size(), " VMs ",
       flags.dry_run ? "would fail" : "failed; once the cause is gone, run this again to finish");
 }
@@ -144,7 +146,8 @@ void add_fleet_flags(CLI::App& command, world_size_flags& flags) {
   auto* group = add_parsed(command, "GROUP", flags.group, parse_group_source,
                            "gce:[PROJECT/]LOCATION/GROUP, ranked by name")
                     ->type_name("");
-  command.add_option("--project", flags.shared.project, "By default, as gcloud's variables say")
+  command
+      .add_option("--project", flags.shared.google.project, "By default, as gcloud's variables say")
       ->type_name("PROJECT")
       ->group(heading);
   command.add_option("--zone", flags.options.location, "Likewise")
@@ -169,7 +172,7 @@ void add_fleet_flags(CLI::App& command, world_size_flags& flags) {
 CLI::Option* add_path(CLI::App& command, const std::string& flag,
                       std::optional<std::string>& target, const std::string& help) {
   const auto take = [](const std::string& path) -> roster::result<std::string> {
-    if (path.empty()) return roster::detail::invalid("the path is empty");
+    if (path.empty()) return invalid("the path is empty");
     return path;
   };
   return add_parsed(command, flag, target, take, help)->type_name("FILE");
@@ -225,7 +228,7 @@ action declare_world_size(CLI::App& command) {
       ->type_name("table|json");
   add_common_flags(command, flags->shared);
   command.get_option("--timeout")->description("Give up after this long (600)");
-  add_google_client_flags(command, flags->shared);
+  add_google_client_flags(command, flags->shared.google.client);
   return [flags](const invocation& call) { return run_world_size(*flags, call); };
 }
 

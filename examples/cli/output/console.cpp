@@ -6,12 +6,11 @@
 #include <algorithm>
 #include <cstdio>
 
-#include <roster/os/detail/descriptor.hpp>
+#include "output/flag_names.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
-
-using roster::detail::cat;
 
 bool progress_shown = false;
 
@@ -40,12 +39,12 @@ roster::result<void> print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
     return {};
   }
-  return roster::detail::system_failure("write to", "standard output");
+  return cannot("write to", "standard output");
 }
 
 void note(std::string_view line) {
   clear_progress();
-  write_error(cat("roster: ", line, "\n"));
+  write_error(cat("roster: ", with_flag_names(line), "\n"));
 }
 
 void warn(std::string_view line) {
@@ -60,8 +59,8 @@ void show_progress(std::size_t done, std::size_t total, std::string_view text) {
   if (!is_capable_terminal(STDERR_FILENO)) return;
   constexpr std::size_t cells = 20;
   const std::size_t filled = total == 0 ? 0 : std::min(done, total) * cells / total;
-  std::string line =
-      cat("[", std::string(filled, '#'), std::string(cells - filled, '.'), "] ", text);
+  std::string line = cat("[", std::string(filled, '#'), std::string(cells - filled, '.'), "] ",
+                         with_flag_names(text));
   // A line that wraps could not be taken back.
   line.resize(std::min(line.size(), terminal_width() - 1));
   write_error(cat("\r", line, "\x1b[K"));

@@ -12,7 +12,8 @@ namespace cli {
 /// Writes a result, and fails if it cannot, as on a full disk.
 roster::result<void> print(std::string_view text);
 
-/// Writes one line to standard error, behind the command's name.
+/// Writes one line to standard error, behind the command's name, and with flags in place of
+/// the library's options.
 void note(std::string_view line);
 
 /// The same, marked as a warning.

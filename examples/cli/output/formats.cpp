@@ -17,6 +17,7 @@
 #include "flag_types.hpp"
 #include "output/console.hpp"
 #include "output/table.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
@@ -100,9 +101,8 @@ void add_format_flag(CLI::App& command, const output_format*& chosen) {
   std::string help;
   for (const output_format& each : output_formats) {
     choices.emplace_back(each.name, &each);
-    help += roster::detail::cat(help.empty() ? "" : "\n", each.name,
-                                std::string(13 - each.name.size(), ' '), each.help,
-                                &each == chosen ? " (default)" : "");
+    help += cat(help.empty() ? "" : "\n", each.name, std::string(13 - each.name.size(), ' '),
+                each.help, &each == chosen ? " (default)" : "");
   }
   add_choice(command, "--format", chosen, choices, help)->type_name("FORMAT");
 }
@@ -130,8 +130,8 @@ roster::result<std::vector<roster::job_variable>> variables_for(const resolution
 roster::result<void> print_cluster(const resolution& found, const output_format& format,
                                    const render_options& options) {
   if (format.binary && prints_to_terminal()) {
-    return roster::detail::invalid("--format ", format.name,
-                                   " is binary; send it to a file or a pipe, or use --format text");
+    return invalid("--format ", format.name,
+                   " is binary; send it to a file or a pipe, or use --format text");
   }
   const auto bytes = format.render(found, options);
   if (!bytes) return bytes.error();

@@ -9,7 +9,7 @@
 #include <roster/ops/job_variables.hpp>
 #include <roster/resolution.hpp>
 
-#include "sources/sources.hpp"
+#include "sources.hpp"
 
 namespace cli {
 

@@ -5,14 +5,13 @@
 #include <cstddef>
 #include <vector>
 
-#include <roster/ops/detail/quorum_check.hpp>
-
 #include "output/console.hpp"
+#include "text.hpp"
+
+#include <roster/ops/describe_pending.hpp>
 
 namespace cli {
 namespace {
-
-using roster::detail::cat;
 
 constexpr std::size_t table_columns = 7;
 using table_row = std::array<std::string, table_columns>;
@@ -49,7 +48,7 @@ std::string table_summary(const roster::resolution& found) {
   }
   if (found.slice()) text += cat("One slice of a job of ", found.slice()->world_size, " ranks\n");
   if (!found.pending().empty()) {
-    text += cat("Not ready: ", roster::detail::describe_pending(found.pending()), "\n");
+    text += cat("Not ready: ", roster::describe_pending(found.pending()), "\n");
   }
   return text;
 }

@@ -2,19 +2,22 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <locale>
 #include <optional>
 #include <string_view>
 #include <vector>
 
-#include <roster/world_size/backup.hpp>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
 
 #include "output/console.hpp"
+#include "output/flag_names.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
 
 using roster::vm_outcome;
-using roster::detail::cat;
 
 const char* outcome_word(vm_outcome outcome, bool dry_run) {
   if (outcome == vm_outcome::unchanged) return "unchanged";
@@ -26,23 +29,15 @@ const char* outcome_word(vm_outcome outcome, bool dry_run) {
 std::string harmless(std::string_view value) {
   std::string shown{value};
   std::replace_if(
-      shown.begin(), shown.end(), [](char c) { return c != '\t' && roster::detail::is_control(c); },
-      '?');
+      shown.begin(), shown.end(),
+      [](char c) { return c != '\t' && std::iscntrl(c, std::locale::classic()); }, '?');
   return shown;
-}
-
-std::vector<std::string_view> script_lines(const std::optional<std::string>& script) {
-  std::vector<std::string_view> lines;
-  for (std::string_view rest = script ? *script : std::string_view{}; !rest.empty();) {
-    lines.push_back(roster::detail::take_field(rest, "\n"));
-  }
-  return lines;
 }
 
 // Leaves out the lines that both share at the end, and those that are equal in the same place.
 std::string describe_script_change(const roster::metadata_change& change) {
-  auto before = script_lines(change.before);
-  auto after = script_lines(change.after);
+  auto before = split(change.before.value_or(""), '\n');
+  auto after = split(change.after.value_or(""), '\n');
   while (!before.empty() && !after.empty() && before.back() == after.back()) {
     before.pop_back();
     after.pop_back();
@@ -81,12 +76,17 @@ std::string summarise_outcomes(const world_size_output& output) {
              output.plan.coordinator, "\n");
 }
 
+boost::json::value text_or_null(const std::optional<std::string>& text) {
+  if (!text) return nullptr;
+  return boost::json::string{*text};
+}
+
 boost::json::array changes_as_json(const roster::vm_plan& vm) {
   boost::json::array changes;
   for (const roster::metadata_change& each : vm.changes) {
     changes.emplace_back(boost::json::object{{"key", each.key},
-                                             {"before", roster::detail::json_or_null(each.before)},
-                                             {"after", roster::detail::json_or_null(each.after)}});
+                                             {"before", text_or_null(each.before)},
+                                             {"after", text_or_null(each.after)}});
   }
   return changes;
 }
@@ -115,7 +115,7 @@ std::string render_world_size_table(const world_size_output& output) {
     const roster::vm_plan& vm = output.plan.vms[i];
     const auto& [outcome, failure] = output.report.vms[i];
     std::string said = outcome_word(outcome, output.dry_run);
-    if (failure) said = cat(paint(colour::red, said), ": ", failure->message());
+    if (failure) said = cat(paint(colour::red, said), ": ", with_flag_names(failure->message()));
     table += row(vm.rank ? cat(*vm.rank) : "-", vm.name, said);
     if (!output.dry_run) continue;
     for (const roster::metadata_change& each : vm.changes) table += describe_key_change(each);
@@ -138,7 +138,7 @@ std::string render_world_size_json(const world_size_output& output) {
     boost::json::object entry{{"name", vm.name}, {"zone", vm.zone}};
     if (vm.rank) entry["rank"] = *vm.rank;
     entry["result"] = outcome_word(outcome, output.dry_run);
-    if (failure) entry["reason"] = failure->message();
+    if (failure) entry["reason"] = with_flag_names(failure->message());
     if (output.dry_run) entry["changes"] = changes_as_json(vm);
     vms.emplace_back(std::move(entry));
   }

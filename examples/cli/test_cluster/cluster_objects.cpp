@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "network.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
@@ -12,7 +13,6 @@ namespace {
 using boost::json::object;
 using roster::errc;
 using roster::result;
-using roster::detail::cat;
 using roster::detail::json_child;
 using roster::detail::json_text;
 
@@ -22,8 +22,7 @@ std::string metadata_field(const object& item, std::string_view key) {
 
 std::string reason_and_message(const object& state) {
   const std::string_view message = json_text(state, "message");
-  return roster::detail::printable(
-      cat(json_text(state, "reason"), message.empty() ? "" : ": ", message));
+  return roster::printable(cat(json_text(state, "reason"), message.empty() ? "" : ": ", message));
 }
 
 void read_container(const object& container, pod_state& pod) {
@@ -94,8 +93,8 @@ result<void> cluster_objects::create(const manifest& wanted, const roster::conte
     return metadata_field(item, "name") == wanted.name;
   };
   if (std::any_of(ours->begin(), ours->end(), same)) return {};
-  return roster::detail::fail(errc::conflict, "there is a ", kind.name, " named ", wanted.name,
-                              " that roster did not make; choose another --name");
+  return fail(errc::conflict, "there is a ", kind.name, " named ", wanted.name,
+              " that roster did not make; choose another --name");
 }
 
 result<void> cluster_objects::create(const std::vector<manifest>& all, const roster::context& ctx) {

@@ -12,9 +12,10 @@
 #include "flag_types.hpp"
 #include "network.hpp"
 #include "output/console.hpp"
-#include "sources/sources.hpp"
+#include "sources.hpp"
 #include "test_cluster/lifecycle.hpp"
 #include "test_cluster/local_training.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
@@ -31,21 +32,20 @@ result<std::string> parse_model(const std::string& name) {
   for (const char* model : {"MNIST", "CENSUS_WIDENDEEP"}) {
     if (roster::detail::to_lower(name) == roster::detail::to_lower(model)) return model;
   }
-  return roster::detail::invalid(roster::detail::quote(name), " is not MNIST or CENSUS_WIDENDEEP");
+  return invalid(roster::in_quotes(name), " is not MNIST or CENSUS_WIDENDEEP");
 }
 
 // The workers and parameter servers among servers that somebody else started.
 result<roster::cluster_spec> trainable_part(const roster::resolution& found,
                                             const dist_test_flags& flags) {
   if (found.spec().num_tasks("worker").value_or(0) == 0) {
-    return roster::detail::invalid("the cluster from ", found.origin(),
-                                   " has no workers to train on");
+    return invalid("the cluster from ", found.origin(), " has no workers to train on");
   }
   for (const auto& [job, size] : flags.sizes_given) {
     const std::size_t listed = found.spec().num_tasks(job).value_or(0);
     if (listed == size) continue;
-    return roster::detail::fail(roster::errc::conflict, "the flags ask for ", size, " tasks of ",
-                                job, ", but the cluster from ", found.origin(), " has ", listed);
+    return fail(roster::errc::conflict, "the flags ask for ", size, " tasks of ", job,
+                ", but the cluster from ", found.origin(), " has ", listed);
   }
   std::vector<roster::job> jobs;
   for (const roster::job& each : found.spec()) {

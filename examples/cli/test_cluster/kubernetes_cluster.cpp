@@ -14,13 +14,13 @@
 #include "test_cluster/cluster_objects.hpp"
 #include "test_cluster/models.hpp"
 #include "test_cluster/test_cluster.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
 
 using roster::errc;
 using roster::result;
-using roster::detail::cat;
 using pod_states = std::vector<pod_state>;
 
 class kubernetes_cluster final : public test_cluster {
@@ -31,9 +31,9 @@ class kubernetes_cluster final : public test_cluster {
     if (auto folder = models_folder(); !folder) return folder.error();
     if (training != nullptr && !training->data.empty() && training->data_claim.empty() &&
         !std::filesystem::exists(training->data)) {
-      return roster::detail::invalid("--data: there is no ", training->data,
-                                     ". It must be here and on the nodes; for data that only the "
-                                     "cluster has, give --data-claim");
+      return invalid("--data: there is no ", training->data,
+                     ". It must be here and on the nodes; for data that only the "
+                     "cluster has, give --data-claim");
     }
     auto space = objects_.space(ctx);
     if (!space) return space.error();
@@ -139,8 +139,8 @@ class kubernetes_cluster final : public test_cluster {
     });
     clear_progress();
     if (waited || waited.error().code() != errc::timeout) return waited;
-    return roster::detail::fail(errc::timeout, "timed out waiting for the pods",
-                                blocked.empty() ? objects_.warnings({}) : blocked);
+    return fail(errc::timeout, "timed out waiting for the pods",
+                blocked.empty() ? objects_.warnings({}) : blocked);
   }
 
   result<void> await_servers_ready(const roster::context& ctx) {

@@ -14,6 +14,7 @@
 #include "output/console.hpp"
 #include "signals.hpp"
 #include "test_cluster/manifests.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
@@ -23,9 +24,8 @@ constexpr const char* cluster_group = "Test cluster";
 // It begins the names of Kubernetes objects, and of a folder.
 roster::result<std::string> parse_cluster_name(const std::string& name) {
   if (name.size() <= 40 && roster::detail::is_resource_name(name)) return name;
-  return roster::detail::invalid(
-      roster::detail::quote(name),
-      " is not up to 40 small letters, digits and hyphens, a letter first");
+  return invalid(roster::in_quotes(name),
+                 " is not up to 40 small letters, digits and hyphens, a letter first");
 }
 
 std::vector<std::pair<std::string, std::string>> kube_flags_given(const cluster_plan& plan) {
@@ -41,7 +41,7 @@ std::string removal_command(const cluster_plan& plan) {
   std::string words = "`roster down --name " + plan.name;
   if (plan.on == platform::kubernetes) words += " --on kubernetes";
   for (const auto& [flag, value] : kube_flags_given(plan)) {
-    words += roster::detail::cat(" ", flag, " ", roster::shell_quote(value));
+    words += cat(" ", flag, " ", roster::shell_quote(value));
   }
   return words + "`";
 }
@@ -109,7 +109,7 @@ std::unique_ptr<test_cluster> open_cluster(cluster_flags& flags) {
   if (flags.format->need == need_self::yes && !flags.shared.task) {
     throw CLI::ValidationError{"--format", "this format describes one task, so it needs --task"};
   }
-  plan.kubernetes = flags.shared.pods.client;
+  plan.kubernetes = flags.shared.kube;
   if (plan.on == platform::local) refuse_kube_flags(plan);
   if (flags.shared.task) require_planned_task(plan, *flags.shared.task);
   plan.patient = flags.shared.timeout.has_value();

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "output/formats.hpp"
-#include "sources/source_flags.hpp"
+#include "source_flags.hpp"
 #include "test_cluster/test_cluster.hpp"
 
 // What `up`, `down` and `dist-test` share.

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include <roster/format/json.hpp>
+#include <roster/listing.hpp>
+#include <roster/os/process.hpp>
 #include <roster/os/read_file.hpp>
 #include <roster/os/state_folder.hpp>
 
@@ -19,13 +21,13 @@
 #include "test_cluster/models.hpp"
 #include "test_cluster/processes.hpp"
 #include "test_cluster/test_cluster.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
 
 namespace fs = std::filesystem;
 using roster::result;
-using roster::detail::cat;
 
 // Every port is held until all are chosen, so that none is chosen twice.
 result<roster::resolution> on_free_ports(const std::vector<roster::job_size>& sizes) {
@@ -46,7 +48,7 @@ result<roster::resolution> on_free_ports(const std::vector<roster::job_size>& si
       tasks.add(cat("127.0.0.1:", ntohs(place.sin_port)));
     }
   }
-  return roster::detail::resolution_of(std::move(jobs));
+  return roster::listing::of(jobs);
 }
 
 class local_cluster final : public test_cluster {
@@ -61,8 +63,7 @@ class local_cluster final : public test_cluster {
     const auto looked = roster::os::run({plan_.python, {"-c", look}}, ctx);
     if (!looked) return looked.error().within("--python");
     if (looked->ok()) return {};
-    return roster::detail::invalid(plan_.python,
-                                   " has no TensorFlow; name a Python that has with --python");
+    return invalid(plan_.python, " has no TensorFlow; name a Python that has with --python");
   }
 
   result<bool> remove(const roster::context& ctx) override {
@@ -109,7 +110,7 @@ class local_cluster final : public test_cluster {
     roster::task_id task;
     roster::address where;
     std::string log;
-    background_process process;
+    roster::detail::child process;
   };
 
   result<void> find_folder(const roster::context& ctx) {
@@ -133,7 +134,9 @@ class local_cluster final : public test_cluster {
     const roster::os::command command{plan_.python,
                                       {"-B", (*models / "server.py").string()},
                                       {{"TF_CONFIG", roster::encode_tf_config(cluster)}, label()}};
-    auto process = background_process::start(command, {log, log}, ctx);
+    const auto output = open_log(log);
+    if (!output) return output.error();
+    auto process = start_detached(command, output->get(), output->get(), ctx);
     if (!process) return process.error();
     servers_.push_back({task, *roster::parse_address(cluster.master()), log, std::move(*process)});
     return {};
@@ -141,7 +144,9 @@ class local_cluster final : public test_cluster {
 
   result<void> all_alive() {
     for (server& each : servers_) {
-      if (const auto& ending = each.process.ending()) {
+      const auto looked = each.process.ending();
+      if (!looked) return looked.error();
+      if (const auto& ending = *looked) {
         return server_died(to_string(each.task), ending->ending(),
                            roster::os::read_file(each.log).value_or({}));
       }

@@ -4,12 +4,14 @@
 
 #include <chrono>
 #include <cstddef>
+#include <optional>
 #include <string_view>
 #include <utility>
 
 #include "output/console.hpp"
 #include "test_cluster/models.hpp"
 #include "test_cluster/processes.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
@@ -32,21 +34,24 @@ result<std::string> run_client(roster::os::command command, const roster::contex
                            {"-B", "-u", (*folder / "train.py").string()});
   const auto pipe = roster::detail::open_child_stream(STDOUT_FILENO);
   if (!pipe) return pipe.error();
-  auto client = background_process::start(command, {{}, {}, pipe->theirs.get()}, ctx);
+  auto client = start_detached(command, pipe->theirs.get(), -1, ctx);
   if (!client) return client.error().within("--python");
 
   std::string output;
+  std::optional<roster::os::process_outcome> ending;
   const auto ended = poll_until(ctx, std::chrono::milliseconds{50}, [&]() -> result<bool> {
-    const bool done = client->ending().has_value();
+    const auto looked = client->ending();
+    if (!looked) return looked.error();
+    ending = *looked;
     const std::string piece = drain(pipe->ours.get());
     output += piece;
     if (auto go = on_output(piece); !go) return go.error();
-    return done && piece.empty();
+    return ending && piece.empty();
   });
   client->kill();
   if (!ended) return ended.error();
-  if (client->ending()->ok()) return output;
-  return roster::error{roster::errc::unavailable, "train.py " + client->ending()->ending(), false};
+  if (ending->ok()) return output;
+  return roster::error{roster::errc::unavailable, "train.py " + ending->ending(), false};
 }
 
 }  // namespace
@@ -60,8 +65,8 @@ result<void> check_training_here(const std::string& python, const training_plan&
                                  [](std::string_view) { return result<void>{}; });
   if (!output) return output.error().within("checking --python and --data");
   if (roster::detail::contains(*output, "TensorFlow: ")) return {};
-  return roster::detail::invalid("checking --python and --data: ", python,
-                                 " ended with status 0, but train.py did not finish its check");
+  return invalid("checking --python and --data: ", python,
+                 " ended with status 0, but train.py did not finish its check");
 }
 
 result<void> train_here(const std::string& python, const roster::cluster_spec& servers,

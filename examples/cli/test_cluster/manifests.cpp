@@ -10,6 +10,7 @@
 
 #include "network.hpp"
 #include "test_cluster/models.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
@@ -18,7 +19,6 @@ namespace fs = std::filesystem;
 using boost::json::array;
 using boost::json::object;
 using roster::result;
-using roster::detail::cat;
 
 constexpr int server_port = 2222;
 

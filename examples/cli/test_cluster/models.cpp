@@ -6,24 +6,23 @@
 
 #include <roster/format/shell.hpp>
 
+#include "text.hpp"
+
 namespace cli {
 
 roster::result<std::filesystem::path> models_folder() {
   namespace fs = std::filesystem;
   std::error_code ignored;
   const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
-  const fs::path installed = prefix / "share/roster/models";
-  for (const fs::path& folder : {installed, fs::path{ROSTER_SOURCE_MODELS}}) {
-    if (fs::exists(folder / "train.py", ignored)) return folder;
-  }
-  return roster::detail::fail(roster::errc::absent, "the training programs are not in ",
-                              installed.string(), "; install the command with them");
+  const fs::path folder = prefix / "share/roster/models";
+  if (fs::exists(folder / "train.py", ignored)) return folder;
+  return fail(roster::errc::absent, "the training programs are not in ", folder.string())
+      .with_hint("install the command with them");
 }
 
 roster::result<std::vector<std::string>> training_arguments(const roster::cluster_spec& servers,
                                                             const training_plan& training,
                                                             const std::string& data) {
-  using roster::detail::cat;
   std::vector<std::string> words{"--model-name=" + training.model, cat("--steps=", training.steps),
                                  cat("--timeout=", training.seconds)};
   if (training.sync_replicas) words.emplace_back("--sync-replicas");
@@ -49,8 +48,8 @@ roster::error server_died(std::string_view server, std::string_view ending, std:
     lines.push_back(roster::detail::take_field(log, "\n"));
     if (lines.size() > shown) lines.pop_front();
   }
-  std::string message = roster::detail::cat("the server ", server, " ", ending,
-                                            lines.empty() ? "; it left no log" : "; its log ends:");
+  std::string message = cat("the server ", server, " ", ending,
+                            lines.empty() ? "; it left no log" : "; its log ends:");
   for (const std::string_view line : lines) message.append("\n  | ").append(line.substr(0, 500));
   return {roster::errc::unavailable, std::move(message), false};
 }

@@ -10,7 +10,7 @@
 // The Python programs of examples/models, and how they are called.
 namespace cli {
 
-/// Their folder: `share/roster/models` beside an installed command, else in the source tree.
+/// Their folder: `../share/roster/models` from the command's own. A build has a link there.
 roster::result<std::filesystem::path> models_folder();
 
 /// The arguments of train.py, with the data at `data` if that is not empty.

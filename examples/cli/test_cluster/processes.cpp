@@ -1,8 +1,6 @@
 #include "test_cluster/processes.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,9 +12,18 @@
 #include <system_error>
 
 #include "test_cluster/test_cluster.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
+
+roster::result<roster::detail::descriptor> open_for_child(const std::string& path, int mode) {
+  const roster::detail::descriptor low{::open(path.c_str(), mode | O_CLOEXEC, 0600)};
+  if (!low) return cannot("open", path);
+  auto high = roster::detail::above_standard_streams(low);
+  if (!high) return cannot("open", path);
+  return high;
+}
 
 bool has_variable(const std::filesystem::path& process, const std::string& entry) {
   std::ifstream variables{process / "environ"};
@@ -28,7 +35,7 @@ bool has_variable(const std::filesystem::path& process, const std::string& entry
 
 // A zombie has let go of its ports, once its other threads have ended too.
 bool has_ended(pid_t id) {
-  std::ifstream status{roster::detail::cat("/proc/", id, "/status")};
+  std::ifstream status{cat("/proc/", id, "/status")};
   bool zombie = false;
   for (std::string line; std::getline(status, line);) {
     zombie = zombie || roster::detail::starts_with(line, "State:\tZ");
@@ -50,61 +57,23 @@ roster::result<std::set<pid_t>> labelled_processes(const std::string& entry) {
 
 }  // namespace
 
-roster::result<background_process> background_process::start(const roster::os::command& command,
-                                                             const outputs& files,
-                                                             const roster::context& ctx) {
-  const auto path = roster::detail::find_program(command.program, ctx);
-  if (!path) return path.error();
-  std::vector<std::string> words{*path};
-  words.insert(words.end(), command.arguments.begin(), command.arguments.end());
-  std::vector<std::string> variables = roster::detail::environment_with(command.environment);
-
-  posix_spawn_file_actions_t streams;
-  ::posix_spawn_file_actions_init(&streams);
-  ::posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  for (const auto& [number, name] :
-       {std::pair{STDOUT_FILENO, &files.out}, {STDERR_FILENO, &files.err}}) {
-    if (name->empty()) continue;
-    ::posix_spawn_file_actions_addopen(&streams, number, name->c_str(),
-                                       O_WRONLY | O_CREAT | O_APPEND, 0600);
-  }
-  if (files.out_pipe >= 0)
-    ::posix_spawn_file_actions_adddup2(&streams, files.out_pipe, STDOUT_FILENO);
+roster::result<roster::detail::child> start_detached(const roster::os::command& command, int out,
+                                                     int err, const roster::context& ctx) {
+  const auto nothing = open_for_child("/dev/null", O_RDONLY);
+  if (!nothing) return nothing.error();
+  roster::detail::child_plan plan{{nothing->get(), out, err}};
+  plan.detached = true;
   // A server would hold the caller's locks and pipes long after the command has ended.
   std::error_code unlisted;
   for (const auto& each : std::filesystem::directory_iterator{"/proc/self/fd", unlisted}) {
     const int number = roster::detail::parse_index(each.path().filename().string()).value_or(0);
-    if (number > STDERR_FILENO) ::posix_spawn_file_actions_addclose(&streams, number);
+    if (number > STDERR_FILENO) plan.closed.push_back(number);
   }
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  pid_t id = 0;
-  const int status = ::posix_spawn(&id, path->c_str(), &streams, &attributes,
-                                   roster::detail::c_strings(words).data(),
-                                   roster::detail::c_strings(variables).data());
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&streams);
-  if (status != 0) return roster::detail::system_failure("run", *path, status);
-  return background_process{id};
+  return roster::detail::child::start(command, plan, ctx);
 }
 
-const std::optional<roster::os::process_outcome>& background_process::ending() {
-  int status = 0;
-  const pid_t ended = ending_ ? 0 : ::waitpid(id_, &status, WNOHANG);
-  if (ended != 0) {
-    ending_ = {ended > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : -1,
-               WIFSIGNALED(status) ? WTERMSIG(status) : 0};
-  }
-  return ending_;
-}
-
-void background_process::kill() {
-  // Until it is waited for, its id is nobody else's.
-  if (ending()) return;
-  ::kill(-id_, SIGKILL);
-  ::waitpid(id_, nullptr, 0);
-  ending_ = {-1, SIGKILL};
+roster::result<roster::detail::descriptor> open_log(const std::string& path) {
+  return open_for_child(path, O_WRONLY | O_CREAT | O_APPEND);
 }
 
 roster::result<bool> kill_labelled(const std::pair<std::string, std::string>& label,

@@ -90,7 +90,7 @@ roster::result<void> poll_until(const roster::context& ctx, roster::clock::durat
     const roster::result<bool> state = done();
     if (!state) return state.error();
     if (*state) return {};
-    roster::detail::pause_until(ctx, roster::clock::now() + interval);
+    roster::detail::pause_until(ctx, roster::detail::from_now(interval));
   }
 }
 

@@ -12,7 +12,7 @@ std::shared_ptr<cluster_flags> declare_cluster(CLI::App& command) {
   auto flags = std::make_shared<cluster_flags>();
   add_common_flags(command, flags->shared);
   add_cluster_name_flags(command, *flags);
-  add_kube_client_flags(command, flags->shared.pods.client);
+  add_kube_client_flags(command, flags->shared.kube);
   return flags;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -24,5 +25,12 @@ class hash {
 
   std::uint64_t value_ = 0xcbf29ce484222325U;
 };
+
+constexpr std::size_t hash_of(std::string_view text, std::uint64_t number) {
+  hash digest;
+  digest.add_text(text);
+  digest.add_number(number);
+  return static_cast<std::size_t>(digest.value());
+}
 
 }  // namespace roster::detail

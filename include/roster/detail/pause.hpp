@@ -21,12 +21,12 @@ inline void pause_until(const context& ctx, clock::time_point end) {
 inline clock::duration jittered(clock::duration delay) {
   thread_local std::minstd_rand engine{std::random_device{}()};
   const double factor = std::uniform_real_distribution<double>{0.75, 1.25}(engine);
-  return std::chrono::duration_cast<clock::duration>(delay * factor);
+  return scaled(delay, factor);
 }
 
 /// `first`, doubled for each failure after the first, up to `longest`.
 inline clock::duration backoff(int failures, clock::duration first, clock::duration longest) {
-  for (; failures > 1 && first < longest; --failures) first *= 2;
+  for (; failures > 1 && first < longest; --failures) first = scaled(first, 2);
   return jittered(std::min(first, longest));
 }
 

@@ -40,6 +40,8 @@ struct diagnose_options {
   clock::duration python_timeout = std::chrono::seconds{120};
   /// Whether to skip the two checks that run on the TPU, and so would end a job there.
   bool spare_tpu = false;
+  /// Whether it is a fault if no TPU is named and this machine belongs to none.
+  bool require_tpu = false;
 };
 
 /// How `diagnose` reaches the network.

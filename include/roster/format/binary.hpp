@@ -4,6 +4,7 @@
 
 #include <roster/format/cluster_def.hpp>
 #include <roster/format/detail/listed_job.hpp>
+#include <roster/listing.hpp>
 
 namespace roster::format {
 
@@ -15,7 +16,7 @@ struct binary {
     if (!spec) return spec.error();
     if (spec->empty()) return detail::invalid("it lists no jobs");
     if (auto own = detail::refuse_job_option(options); !own) return own.error();
-    return detail::admit(*spec, options.ports);
+    return listing::of(*spec, options.ports);
   }
 };
 

@@ -35,7 +35,7 @@ struct grpc_urls {
     for (auto url = detail::take_word(urls, separators); !url.empty();
          url = detail::take_word(urls, separators)) {
       if (!detail::starts_with(url, "grpc://")) {
-        return detail::invalid("bad URL ", detail::quote(url), ": write grpc://HOST:PORT");
+        return detail::invalid("bad URL ", detail::quote(url)).with_hint("write grpc://HOST:PORT");
       }
       const auto where = parse_address(url);
       if (!where) return where.error();

@@ -53,13 +53,14 @@ class host_list {
         const std::string_view key = take_field(word, "=");
         const auto value = parse_unsigned(word, 65535).value_or(0);
         if (value == 0 || (key != "slots" && key != "max_slots" && key != "max-slots")) {
-          return invalid("cannot read ", quote(item), "; write HOST slots=N, N from 1 to 65535");
+          return invalid("cannot read ", quote(item))
+              .with_hint("write HOST slots=N, N from 1 to 65535");
         }
         if (key == "slots") count = value;
       }
       // Bare words side by side are more likely a title or an /etc/hosts line than two hosts.
       if ((!first || !word.empty()) && !parse_address(text)) {
-        return invalid("cannot read ", quote(item), "; write one HOST or HOST:PORT a line");
+        return invalid("cannot read ", quote(item)).with_hint("write one HOST or HOST:PORT a line");
       }
       if (auto added = add_host(text, count); !added) return added;
     }
@@ -82,7 +83,7 @@ class host_list {
     if (auto fits = check_counts(1, tasks_.size() + count); !fits) return fits;
     bytes_ += std::uint64_t{count} * where->host.size();
     if (bytes_ > limits::document_bytes) {
-      return check_document_size(SIZE_MAX).error().within("the list with its slots written out");
+      return too_large_a_document().within("the list with its slots written out");
     }
     for (std::uint32_t slot = 0; slot < count; ++slot) {
       where->port = static_cast<std::uint16_t>(first_port + slot);

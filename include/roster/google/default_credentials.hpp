@@ -17,7 +17,8 @@ inline result<void> check_secret_path(std::string_view variable, const std::stri
   const bool plausible = value.size() <= 200 && !contains(value, "{") &&
                          (contains(value, "/") || ends_with(value, ".json"));
   if (plausible || ::access(value.c_str(), F_OK) == 0) return {};
-  return invalid(variable, " names no file; it must hold a path, not the file's content");
+  return invalid(variable, " names no file")
+      .with_hint("it must hold a path, not the file's content");
 }
 
 }  // namespace detail
@@ -37,7 +38,7 @@ struct credentials_file {
     if (!fields) return fields.error().within(path);
     auto token = detail::credential{*fields, wanted, ctx}.token();
     if (!token && token.error().code() == errc::absent) {
-      return detail::fail(errc::unauthenticated, path, ": ", token.error().message());
+      return detail::recoded(token.error(), errc::unauthenticated).within(path);
     }
     if (!token) return token.error().within(path);
     token->origin = detail::cat(path, " (", detail::json_text(*fields, "type"), ")");
@@ -79,11 +80,10 @@ class default_credentials {
     }
     auto token = metadata_tokens{}.fetch(wanted, ctx);
     if (token || token.error().code() != errc::absent) return token;
-    return detail::fail(
-        errc::unauthenticated,
-        "no Google credentials: run `gcloud auth application-default login`, or set "
-        "GOOGLE_APPLICATION_CREDENTIALS or CLOUDSDK_AUTH_ACCESS_TOKEN; ",
-        token.error().message());
+    return detail::fail(errc::unauthenticated, "no Google credentials: ", token.error().message())
+        .with_hint(
+            "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS or "
+            "CLOUDSDK_AUTH_ACCESS_TOKEN");
   }
 
  private:

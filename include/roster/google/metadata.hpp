@@ -74,9 +74,9 @@ inline net::call metadata_call(std::string_view path, const context& ctx, metada
     wanted.prepare = [](net::request&) -> result<void> {
       return detail::fail(errc::absent, detail::gce_check_is_disabled);
     };
-  } else if (!host.empty() && !parse_address(host, 80)) {
-    wanted.prepare = [host](net::request&) -> result<void> {
-      return parse_address(host, 80).error().within("GCE_METADATA_HOST");
+  } else if (const auto server = parse_address(host, 80); !host.empty() && !server) {
+    wanted.prepare = [fault = server.error()](net::request&) -> result<void> {
+      return fault.within("GCE_METADATA_HOST");
     };
   }
   // Off GCE nobody answers, and that must be learnt quickly; on GCE the network may still be

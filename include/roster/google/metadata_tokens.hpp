@@ -19,9 +19,9 @@ struct metadata_tokens {
         "instance/service-accounts/default/token?scopes=" + net::percent_encode(wanted.scope), ctx,
         [&reply](result<std::string> got) -> result<void> {
           if (!got && got.error().code() == errc::not_found) {
-            return error{errc::unauthenticated,
-                         "this VM has no service account; stop it and run `gcloud compute "
-                         "instances set-service-account VM --scopes=cloud-platform`"};
+            return error{errc::unauthenticated, "this VM has no service account"}.with_hint(
+                "stop it and run `gcloud compute instances set-service-account VM "
+                "--scopes=cloud-platform`");
           }
           if (!got) return got.error();
           reply = std::move(*got);

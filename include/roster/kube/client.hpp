@@ -139,7 +139,7 @@ class client {
       const error refused =
           detail::kube_refusal(reply, wanted, login_->config().namespace_name, login_->token());
       if (status != 401 || !login_->renew() || std::exchange(renewed, true)) return refused;
-      return error{refused.code(), refused.message(), true};
+      return detail::recoded(refused, refused.code(), true);
     };
     auto reply = net::fetch(transport_, std::move(attempt), with_proxy(ctx), options_.retry);
     if (!reply) return reply.error();

@@ -78,7 +78,7 @@ class batch {
 
   /// Queues a call.
   void add(call next) {
-    const auto due = clock::now() + next.delay;
+    const auto due = detail::from_now(next.delay);
     queued_.emplace(due, progress{std::move(next)});
   }
 
@@ -96,14 +96,14 @@ class batch {
     call wanted;
     int attempts = 0;
     int connect_failures = 0;
-    std::string last_failure{};
+    std::optional<error> last_failure{};
   };
   using inbox = std::deque<std::pair<std::size_t, result<response>>>;
 
   result<void> step() {
     if (!arrived_->empty()) return receive();
     const auto now = clock::now();
-    auto wake = std::min(now + cancellation_latency, ctx_.deadline());
+    auto wake = std::min(detail::after(now, cancellation_latency), ctx_.deadline());
     if (!queued_.empty() && flying_.size() < std::max<std::size_t>(policy_.concurrency, 1)) {
       const auto due = std::max(queued_.begin()->first, held_until_);
       if (due <= now) return launch();
@@ -174,11 +174,11 @@ class batch {
   void repeat(progress ended, const error& failure, clock::duration asked) {
     ctx_.log(log_level::debug,
              detail::cat(ended.wanted.purpose, ": ", failure.message(), "; trying again"));
-    ended.last_failure = failure.message();
+    ended.last_failure = failure;
     const auto now = clock::now();
     const auto due = [&](int failures, clock::duration first) {
-      return now + std::max(std::min(asked, policy_.longest_delay),
-                            detail::backoff(failures, first, policy_.longest_delay));
+      const auto pause = detail::backoff(failures, first, policy_.longest_delay);
+      return detail::after(now, std::max(std::min(asked, policy_.longest_delay), pause));
     };
     if (failure.code() != errc::rate_limited) {
       const auto again = due(ended.attempts, policy_.first_delay);
@@ -195,16 +195,18 @@ class batch {
     const progress* stuck = nullptr;
     const auto consider = [&stuck](const auto& calls) {
       for (const auto& [key, each] : calls) {
-        if (stuck == nullptr || (stuck->last_failure.empty() && !each.last_failure.empty())) {
+        if (stuck == nullptr || (!stuck->last_failure && each.last_failure)) {
           stuck = &each;
         }
       }
     };
     consider(flying_);
     consider(queued_);
-    const char* joint = stuck->last_failure.empty() ? "" : "; the last failure: ";
-    return detail::fail(stop.code(), stuck->wanted.purpose, ": ", stop.message(), joint,
-                        stuck->last_failure);
+    if (!stuck->last_failure) return stop.within(stuck->wanted.purpose);
+    const error& last = *stuck->last_failure;
+    return detail::hinted(detail::fail(stop.code(), stuck->wanted.purpose, ": ", stop.message(),
+                                       "; the last failure: ", last.message()),
+                          last.hint());
   }
 
   any_transport transport_;

@@ -58,7 +58,7 @@ inline result<std::vector<net::probe_result>> probe_all(const std::vector<addres
       const address& server = servers[began.size()];
       const auto now = clock::now();
       dialling.try_emplace(began.size(), io, server, lookups.look_up(server.host),
-                           std::min(timeout, ctx.deadline() - now));
+                           std::min(timeout, time_left(now, ctx.deadline())));
       began.push_back(now);
     }
     for (auto next = dialling.begin(); next != dialling.end();) {

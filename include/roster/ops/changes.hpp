@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/detail/renumber.hpp>
 #include <roster/resolution.hpp>
 
 namespace roster {
@@ -142,26 +143,10 @@ inline std::vector<member_change> changes_between(const resolution& before,
 inline result<resolution> keep_ranks(const resolution& before, resolution fresh,
                                      const std::vector<job_size>& full_sizes = {}) {
   const std::map<task_id, task_id> new_ids = detail::reseat(before, fresh, full_sizes);
-  const auto renumber = [&new_ids](const task_id& id) {
+  return detail::renumber(std::move(fresh), [&new_ids](const task_id& id) {
     const auto found = new_ids.find(id);
     return found != new_ids.end() ? found->second : id;
-  };
-  std::vector<job> jobs;
-  for (const job& listed : fresh.spec()) {
-    job& tasks = jobs.emplace_back(listed.name());
-    for (const task each : listed)
-      tasks.add(renumber({listed.name(), each.index}).index, each.address);
-  }
-  auto spec = cluster_spec::make(std::move(jobs));
-  if (!spec) return spec.error();
-  auto members = fresh.members();
-  for (member& each : members) each.task = renumber(each.task);
-  auto candidates = fresh.self_candidates();
-  for (task_id& id : candidates) id = renumber(id);
-  fresh.set_spec(std::move(*spec));
-  fresh.set_members(std::move(members));
-  fresh.set_self_candidates(std::move(candidates));
-  return fresh;
+  });
 }
 
 }  // namespace roster

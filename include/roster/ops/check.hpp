@@ -7,8 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include <roster/ops/detail/quorum_check.hpp>
+#include <roster/headcount.hpp>
+#include <roster/ops/describe_pending.hpp>
 #include <roster/ops/find_self.hpp>
+#include <roster/ops/quorum.hpp>
 
 namespace roster {
 
@@ -96,7 +98,7 @@ class cluster_checker {
     if (size("master") > 0) {
       findings_.push_back({false,
                            "\"master\" is a legacy role that TensorFlow's strategies refuse; "
-                           "--rename-job master=chief renames it"});
+                           "roster::rename_job(master, chief) renames it"});
     }
   }
 
@@ -105,7 +107,7 @@ class cluster_checker {
     if (found_.pending().empty()) return;
     findings_.push_back(
         {false, cat("not ready, and so left out: ", describe_pending(found_.pending()),
-                    "; --wait-for must count all that are to take part")});
+                    "; wait_options::quorums must count all that are to take part")});
   }
 
   void check_self(const self_options& options, const context& ctx) {

@@ -33,7 +33,7 @@ class self_search {
   result<void> hear_launcher(const context& ctx) {
     const auto starter = find_launcher(ctx);
     if (!starter) return starter.error();
-    if (!*starter || (*starter)->name == found_.launcher()) return {};
+    if (!*starter || has_heard_rank(found_, (*starter)->variable)) return {};
     if (auto own = check_rank_is_own(**starter, ctx); !own) return own;
     const auto launched = launched_tasks(found_, **starter);
     if (!launched) return overridable(launched.error().code(), launched.error().message());
@@ -95,7 +95,7 @@ class self_search {
   }
 
   static error overridable(errc code, const std::string& why) {
-    return fail(code, why, "; say which task this is with --task JOB:INDEX");
+    return fail(code, why).with_hint("say which task this is with self_options::task");
   }
 
   template <class Allows>
@@ -126,7 +126,7 @@ inline result<task_id> search_self(const resolution& found, const self_options& 
                                    const context& ctx) {
   if (options.task) {
     if (auto listed = check_membership(found.spec(), *options.task); !listed) {
-      return invalid(listed.error().message());
+      return recoded(listed.error(), errc::invalid_input);
     }
     return *options.task;
   }
@@ -142,6 +142,15 @@ inline result<task_id> search_self(const resolution& found, const self_options& 
   return search.verdict(match, ctx);
 }
 
+inline result<resolution> find_self_in(result<resolution> found, const self_options& options,
+                                       const context& ctx) {
+  if (!found) return found;
+  auto self = search_self(*found, options, ctx);
+  if (!self) return self.error();
+  found->set_self(std::move(*self));
+  return found;
+}
+
 }  // namespace detail
 
 /// `found` with this process's task set: from `options.task`, else the source's own word, else a
@@ -149,19 +158,29 @@ inline result<task_id> search_self(const resolution& found, const self_options& 
 /// task or several fit, and `errc::conflict` where two of these contradict each other.
 inline result<resolution> find_self(resolution found, const self_options& options = {},
                                     const context& ctx = {}) {
-  auto self = detail::search_self(found, options, ctx);
-  if (!self) return self.error();
-  found.set_self(std::move(*self));
-  return found;
+  return detail::find_self_in(std::move(found), options, ctx);
 }
 
+inline namespace ROSTER_DETAIL_MODE {
+
 /// The same for a fresh snapshot.
+///@{
 template <class Policy>
 result<resolution> find_self(resolver<Policy>& source, const self_options& options = {},
                              const context& ctx = {}) {
-  auto found = source.resolve(ctx);
-  if (!found) return found;
-  return find_self(std::move(*found), options, ctx);
+  return detail::find_self_in(source.resolve(ctx), options, ctx);
 }
+template <class Policy>
+result<resolution> find_self(const resolver<Policy>& source, const self_options& options = {},
+                             const context& ctx = {}) {
+  return detail::find_self_in(source.resolve(ctx), options, ctx);
+}
+template <class Policy>
+result<resolution> find_self(resolver<Policy>&& source, const self_options& options = {},
+                             const context& ctx = {}) {
+  return detail::find_self_in(source.resolve(ctx), options, ctx);
+}
+///@}
 
+}  // namespace ROSTER_DETAIL_MODE
 }  // namespace roster

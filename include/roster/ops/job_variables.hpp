@@ -10,7 +10,7 @@
 #include <roster/format/detail/json_value.hpp>
 #include <roster/format/json.hpp>
 #include <roster/format/shell.hpp>
-#include <roster/ops/detail/machine_match.hpp>
+#include <roster/ops/local_rank.hpp>
 #include <roster/scheduler/launcher.hpp>
 
 namespace roster {
@@ -40,7 +40,7 @@ struct placement {
   std::int32_t local_size = 0;
 };
 
-inline result<placement> place(const resolution& found, const task_id& self) {
+inline result<placement> place(const resolution& found) {
   const auto rank = found.rank();
   if (!rank) return rank.error();
   const auto leader = found.coordinator();
@@ -48,15 +48,8 @@ inline result<placement> place(const resolution& found, const task_id& self) {
   auto coordinator = parse_address(*leader);
   if (!coordinator) return coordinator.error();
 
-  placement own{std::move(*coordinator), *rank, *found.world_size()};
-  const std::string host = host_of(*found.spec().task_address(self.job, self.index));
-  for (const job* tasks : ranked_jobs(found.spec())) {
-    for (const task each : *tasks) {
-      if (tasks->name() == self.job && each.index == self.index) own.local_rank = own.local_size;
-      if (host_of(each.address) == host) ++own.local_size;
-    }
-  }
-  return own;
+  return placement{std::move(*coordinator), *rank, *found.world_size(), *local_rank(found),
+                   *local_world_size(found)};
 }
 
 /// Platforms put more in `TF_CONFIG`, such as `environment` and the `trial` of the task.
@@ -91,7 +84,7 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   if (!self) return error{errc::absent, "the job's variables need to know this process's task"};
   if (options.tasks_per_node < 1) return detail::invalid("tasks_per_node must be at least 1");
   const bool ranked = has_rank(self->job);
-  auto own = ranked ? detail::place(found, *self) : detail::placement{};
+  auto own = ranked ? detail::place(found) : detail::placement{};
   if (!own) return own.error();
   if (own->world_size % options.tasks_per_node != 0) {
     return detail::invalid(own->world_size, " ranks do not make whole nodes of ",

@@ -47,8 +47,8 @@ inline result<quorum> parse_quorum(std::string_view text) {
   const auto fewest = detail::parse_unsigned(detail::take_field(rest, ":"), INT32_MAX);
   const auto most = range ? detail::parse_unsigned(rest, INT32_MAX) : fewest;
   if (fewest && most && *fewest <= *most) return quorum::between(*fewest, *most, job_name);
-  return detail::invalid("cannot wait for ", detail::quote(text),
-                         "; write [JOB=]N, [JOB=]all, or [JOB=]MIN:MAX with MIN at most MAX");
+  return detail::invalid("cannot wait for ", detail::quote(text))
+      .with_hint("write [JOB=]N, [JOB=]all, or [JOB=]MIN:MAX with MIN at most MAX");
 }
 
 }  // namespace roster

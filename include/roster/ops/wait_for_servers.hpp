@@ -75,7 +75,7 @@ inline result<void> wait_for_servers(
     ctx.log(log_level::debug, detail::cat(summary, "; ", silent.front().why));
     if (on_progress) on_progress({ready, total, summary});
     detail::pause_until(
-        ctx, clock::now() + detail::backoff(round, milliseconds{100}, milliseconds{1000}));
+        ctx, detail::from_now(detail::backoff(round, milliseconds{100}, milliseconds{1000})));
     if (auto go = ctx.may_continue(); !go) return detail::report_silent(go.error(), silent, total);
   }
 }

@@ -33,12 +33,12 @@ struct watch_options {
 /// Receives a snapshot and how it differs from the one before. Returns whether to go on.
 using watch_handler = std::function<bool(const resolution&, const std::vector<member_change>&)>;
 
-/// Polls `source`, and calls `on_change` for the first snapshot and for each that differs, until it
-/// returns false. It fails on cancellation, at the context's deadline if there is one, and on an
-/// error that is not retryable before the first snapshot.
-template <class Policy>
-result<void> watch(resolver<Policy>& source, const watch_handler& on_change,
-                   const watch_options& options = {}, const context& ctx = {}) {
+namespace detail {
+inline namespace ROSTER_DETAIL_MODE {
+
+template <class Resolver>
+result<void> watch_resolver(Resolver& source, const watch_handler& on_change,
+                            const watch_options& options, const context& ctx) {
   resolution current = options.previous;
   bool first = true;
   for (int failures = 0;;) {
@@ -66,8 +66,35 @@ result<void> watch(resolver<Policy>& source, const watch_handler& on_change,
       }
     }
     const auto longest = std::max<clock::duration>(options.interval, std::chrono::minutes{1});
-    detail::pause_until(ctx, clock::now() + detail::backoff(failures, options.interval, longest));
+    pause_until(ctx, from_now(backoff(failures, options.interval, longest)));
   }
 }
 
+}  // namespace ROSTER_DETAIL_MODE
+}  // namespace detail
+
+inline namespace ROSTER_DETAIL_MODE {
+
+/// Polls `source`, and calls `on_change` for the first snapshot and for each that differs, until it
+/// returns false. It fails on cancellation, at the context's deadline if there is one, and on an
+/// error that is not retryable before the first snapshot.
+///@{
+template <class Policy>
+result<void> watch(resolver<Policy>& source, const watch_handler& on_change,
+                   const watch_options& options = {}, const context& ctx = {}) {
+  return detail::watch_resolver(source, on_change, options, ctx);
+}
+template <class Policy>
+result<void> watch(const resolver<Policy>& source, const watch_handler& on_change,
+                   const watch_options& options = {}, const context& ctx = {}) {
+  return detail::watch_resolver(source, on_change, options, ctx);
+}
+template <class Policy>
+result<void> watch(resolver<Policy>&& source, const watch_handler& on_change,
+                   const watch_options& options = {}, const context& ctx = {}) {
+  return detail::watch_resolver(source, on_change, options, ctx);
+}
+///@}
+
+}  // namespace ROSTER_DETAIL_MODE
 }  // namespace roster

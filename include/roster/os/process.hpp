@@ -10,80 +10,50 @@
 #include <vector>
 
 #include <roster/context.hpp>
+#include <roster/os/command.hpp>
 #include <roster/os/detail/child.hpp>
 
 namespace roster {
-namespace os {
-
-/// A program to run. No shell is involved.
-struct command {
-  /// A path, or a name to look for on the context's `PATH`.
-  std::string program;
-  /// The words after the program's name.
-  std::vector<std::string> arguments{};
-  /// Names and values, on top of this process's own variables.
-  std::vector<std::pair<std::string, std::string>> environment{};
-  /// All of its standard input.
-  std::string input{};
-  /// The bytes to keep of each output stream. The rest is read and dropped.
-  std::size_t output_limit = std::size_t{4} << 20U;
-};
-
-/// How a program ended, and what it wrote.
-struct process_outcome {
-  int status = 0;          ///< The exit status; -1 after a signal.
-  int signal = 0;          ///< The signal that ended it, or 0.
-  std::string out{};       ///< Its standard output.
-  std::string err{};       ///< Its standard error.
-  bool truncated = false;  ///< Whether either stream went past the limit.
-
-  /// Whether it exited with status 0.
-  bool ok() const noexcept { return status == 0; }
-
-  /// `exited with status 3` or `was ended by signal 9`.
-  std::string ending() const {
-    return signal != 0 ? detail::cat("was ended by signal ", signal)
-                       : detail::cat("exited with status ", status);
-  }
-};
-
-}  // namespace os
-
 namespace detail {
 
 class process_run {
  public:
   explicit process_run(const os::command& wanted) : wanted_{wanted}, unsent_{wanted.input} {}
 
-  result<void> start(const context& ctx) {
-    const auto path = find_program(wanted_.program, ctx);
-    if (!path) return path.error();
-    for (int number = 0; number < 3; ++number) {
-      auto opened = open_child_stream(number);
-      if (!opened) return opened.error();
-      streams_[number] = std::move(*opened);
-    }
-    // Python finds its installation through the first word, so that is the path that was found.
-    std::vector<std::string> words{*path};
-    words.insert(words.end(), wanted_.arguments.begin(), wanted_.arguments.end());
-    return child_.start(*path, std::move(words), environment_with(wanted_.environment), streams_);
-  }
-
-  result<os::process_outcome> finish(const context& ctx) {
+  result<os::process_outcome> run(const context& ctx) {
+    auto process = start(ctx);
+    if (!process) return process.error();
     for (;;) {
       if (auto go = ctx.may_continue(); !go) return go.error().within("running " + wanted_.program);
-      const auto status = child_.ending();
-      if (!status) return status.error();
+      const auto ending = process->ending();
+      if (!ending) return ending.error();
       feed();
       collect(streams_[1].ours, outcome_.out);
       collect(streams_[2].ours, outcome_.err);
       // The streams' end is not waited for: a daemon that the child started may hold them open.
-      if (*status) return conclude(**status);
+      if (const auto& ended = *ending) {
+        outcome_.status = ended->status;
+        outcome_.signal = ended->signal;
+        return std::move(outcome_);
+      }
       pause();
     }
   }
 
  private:
+  result<child> start(const context& ctx) {
+    child_plan plan;
+    for (int number = 0; number < 3; ++number) {
+      auto opened = open_child_stream(number);
+      if (!opened) return opened.error();
+      streams_[number] = std::move(*opened);
+      plan.streams[number] = streams_[number].theirs.get();
+    }
+    auto process = child::start(wanted_, plan, ctx);
+    for (child_stream& each : streams_) each.theirs = descriptor{};
+    return process;
+  }
+
   void feed() {
     descriptor& sink = streams_[0].ours;
     if (!sink) return;
@@ -115,16 +85,10 @@ class process_run {
     ::poll(wanted, 3, about_to_end ? 1 : static_cast<int>(cancellation_latency.count()));
   }
 
-  os::process_outcome conclude(int status) {
-    outcome_.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-    outcome_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    return std::move(outcome_);
-  }
-
   const os::command& wanted_;
   std::string_view unsent_;
   child_stream streams_[3];
-  child child_;
+
   os::process_outcome outcome_;
 };
 
@@ -136,9 +100,7 @@ namespace os {
 /// cancellation. Any exit status is a success here. A missing program is `errc::absent`.
 inline result<process_outcome> run(const command& wanted, const context& ctx = {}) {
   if (auto go = ctx.may_continue(); !go) return go.error().within("running " + wanted.program);
-  detail::process_run running{wanted};
-  if (auto started = running.start(ctx); !started) return started.error();
-  return running.finish(ctx.with_default_timeout());
+  return detail::process_run{wanted}.run(ctx.with_default_timeout());
 }
 
 }  // namespace os

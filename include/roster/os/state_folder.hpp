@@ -14,7 +14,8 @@ inline result<std::string> state_folder(const context& ctx = {}) {
   const auto state = ctx.env("XDG_STATE_HOME");
   if (state && detail::starts_with(*state, "/")) return *state + "/roster";
   if (const auto home = ctx.env("HOME")) return *home + "/.local/state/roster";
-  return error{errc::absent, "there is no folder to keep state in: set XDG_STATE_HOME or HOME"};
+  return error{errc::absent, "there is no folder to keep state in"}.with_hint(
+      "set XDG_STATE_HOME or HOME");
 }
 
 }  // namespace roster::os

@@ -3,17 +3,19 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include <roster/address.hpp>
 #include <roster/context.hpp>
 #include <roster/detail/text.hpp>
+#include <roster/scheduler/detail/launchers.hpp>
 
 namespace roster {
 
 /// What the program that started this process says of it. None of them gives a list of hosts.
 struct launcher {
-  std::string name;       ///< `torchrun`, `Open MPI`, `MPICH`, `Slurm` or `an Indexed Job`.
-  std::string variable;   ///< The variable that holds the rank.
+  std::string name;       ///< For people, such as `torchrun`, `Open MPI` or `Slurm`.
+  std::string variable;   ///< The variable that holds the rank. It tells the kinds apart.
   std::int32_t rank = 0;  ///< This process's number.
   /// The number of processes. An Indexed Job gives none, and its rank is an index within one job.
   std::optional<std::int32_t> size{};
@@ -22,40 +24,49 @@ struct launcher {
 namespace detail {
 
 /// A variable that holds a whole number, if it is set.
-inline result<std::optional<std::int32_t>> number_variable(const context& ctx, const char* name) {
+inline result<std::optional<std::int32_t>> number_variable(const context& ctx,
+                                                           std::string_view name) {
   const auto text = ctx.env(name);
   if (!text) return std::nullopt;
   if (const auto number = parse_index(trim(*text))) return number;
   return invalid(name, " is ", quote(*text), ", not a whole number from 0 to 2147483647");
 }
 
-/// The launcher that sets these two variables, if both are set.
-inline result<std::optional<launcher>> read_launcher(const context& ctx, const char* name,
-                                                     const char* rank_name, const char* size_name) {
-  if (!ctx.env(rank_name) || !ctx.env(size_name)) return std::nullopt;
-  const auto rank = number_variable(ctx, rank_name);
+/// What a launcher of this kind says, if its variables are set.
+inline result<std::optional<launcher>> read_launcher(const launcher_kind& kind,
+                                                     const context& ctx) {
+  const bool sized = !kind.size_variable.empty();
+  if (!ctx.env(kind.rank_variable) || (sized && !ctx.env(kind.size_variable))) return std::nullopt;
+  const auto rank = number_variable(ctx, kind.rank_variable);
   if (!rank) return rank.error();
-  const auto size = number_variable(ctx, size_name);
+  launcher found{std::string{kind.name}, std::string{kind.rank_variable}, rank->value_or(0)};
+  if (!sized) return found;
+
+  const auto size = number_variable(ctx, kind.size_variable);
   if (!size) return size.error();
-  if (**rank >= **size) {
-    return invalid(rank_name, " is ", **rank, ", but ", size_name, " is only ", **size);
+  found.size = *size;
+  if (found.rank >= found.size) {
+    return invalid(kind.rank_variable, " is ", found.rank, ", but ", kind.size_variable,
+                   " is only ", found.size.value_or(0));
   }
-  return launcher{name, rank_name, **rank, *size};
+  if (kind.lone_process_is_a_shell && found.size == 1) return std::nullopt;
+  return found;
 }
 
-/// The innermost launcher but for torchrun. MPI may run under Slurm, and either of them in a pod.
+/// The innermost launcher that is present, among the kinds that are `wanted`.
+template <class Wanted>
+result<std::optional<launcher>> first_launcher(const context& ctx, Wanted wanted) {
+  for (const launcher_kind& kind : launcher_kinds) {
+    if (!wanted(kind)) continue;
+    auto found = read_launcher(kind, ctx);
+    if (!found || found->has_value()) return found;
+  }
+  return std::nullopt;
+}
+
+/// The innermost launcher whose variables nothing else sets.
 inline result<std::optional<launcher>> find_outer_launcher(const context& ctx) {
-  auto found = read_launcher(ctx, "Open MPI", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE");
-  if (!found || *found) return found;
-  found = read_launcher(ctx, "MPICH", "PMI_RANK", "PMI_SIZE");
-  if (!found || *found) return found;
-  found = read_launcher(ctx, "Slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS");
-  // A step of one task is how Slurm gives out a shell.
-  if (!found || (*found && (*found)->size != 1)) return found;
-  const auto index = number_variable(ctx, "JOB_COMPLETION_INDEX");
-  if (!index) return index.error();
-  if (!*index) return std::nullopt;
-  return launcher{"an Indexed Job", "JOB_COMPLETION_INDEX", **index};
+  return first_launcher(ctx, [](const launcher_kind& kind) { return kind.proof_variable.empty(); });
 }
 
 /// Set beside `RANK`, to the `launcher_mark` of the launcher under which roster worked it out.
@@ -75,9 +86,7 @@ inline result<std::optional<launcher>> find_launcher(const context& ctx = {}) {
       return sound.error().within("MASTER_PORT");
     }
   }
-  auto innermost = detail::read_launcher(ctx, "torchrun", "RANK", "WORLD_SIZE");
-  if (!innermost || *innermost) return innermost;
-  return detail::find_outer_launcher(ctx);
+  return detail::first_launcher(ctx, [](const detail::launcher_kind&) { return true; });
 }
 
 }  // namespace roster

@@ -10,13 +10,14 @@
 
 namespace roster {
 
-/// Holds any policy, for programs that choose one at run time.
+/// Holds any policy, for programs that choose one at run time. As with `std::function`, a const one
+/// may still change what it holds, and is only as thread-safe as that.
 class any_policy {
  public:
   /// Takes over `policy`.
   template <class Policy,
             std::enable_if_t<is_policy_v<Policy> && !std::is_same_v<Policy, any_policy>, int> = 0>
-  any_policy(Policy policy) {
+  ROSTER_DETAIL_PER_MODE any_policy(Policy policy) {
     const auto held = std::make_shared<Policy>(std::move(policy));
     resolve_.assign([held](const context& ctx) { return held->resolve(ctx); });
     count_.assign([held](const context& ctx) { return take_headcount(*held, ctx); });
@@ -30,10 +31,12 @@ class any_policy {
   ///@}
 
   /// The policy's answer.
-  result<resolution> resolve(const context& ctx) { return resolve_(ctx); }
+  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
+    return resolve_(ctx);
+  }
 
   /// The policy's headcount.
-  result<headcount> count(const context& ctx) { return count_(ctx); }
+  ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const { return count_(ctx); }
 
  private:
   detail::callback<result<resolution>(const context&)> resolve_;

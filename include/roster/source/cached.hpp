@@ -1,14 +1,13 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include <roster/headcount.hpp>
 #include <roster/policy.hpp>
+#include <roster/source/detail/turnstile.hpp>
 
 namespace roster {
 
@@ -23,75 +22,51 @@ class cached {
   /// Keeps each answer of `policy` for `time_to_live`.
   template <class Rep, class Period>
   cached(Policy policy, std::chrono::duration<Rep, Period> time_to_live)
-      : state_{std::make_shared<state>(std::move(policy))}, time_to_live_{time_to_live} {}
+      : state_{std::make_shared<state>(std::move(policy))},
+        time_to_live_{detail::in_clock_units(time_to_live)} {}
 
   /// The remembered answer if it is young enough, else a fresh one.
-  result<resolution> resolve(const context& ctx) const {
-    if (auto known = remembered(ctx)) return std::move(*known);
-    const turn mine{*state_, ctx};
-    if (!mine.taken) return mine.taken.error();
-    // Whoever had the turn may have just fetched it.
-    if (auto known = remembered(ctx)) return std::move(*known);
-    auto fresh = state_->policy.resolve(ctx);
-    if (fresh) {
-      const std::lock_guard lock{state_->mutex};
-      state_->last = *fresh;
-      state_->fetched = clock::now();
-    }
-    return fresh;
+  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
+    if (const auto known = remembered(ctx)) return *known;
+    return state_->turns.pass(ctx, [&]() -> result<resolution> {
+      // Whoever had the turn may have just fetched it.
+      if (const auto known = remembered(ctx)) return *known;
+      auto fresh = state_->policy.resolve(ctx);
+      if (fresh) remember(std::make_shared<const resolution>(*fresh));
+      return fresh;
+    });
   }
 
   /// A fresh headcount.
-  result<headcount> count(const context& ctx) const {
-    const turn mine{*state_, ctx};
-    if (!mine.taken) return mine.taken.error();
-    return take_headcount(state_->policy, ctx);
+  ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const {
+    return state_->turns.pass(ctx, [&] { return take_headcount(state_->policy, ctx); });
   }
 
  private:
   struct state {
     explicit state(Policy source) : policy{std::move(source)} {}
 
-    std::mutex mutex;
-    std::condition_variable freed;
-    bool busy = false;
-    std::optional<resolution> last;
-    clock::time_point fetched;
-    Policy policy;  // It belongs to whoever has the turn; the rest is under the mutex.
+    detail::turnstile turns;
+    Policy policy;  // It belongs to whoever has the turn.
+
+    std::mutex mutex;  // For the rest.
+    std::shared_ptr<const resolution> last;
+    clock::time_point stale_at;
   };
 
-  // A lock that gives up on cancellation or at the deadline.
-  struct turn {
-    turn(state& wanted, const context& ctx) : shared{wanted} {
-      std::unique_lock lock{shared.mutex};
-      while (shared.busy) {
-        taken = ctx.may_continue();
-        if (!taken) return;
-        shared.freed.wait_for(lock, cancellation_latency);
-      }
-      shared.busy = true;
-    }
-    turn(const turn&) = delete;
-    turn& operator=(const turn&) = delete;
-    ~turn() {
-      if (!taken) return;
-      const std::lock_guard lock{shared.mutex};
-      shared.busy = false;
-      shared.freed.notify_one();
-    }
-
-    state& shared;
-    result<void> taken;
-  };
-
-  std::optional<resolution> remembered(const context& ctx) const {
+  std::shared_ptr<const resolution> remembered(const context& ctx) const {
     const std::lock_guard lock{state_->mutex};
-    if (ctx.waiting() || clock::now() - state_->fetched >= time_to_live_) return std::nullopt;
-    return state_->last;
+    return ctx.waiting() || clock::now() >= state_->stale_at ? nullptr : state_->last;
+  }
+
+  void remember(std::shared_ptr<const resolution> fresh) const {
+    const std::lock_guard lock{state_->mutex};
+    state_->last = std::move(fresh);
+    state_->stale_at = detail::from_now(time_to_live_);
   }
 
   std::shared_ptr<state> state_;
-  std::chrono::duration<double> time_to_live_;  // A "for ever" of hours overflows the clock's unit.
+  clock::duration time_to_live_;
 };
 
 }  // namespace roster

@@ -48,11 +48,12 @@ class detected {
     if (!starter) return starter.error();
     if (*starter) {
       return detail::fail(errc::absent, (*starter)->name,
-                          " gives this process a rank but no list of hosts; name a source of "
-                          "them, such as file:HOSTFILE or static:HOST,HOST");
+                          " gives this process a rank but no list of hosts")
+          .with_hint("name a source of them, such as roster::file or roster::static_list");
     }
     return detail::fail(errc::absent, "the environment names no cluster (", found.error().message(),
-                        "); name a source, such as file:PATH or gce:ZONE/GROUP");
+                        ")")
+        .with_hint("name a source, such as roster::file or roster::gce");
   }
 
  private:

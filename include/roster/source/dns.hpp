@@ -1,16 +1,15 @@
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include <roster/context.hpp>
-#include <roster/detail/name_order.hpp>
-#include <roster/format/detail/listed_job.hpp>
+#include <roster/listing.hpp>
 #include <roster/net/detail/dns_records.hpp>
 #include <roster/source/dns_options.hpp>
 
@@ -32,10 +31,7 @@ class dns {
     }
     const auto records = await(asked->host, ctx.with_default_timeout());
     if (!records) return records.error();
-    auto found = assemble(*records, asked->port);
-    if (!found) return found.error().within("the records of " + asked->host);
-    found->set_origin("the DNS name " + asked->host);
-    return found;
+    return assemble(*records, *asked);
   }
 
  private:
@@ -65,18 +61,19 @@ class dns {
     return *lookup.answer();
   }
 
-  result<resolution> assemble(const std::vector<std::string>& records, std::uint16_t port) const {
-    std::vector<std::string> addresses;
+  result<resolution> assemble(const std::vector<std::string>& records, const address& asked) const {
+    listing members{"the DNS name " + asked.host};
+    std::set<std::string> seen;
     for (const std::string& each : records) {
-      const auto where = parse_address(detail::to_lower(each), port);
-      if (!where) return error{errc::bad_reply, where.error().message()};
-      addresses.push_back(to_string(*where));
+      const auto where = parse_address(detail::to_lower(each), asked.port);
+      if (!where) {
+        return detail::recoded(where.error(), errc::bad_reply)
+            .within("the records of " + asked.host);
+      }
+      const std::string text = to_string(*where);
+      if (seen.insert(text).second) members.add({text, {}, {}, false, options_.job});
     }
-    std::sort(addresses.begin(), addresses.end(), [this](const auto& a, const auto& b) {
-      return options_.order == member_order::name ? detail::name_less(a, b) : a < b;
-    });
-    addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
-    return detail::resolution_of(job{options_.job, addresses});
+    return members.finish(options_.order);
   }
 
   dns_options options_;

@@ -4,8 +4,10 @@
 #include <utility>
 
 #include <roster/context.hpp>
+#include <roster/detail/exception_mode.hpp>
 #include <roster/format/read_options.hpp>
 #include <roster/resolution.hpp>
+#include <roster/source/detail/format_check.hpp>
 
 namespace roster {
 
@@ -13,13 +15,15 @@ namespace roster {
 /// `env<format::json>{"TF_CONFIG"}`.
 template <class Format>
 class env {
+  static_assert(detail::require_format<const Format>());
+
  public:
   /// Reads the variable `name`.
   explicit env(std::string name, read_options options = {}, Format format = {})
       : name_{std::move(name)}, options_{std::move(options)}, format_{std::move(format)} {}
 
   /// The cluster in the variable now; `errc::absent` if it is unset or empty.
-  result<resolution> resolve(const context& ctx) const {
+  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
     const auto value = ctx.env(name_);
     if (!value) return detail::fail(errc::absent, name_, " is not set");
     auto found = format_.read(*value, options_);

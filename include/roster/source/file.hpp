@@ -1,55 +1,51 @@
 #pragma once
 
-#include <sys/stat.h>
-
-#include <optional>
 #include <string>
 #include <utility>
 
 #include <roster/context.hpp>
+#include <roster/detail/exception_mode.hpp>
 #include <roster/format/read_options.hpp>
-#include <roster/os/read_file.hpp>
 #include <roster/resolution.hpp>
+#include <roster/source/detail/file_reader.hpp>
+#include <roster/source/detail/format_check.hpp>
 
 namespace roster {
 
 /// The policy for a file in a given format, as in `file<format::hosts>{"hosts.txt"}`.
 template <class Format>
 class file {
+  static_assert(detail::require_format<Format>());
+
  public:
   /// Reads `path`; `-` is standard input.
   explicit file(std::string path, read_options options = {}, Format format = {})
-      : path_{std::move(path)}, options_{std::move(options)}, format_{std::move(format)} {}
+      : reader_{std::move(path)}, options_{std::move(options)}, format_{std::move(format)} {}
 
   /// The cluster in the file now; `errc::absent` if there is no such file. A pipe can be read only
   /// once, so what it gave is remembered.
-  result<resolution> resolve(const context& ctx) {
-    const std::string name = path_ == "-" ? "standard input" : path_;
-    auto bytes = read(ctx);
+  ///@{
+  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) { return read(*this, ctx); }
+  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
+    static_assert(detail::require_format<const Format>());
+    return read(*this, ctx);
+  }
+  ///@}
+
+ private:
+  template <class MaybeConst>
+  ROSTER_DETAIL_PER_MODE static result<resolution> read(MaybeConst& self, const context& ctx) {
+    auto bytes = self.reader_.read(ctx);
     if (!bytes) return bytes.error();
-    auto found = format_.read(*bytes, options_);
-    if (!found) return found.error().within(name);
-    found->set_origin(name);
+    auto found = self.format_.read(*bytes, self.options_);
+    if (!found) return found.error().within(self.reader_.name());
+    found->set_origin(self.reader_.name());
     return found;
   }
 
- private:
-  result<std::string> read(const context& ctx) {
-    if (piped_) return *piped_;
-    auto bytes = path_ == "-" ? os::read_standard_input(ctx) : os::read_file(path_, ctx);
-    if (bytes && (path_ == "-" || !is_regular())) piped_ = *bytes;
-    return bytes;
-  }
-
-  bool is_regular() const {
-    struct stat status {};
-    return ::stat(path_.c_str(), &status) != 0 || S_ISREG(status.st_mode);
-  }
-
-  std::string path_;
+  detail::file_reader reader_;
   read_options options_;
   Format format_;
-  std::optional<std::string> piped_;
 };
 
 }  // namespace roster

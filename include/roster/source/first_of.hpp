@@ -19,35 +19,47 @@ class first_of {
   explicit first_of(Parts... parts) : parts_{std::move(parts)...} {}
 
   /// The first source's answer; `errc::absent`, with each one's reason, if none is there.
-  result<resolution> resolve(const context& ctx) {
-    return first<resolution>(ctx, [&ctx](auto& policy) { return policy.resolve(ctx); });
+  ///@{
+  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) {
+    return first(parts_, detail::ask_to_resolve{}, ctx);
   }
+  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
+    return first(parts_, detail::ask_to_resolve{}, ctx);
+  }
+  ///@}
 
   /// The first source's headcount.
-  result<headcount> count(const context& ctx) {
-    return first<headcount>(ctx, [&ctx](auto& policy) { return take_headcount(policy, ctx); });
+  ///@{
+  ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) {
+    return first(parts_, detail::ask_to_count{}, ctx);
   }
+  ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const {
+    return first(parts_, detail::ask_to_count{}, ctx);
+  }
+  ///@}
 
  private:
-  template <class Answer, class Ask>
-  result<Answer> first(const context& ctx, Ask ask) {
+  template <class MaybeConst, class Ask, class Answer = typename Ask::answer>
+  static result<Answer> first(MaybeConst& parts, Ask ask, const context& ctx) {
     std::optional<result<Answer>> chosen;
     std::string reasons;
+    std::string hint;
     bool may_appear = false;
-    detail::visit_parts(parts_, [&](auto& policy) {
-      auto answer = ask(policy);
+    detail::visit_parts(parts, [&](auto& policy) {
+      auto answer = ask(policy, ctx);
       if (answer || answer.error().code() != errc::absent) {
         chosen.emplace(std::move(answer));
         return false;
       }
       ctx.log(log_level::debug, detail::cat("passing over a source: ", answer.error().message()));
       reasons += detail::cat(reasons.empty() ? "" : "; ", answer.error().message());
+      if (hint.empty()) hint = answer.error().hint();
       may_appear = may_appear || answer.error().retryable();
       return true;
     });
     if (chosen) return std::move(*chosen);
-    return error{errc::absent, reasons.empty() ? "no source is given" : std::move(reasons),
-                 may_appear};
+    if (reasons.empty()) reasons = "no source is given";
+    return detail::hinted({errc::absent, std::move(reasons), may_appear}, hint);
   }
 
   std::tuple<Parts...> parts_;

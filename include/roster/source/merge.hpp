@@ -20,29 +20,39 @@ class merge {
   explicit merge(Parts... parts) : parts_{std::move(parts)...} {}
 
   /// The union, or a part's failure; `errc::absent` only if every part is absent.
-  result<resolution> resolve(const context& ctx) {
-    return unite<resolution>([&ctx](auto& policy) { return policy.resolve(ctx); });
+  ///@{
+  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) {
+    return unite(parts_, detail::ask_to_resolve{}, ctx);
   }
+  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
+    return unite(parts_, detail::ask_to_resolve{}, ctx);
+  }
+  ///@}
 
   /// The sum of the parts' headcounts.
-  result<headcount> count(const context& ctx) {
-    return unite<headcount>([&ctx](auto& policy) { return take_headcount(policy, ctx); });
+  ///@{
+  ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) {
+    return unite(parts_, detail::ask_to_count{}, ctx);
   }
+  ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const {
+    return unite(parts_, detail::ask_to_count{}, ctx);
+  }
+  ///@}
 
  private:
-  template <class Answer, class Ask>
-  result<Answer> unite(Ask ask) {
+  template <class MaybeConst, class Ask, class Answer = typename Ask::answer>
+  static result<Answer> unite(MaybeConst& parts, Ask ask, const context& ctx) {
     std::vector<Answer> answers;
     std::optional<error> failure;
-    detail::visit_parts(parts_, [&](auto& policy) {
-      auto answer = ask(policy);
+    detail::visit_parts(parts, [&](auto& policy) {
+      auto answer = ask(policy, ctx);
       if (answer) answers.push_back(std::move(*answer));
       const bool broken = !answer && answer.error().code() != errc::absent;
       if (!answer && (broken || !failure)) failure = answer.error();
       return !broken;
     });
     if (failure && failure->code() == errc::absent && !answers.empty()) {
-      return error{errc::not_found, failure->message(), failure->retryable()};
+      return detail::recoded(*failure, errc::not_found, failure->retryable());
     }
     if (failure) return *failure;
     if (answers.empty()) return error{errc::absent, "no source is given"};

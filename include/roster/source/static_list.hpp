@@ -1,12 +1,15 @@
 #pragma once
 
 #include <initializer_list>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <roster/address.hpp>
 #include <roster/context.hpp>
-#include <roster/format/detail/listed_job.hpp>
+#include <roster/format/read_options.hpp>  // Released programs get it through this header.
+#include <roster/listing.hpp>
 
 namespace roster {
 
@@ -26,15 +29,39 @@ class static_list {
   /// From a spec.
   explicit static_list(const cluster_spec& spec) : jobs_(spec.begin(), spec.end()) {}
 
+  /// Addresses without a job's name do not compile. They are not taken for workers, because
+  /// `{"ps", "oak:2222"}` would then be a cluster of two hosts.
+  ///@{
+  template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view>, int> = 0>
+  static_list(std::initializer_list<Text> /*addresses*/) {
+    refuse_bare_addresses<Text>();
+  }
+  template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view>, int> = 0>
+  static_list(std::initializer_list<Text[1]> /*one_address*/) {
+    refuse_bare_addresses<Text>();
+  }
+  template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view>, int> = 0>
+  explicit static_list(const std::vector<Text>& /*addresses*/) {
+    refuse_bare_addresses<Text>();
+  }
+  ///@}
+
   /// The jobs, with every address checked and in the form `host:port`.
   result<resolution> resolve(const context& /*ctx*/) const {
-    auto found = detail::admit(jobs_, ports_);
+    auto found = listing::of(jobs_, ports_);
     if (!found) return found.error().within("static list");
     found->set_origin("a static list");
     return found;
   }
 
  private:
+  template <class Text>
+  static void refuse_bare_addresses() {
+    static_assert(sizeof(Text) == 0,
+                  "a roster::static_list needs a job's name before its addresses, as in "
+                  "static_list{{\"worker\", {\"oak:2222\", \"fir:2222\"}}}");
+  }
+
   std::vector<job> jobs_;
   default_ports ports_;
 };

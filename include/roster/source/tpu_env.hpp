@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <roster/format/detail/listed_job.hpp>
 #include <roster/google/detail/tpu/tpu_workers.hpp>
 
 namespace roster {

@@ -104,7 +104,8 @@ inline result<json_object> read_backup_envelope(std::string_view bytes) {
   if (!version) return invalid(R"(the backup's "version" is not a whole number)");
   if (*version == world_size_backup::version) return root;
   return fail(errc::unsupported, "the backup's version is ", *version, ", and this roster reads ",
-              world_size_backup::version, "; use a later release");
+              world_size_backup::version)
+      .with_hint("use a later release");
 }
 
 }  // namespace detail

@@ -67,8 +67,8 @@ class script_template {
       // No shell can expand that, so it is a template for Python with a mistake in it.
       if (const auto at = text->find("${{"); at != std::string_view::npos) {
         return detail::fail(scanned.error().code(), scanned.error().message(), " (the ${{ on line ",
-                            detail::line_at(*text, at),
-                            " marks the template as Python's; --template-syntax decides)");
+                            detail::line_at(*text, at), " marks the template as Python's)")
+            .with_hint("roster::template_syntax decides");
       }
       std::string_view why = scanned.error().message();
       not_python = detail::take_field(why, ":");
@@ -103,7 +103,8 @@ class script_template {
     out += script_.tail;
     if (out.size() <= largest_script) return out;
     return detail::fail(errc::limit_exceeded, "the script is larger than the limit of ",
-                        largest_script, " bytes; let it download the rest");
+                        largest_script, " bytes")
+        .with_hint("let it download the rest");
   }
 
  private:
@@ -132,7 +133,7 @@ class script_template {
   void warn(const detail::short_list& lines, std::string_view reading) {
     if (lines.empty()) return;
     warnings_.push_back(detail::cat("line ", lines.str(), ": ", reading,
-                                    "; decide with --template-syntax python or shell"));
+                                    "; decide with roster::template_syntax python or shell"));
   }
 
   static result<void> check_text(std::string_view text) {
@@ -140,7 +141,8 @@ class script_template {
     if (detail::trim(text).empty()) return detail::invalid("the template is empty");
     for (std::size_t line = 1; !text.empty(); ++line) {
       if (!detail::is_utf8(detail::take_field(text, "\n"))) {
-        return detail::invalid("line ", line, ": not UTF-8; save the template as UTF-8");
+        return detail::invalid("line ", line, ": not UTF-8")
+            .with_hint("save the template as UTF-8");
       }
     }
     return {};

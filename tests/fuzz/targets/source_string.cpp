@@ -1,4 +1,4 @@
-#include "sources/source_string.hpp"
+#include "source_string.hpp"
 
 #include "fuzz/target.hpp"
 

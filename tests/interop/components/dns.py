@@ -30,11 +30,12 @@ class Dns:
         self._log = log
         self._server = None
 
-    def serve(self, addresses=None, srv=None):
+    def serve(self, addresses=None, srv=None, forward=None):
         """Replaces all records.
 
         `addresses` maps a name to IPv4 and IPv6 addresses, for A and AAAA records. `srv` maps
         a name to tuples of (target, port), to which a priority and a weight may be added.
+        `forward` maps a domain to the loopback port of the server that is asked about it.
         """
         options = [
             f"--host-record={name},{ipaddress.ip_address(address)}"
@@ -45,6 +46,7 @@ class Dns:
             for name, records in (srv or {}).items()
             for record in records
         ]
+        options += [f"--server=/{name}/127.0.0.1#{port}" for name, port in (forward or {}).items()]
         self.stop()
         self._server = start_dnsmasq(self._processes, "127.0.0.1", self._log, options)
 

@@ -46,7 +46,8 @@ BOOST_AUTO_TEST_CASE(each_cause_of_a_hang_is_found) {
 }
 
 BOOST_AUTO_TEST_CASE(the_legacy_master_is_a_warning) {
-  finds(findings(listed({{"master", {"oak:70"}}, {"worker", {"fir:70"}}})), "master=chief", false);
+  finds(findings(listed({{"master", {"oak:70"}}, {"worker", {"fir:70"}}})),
+        "rename_job(master, chief)", false);
 }
 
 BOOST_AUTO_TEST_CASE(members_that_are_not_ready_are_a_warning) {

@@ -48,8 +48,9 @@ BOOST_AUTO_TEST_CASE(a_namesake_in_another_domain_does_not_match) {
 }
 
 BOOST_AUTO_TEST_CASE(no_match_or_several_is_explained) {
-  fails(on_fir(workers("oak,elm")), errc::not_found, {"fir", "192.0.2.5", "--task"});
-  fails(on_fir(workers("fir:1,oak,fir:2")), errc::not_found, {"worker:0, worker:2", "--task"});
+  fails(on_fir(workers("oak,elm")), errc::not_found, {"fir", "192.0.2.5", "self_options::task"});
+  fails(on_fir(workers("fir:1,oak,fir:2")), errc::not_found,
+        {"worker:0, worker:2", "self_options::task"});
 }
 
 BOOST_AUTO_TEST_CASE(a_given_task_overrides_all_but_must_exist) {

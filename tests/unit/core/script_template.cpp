@@ -66,7 +66,7 @@ BOOST_AUTO_TEST_CASE(mistakes_name_their_line) {
   }
   const std::string stray = "${{HOME}} {rank_arg}\n{port}";
   test::fails(script_template::parse(stray), errc::invalid_input,
-              {"line 2", "{port}", "${{ on line 1", "--template-syntax"});
+              {"line 2", "{port}", "${{ on line 1", "roster::template_syntax"});
   const auto meant = script_template::parse(stray + "{host_arn}", roster::template_syntax::shell);
   BOOST_TEST(
       roster::detail::contains(test::must(meant).warnings().at(0), "line 2: what looks like"));

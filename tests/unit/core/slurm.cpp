@@ -43,11 +43,14 @@ BOOST_AUTO_TEST_CASE(node_lists_keep_zeros_order_and_repeats) {
   BOOST_TEST(expanded("").empty());
 }
 
-BOOST_AUTO_TEST_CASE(bad_lists_are_refused) {
-  for (const char* list : {"n[3-1]", "n[]", "n[a-c]", "n[1-2", "n1]", "n[1,]", "n[1-]", "n[-1]",
-                           "n[[1]]", "n[1-2-3]"}) {
-    test::fails(roster::expand_slurm_nodes(list), errc::invalid_input, {list});
-  }
+const std::string_view bad_node_lists[] = {"n[3-1]", "n[]",   "n[a-c]", "n[1-2",  "n1]",
+                                           "n[1,]",  "n[1-]", "n[-1]",  "n[[1]]", "n[1-2-3]"};
+
+BOOST_DATA_TEST_CASE(a_bad_node_list_is_quoted, bad_node_lists, list) {
+  test::fails(roster::expand_slurm_nodes(list), errc::invalid_input, {list});
+}
+
+BOOST_AUTO_TEST_CASE(other_bad_lists_are_refused) {
   test::fails(roster::expand_slurm_nodes("n[1-65537]"), errc::limit_exceeded, {"65536"});
   test::fails(roster::expand_slurm_nodes("a[1-9999]b[1-9999]"), errc::limit_exceeded, {"262144"});
   test::fails(roster::expand_slurm_nodes(std::string(254, 'n')), errc::limit_exceeded, {"253"});
@@ -118,7 +121,7 @@ BOOST_AUTO_TEST_CASE(variables_must_agree) {
   test::fails(on_port_70(step("a;b", "1", 1, 0)), errc::invalid_input, {"a;b"});
   test::fails(on_port_70(step("a", "3000000", 3000000, 0)), errc::limit_exceeded);
   test::fails(roster::slurm{{"worker", {}, {65535}}}.resolve(step("a", "2", 2, 0)),
-              errc::invalid_input, {"--port"});
+              errc::invalid_input, {"slurm_options::ports"});
 }
 
 BOOST_AUTO_TEST_CASE(jobs_take_ranks_in_the_order_written) {

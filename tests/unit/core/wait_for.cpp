@@ -146,10 +146,28 @@ BOOST_AUTO_TEST_CASE(cancellation_ends_a_long_pause) {
   other.join();
 }
 
-BOOST_AUTO_TEST_CASE(a_bad_quorum_is_quoted) {
-  for (const std::string_view text : {"", "-1", "3:2", "1:", "ps=", "x", "1:2:3", "99999999999"}) {
-    fails(roster::parse_quorum(text), errc::invalid_input, {text});
-  }
+const std::string_view bad_quorums[] = {"", "-1", "3:2", "1:", "ps=", "x", "1:2:3", "99999999999"};
+
+BOOST_DATA_TEST_CASE(a_bad_quorum_is_quoted, bad_quorums, text) {
+  fails(roster::parse_quorum(text), errc::invalid_input, {text});
+}
+
+BOOST_AUTO_TEST_CASE(a_timeout_keeps_the_hint_of_the_last_failure) {
+  const sequence source{error{errc::not_ready, "stopped"}.with_hint("start it")};
+  BOOST_TEST(test::hint_of(wait_on(source, until("1"), 300ms)) == "start it");
+}
+
+BOOST_AUTO_TEST_CASE(members_settle_by_the_times_of_the_counts_alone) {
+  const auto options = until("1:3", 30s);
+  roster::detail::wait_judge judge{options};
+  const auto met = [&judge](std::string_view hosts, roster::clock::duration time) {
+    return judge.observe(headcount_of(workers(hosts)), roster::clock::time_point{time}).has_value();
+  };
+  BOOST_TEST(!met("a,b", 0s));
+  BOOST_TEST(!met("a,c", 29s));
+  BOOST_TEST(!met("a,c", 58s));
+  BOOST_TEST(met("a,c", 59s));
+  BOOST_TEST(met("a,c,d", 60s));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

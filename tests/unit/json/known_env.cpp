@@ -48,7 +48,7 @@ BOOST_AUTO_TEST_CASE(nothing_found_says_what_was_looked_for) {
   fails(detect({{"SLURM_JOB_ID", "77"}}), errc::absent,
         {"TF_CONFIG", "SLURM_STEP_NODELIST", "name a source"});
   fails(detect({{"OMPI_COMM_WORLD_RANK", "1"}, {"OMPI_COMM_WORLD_SIZE", "2"}}), errc::absent,
-        {"Open MPI", "no list of hosts", "file:"});
+        {"Open MPI", "no list of hosts", "roster::file"});
 }
 
 BOOST_AUTO_TEST_CASE(sagemakers_order_is_kept) {

@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(pods_that_are_no_members_keep_their_places) {
              pod("e", "10.0.0.5", R"("ownerReferences":[{}])", "Failed"), pod("f", "10.0.0.6")})}};
   const auto found = test::must(here.resolve());
   BOOST_TEST(test::show(found) == "worker(1=10.0.0.2:70 4=10.0.0.6:70)");
-  BOOST_TEST(roster::detail::describe_pending(found.pending()) ==
+  BOOST_TEST(roster::describe_pending(found.pending()) ==
              "1 Failed (e), 1 Pending (a), 1 Succeeded (c), 1 Terminating (d)");
 }
 
@@ -133,7 +133,7 @@ BOOST_AUTO_TEST_CASE(indices_come_from_old_and_new_controllers) {
 
 BOOST_AUTO_TEST_CASE(clashing_indices_suggest_a_job_label) {
   in_pod here{{page({pod("p", "10.0.0.1", indexed(0, "ps")), pod("w", "10.0.0.2", indexed(0))})}};
-  test::fails(here.resolve(), errc::conflict, {"p and w", "--job-label"});
+  test::fails(here.resolve(), errc::conflict, {"p and w", "kubernetes_options::job_label"});
   here.options.job_label = "role";
   BOOST_TEST(test::show(here.resolve()) == "ps(0=10.0.0.1:70) worker(0=10.0.0.2:70)");
   here.replies = {page({pod("w", "10.0.0.2", indexed(0)), pod("stray", "10.0.0.3")})};

@@ -40,13 +40,9 @@ inline std::string describe_time(clock::duration time) {
   return ms < 1000 ? cat(ms, " ms") : cat(ms / 1000, ".", ms % 1000 / 100, " s");
 }
 
-/// The advice that ends a message after a semicolon, else `fallback`.
-inline std::string advice_in(std::string_view message, std::string_view fallback) {
-  const std::size_t joint = message.rfind("; ");
-  if (joint == std::string_view::npos) return std::string{fallback};
-  std::string_view advice = message.substr(joint + 2);
-  if (ends_with(advice, ")") && !contains(advice, "(")) advice.remove_suffix(1);
-  return std::string{advice};
+/// The error's own fix, else `fallback`.
+inline std::string hint_or(const error& cause, std::string_view fallback) {
+  return cause.hint().empty() ? std::string{fallback} : cause.hint();
 }
 
 /// A failed check from a library error.
@@ -58,9 +54,11 @@ inline check_outcome failed(const error& cause, std::string_view fallback_fix) {
                     "run `gcloud auth application-default login`, set "
                     "GOOGLE_APPLICATION_CREDENTIALS, or give the VM a service account");
     case errc::permission_denied:
-      return failed(said, advice_in(said, "enable the API, and grant the permission named"));
+      return failed(said, hint_or(cause, "enable the API, and grant the permission named"));
     case errc::untrusted:
-      return failed(said, "behind a proxy that inspects TLS, give its authority with --ca-file");
+      return failed(said,
+                    "behind a proxy that inspects TLS, give its authority with "
+                    "google::client_options::ca_file");
     case errc::unreachable:
     case errc::unavailable:
     case errc::timeout:

@@ -72,13 +72,18 @@ struct tpu_findings {
 
 class tpu_examiner {
  public:
-  tpu_examiner(const tpu_options& options, const diagnose_tools& tools, diagnostics_report& report)
-      : options_{options}, finder_{options, tools.transport, tools.tokens}, report_{report} {}
+  tpu_examiner(const diagnose_options& options, const diagnose_tools& tools,
+               diagnostics_report& report)
+      : options_{options.tpu},
+        required_{options.require_tpu || !options.tpu.name.empty()},
+        finder_{options.tpu, tools.transport, tools.tokens},
+        report_{report} {}
 
   tpu_findings run(const context& ctx) && {
     auto chosen = choose_tpu(options_, ctx);
     if (!chosen) {
-      found_.state = failed(chosen.error(), "correct the variable, or give --tpu-name");
+      found_.state =
+          failed(chosen.error(), "correct the variable, or give diagnose_options::tpu.name");
     } else {
       found_.state = chosen->needs_api() ? ask_api(*chosen, ctx) : read_hosts(*chosen, ctx);
     }
@@ -91,9 +96,9 @@ class tpu_examiner {
 
  private:
   check_outcome read_hosts(const tpu_choice& chosen, const context& ctx) {
-    constexpr const char* name_it = "name the TPU with --tpu-name";
+    constexpr const char* name_it = "name the TPU with diagnose_options::tpu.name";
     auto workers = finder_.without_api(chosen, ctx);
-    if (!workers && workers.error().code() == errc::absent && options_.name.empty()) {
+    if (!workers && workers.error().code() == errc::absent && !required_) {
       return skipped("no TPU is named, and this machine belongs to none");
     }
     if (!workers) return failed(workers.error(), name_it);
@@ -113,15 +118,19 @@ class tpu_examiner {
     if (!token || !located) {
       found_.credentials = judge_credentials(token, "TPU", error_of(located));
       if (!token || blocks_credentials(located.error())) return skipped(credentials_failed);
-      return failed(located.error(), "give --tpu-name, --zone and --project");
+      return failed(located.error(),
+                    "give diagnose_options::tpu.name, diagnose_options::tpu.zone and "
+                    "diagnose_options::tpu.project");
     }
     const auto node = get_tpu(finder_.api(), chosen.ref, ctx);
     found_.credentials = judge_credentials(token, "TPU", error_of(node));
     if (node) return judge(chosen, *node, ctx);
     if (blocks_credentials(node.error())) return skipped(credentials_failed);
-    return failed(node.error(), node.error().code() == errc::not_found
-                                    ? "correct --tpu-name, --zone or --project, or create the TPU"
-                                    : "correct what is named, or try again");
+    return failed(node.error(),
+                  node.error().code() == errc::not_found
+                      ? "correct diagnose_options::tpu.name, diagnose_options::tpu.zone or "
+                        "diagnose_options::tpu.project, or create the TPU"
+                      : "correct what is named, or try again");
   }
 
   check_outcome judge(const tpu_choice& chosen, const tpu_node& node, const context& ctx) {
@@ -139,6 +148,7 @@ class tpu_examiner {
   }
 
   const tpu_options& options_;
+  bool required_;
   tpu_finder finder_;
   diagnostics_report& report_;
   tpu_findings found_;

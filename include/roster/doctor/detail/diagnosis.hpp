@@ -28,7 +28,7 @@ class diagnosis {
     const check_outcome vm = check_vm(report_, tools_.transport, options_.tpu.client.retry, step());
     if (vm.status != check_status::passed) ctx_ = without_metadata_server(ctx_);
     if (!options_.tpu.project.empty()) report_.project_id = options_.tpu.project;
-    tpu_ = tpu_examiner{options_.tpu, tools_, report_}.run(step());
+    tpu_ = tpu_examiner{options_, tools_, report_}.run(step());
     secret_ = tpu_.token;
     resolve_cluster();
     const check_outcome credentials = tpu_.credentials ? *tpu_.credentials : check_credentials();
@@ -103,7 +103,7 @@ class diagnosis {
       if (cluster_fault_is_told_ && credentials.status == check_status::failed) {
         return skipped(credentials_failed);
       }
-      std::string fix = advice_in(cause.message(), "correct the source, or the way to it");
+      std::string fix = hint_or(cause, "correct the source, or the way to it");
       if (options_.kind == cluster_kind::google) return failed(cause, fix);
       return failed(cause.message(), std::move(fix));
     }
@@ -114,7 +114,7 @@ class diagnosis {
       verdict.detail += "; " + each.message;
       if (!each.fatal) continue;
       verdict.status = check_status::failed;
-      verdict.fix = "correct the list, until `roster check` accepts it";
+      verdict.fix = "correct the list, until roster::check_cluster accepts it";
     }
     return verdict;
   }
@@ -169,7 +169,8 @@ class diagnosis {
   check_outcome on_tpu(const python_check& check) {
     if (workers_answer_ && options_.spare_tpu) {
       return skipped("it would end a job that is running on the TPU",
-                     "to run it, give --tpu-name or the SOURCE tpu, and no --spare-tpu");
+                     "to run it, name the TPU with diagnose_options::tpu.name, and do not give "
+                     "diagnose_options::spare_tpu");
     }
     if (workers_answer_) return in_python(check);
     return skipped(tpu_.workers ? "not every TPU worker accepts a connection"

@@ -21,7 +21,8 @@ struct python_check {
 };
 
 inline constexpr python_check cpu_hello_world{
-    "cpu_hello_world", "reinstall the framework, or name another Python with --python"};
+    "cpu_hello_world",
+    "reinstall the framework, or name another Python with diagnose_options::python"};
 inline constexpr python_check tpu_initialization{
     "tpu_initialization",
     "check that the workers are a TPU's, that no other process holds it, and that its runtime "
@@ -65,7 +66,7 @@ inline json_object read_python_report(std::string_view out) {
 
 inline check_outcome run_python_check(const python_check& check, python_setup& python,
                                       diagnostics_report& report, const context& ctx) {
-  constexpr const char* choose = "name the Python that the job uses with --python";
+  constexpr const char* choose = "name the Python that the job uses with diagnose_options::python";
   const char* fix = python.local ? local_tpu_fix : check.fix;
   os::command wanted{python.program,
                      {"-c", std::string{python_program}, std::string{python_report_mark},
@@ -78,7 +79,7 @@ inline check_outcome run_python_check(const python_check& check, python_setup& p
   if (!ended && ended.error().code() == errc::timeout) {
     return failed(
         cat(python.program, " still ran after ", describe_time(python.timeout), ", and was killed"),
-        cat("raise --timeout if it is only slow; else ", fix));
+        cat("raise diagnose_options::python_timeout if it is only slow; else ", fix));
   }
   if (!ended) return failed(ended.error().message(), choose);
 

@@ -98,7 +98,7 @@ class json_tree_builder {
     open_.pop_back();
     open_.back().children.push_back(std::move(done));
     if (++nodes_ <= limits::tasks + limits::jobs) return true;
-    return refuse(check_counts(0, nodes_).error(), s);
+    return refuse(too_many_tasks(), s);
   }
 
   bool leaf(json_node::type kind, view part, status& s) {

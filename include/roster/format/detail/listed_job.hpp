@@ -8,48 +8,18 @@
 #include <vector>
 
 #include <roster/address.hpp>
+#include <roster/detail/checked_jobs.hpp>
 #include <roster/format/read_options.hpp>
 #include <roster/resolution.hpp>
 
-// The way from what a source lists to a resolution, on which every address is checked.
+// What the readers of documents share on the way to a resolution.
 namespace roster::detail {
-
-inline result<void> check_job_name(std::string_view name) {
-  bool sound = !name.empty();
-  for (const char c : name) sound = sound && !is_control(c);
-  if (sound) return {};
-  return invalid("the job name ", quote(name), " is empty or holds a control character");
-}
-
-inline result<resolution> resolution_of(std::vector<job> jobs) {
-  auto spec = cluster_spec::make(std::move(jobs));
-  if (!spec) return spec.error();
-  return resolution{std::move(*spec)};
-}
 
 inline result<resolution> resolution_of(job only) {
   if (auto named = check_job_name(only.name()); !named) return named.error();
   std::vector<job> jobs;
   jobs.push_back(std::move(only));
   return resolution_of(std::move(jobs));
-}
-
-/// Checks each address of `jobs` and brings it to the form `host:port`.
-template <class Jobs>
-result<resolution> admit(const Jobs& jobs, const default_ports& ports) {
-  std::vector<job> checked;
-  for (const job& listed : jobs) {
-    if (auto named = check_job_name(listed.name()); !named) return named.error();
-    job tasks{listed.name()};
-    const std::uint16_t port = ports.of(listed.name());
-    for (const task each : listed) {
-      const auto where = parse_address(each.address, port);
-      if (!where) return where.error().within(cat(listed.name(), ":", each.index));
-      tasks.add(each.index, to_string(*where));
-    }
-    checked.push_back(std::move(tasks));
-  }
-  return resolution_of(std::move(checked));
 }
 
 inline std::string_view job_or_worker(const read_options& options) {
@@ -77,7 +47,7 @@ struct listed_job {
   std::vector<entry> tasks;
 };
 
-/// As `admit`, with errors that name the line.
+/// As `listing::of`, with errors that name the line.
 inline result<resolution> admit_lines(const std::vector<listed_job>& jobs,
                                       const default_ports& ports) {
   if (jobs.empty()) return invalid("it lists no jobs");
@@ -96,8 +66,9 @@ inline result<resolution> admit_lines(const std::vector<listed_job>& jobs,
     if (const auto repeated = job_access::put_in_order(tasks)) {
       std::size_t line = 0;
       for (const auto& each : listed.tasks) line = each.index == *repeated ? each.line : line;
-      return at_line(line, invalid("job ", quote(listed.name), " has two tasks with index ",
-                                   *repeated, "; give each a key of its own"));
+      return at_line(line,
+                     invalid("job ", quote(listed.name), " has two tasks with index ", *repeated)
+                         .with_hint("give each a key of its own"));
     }
   }
   return resolution_of(std::move(checked));

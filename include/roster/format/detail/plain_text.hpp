@@ -45,7 +45,8 @@ inline result<std::string> plain_text(std::string_view bytes) {
   std::size_t size = 0;
   char previous = '\n';
   for (const char c : *text) {
-    if (c == '\0') return invalid("it holds a NUL byte; save it as UTF-8, or as UTF-16 with a BOM");
+    if (c == '\0')
+      return invalid("it holds a NUL byte").with_hint("save it as UTF-8, or as UTF-16 with a BOM");
     if (c != '\n' || previous != '\r') (*text)[size++] = c == '\r' ? '\n' : c;
     previous = c;
   }

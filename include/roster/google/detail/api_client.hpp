@@ -134,8 +134,8 @@ class api_client {
     const auto value = metadata(path, ctx);
     if (value) return std::string{last_segment(trim(*value))};
     if (value.error().code() != errc::absent) return value.error();
-    return invalid("no ", what, " is given: name it, or set ", variable, "; ",
-                   value.error().message());
+    return invalid("no ", what, " is given, and ", value.error().message())
+        .with_hint(cat("name the ", what, ", or set ", variable));
   }
 
   result<std::string> base_url(const std::string& universe, const context& ctx) const {
@@ -177,14 +177,13 @@ class api_client {
         describe_status(reply.status, redact(refusal.message, state.token.value));
     if (code == errc::unauthenticated) {
       tokens_.reject(state.token);
-      return error{code,
-                   cat(said, " (the token from ", state.token.origin, " is refused; renew it)"),
-                   !std::exchange(state.refreshed, true)};
+      return error{code, cat(said, " (the token from ", state.token.origin, " is refused)"),
+                   !std::exchange(state.refreshed, true)}
+          .with_hint("renew it");
     }
     if (code == errc::permission_denied) {
-      const std::string advice =
-          advise_on_refusal(refusal, state.wanted.access, service_.name, scope_, state.token);
-      return advice.empty() ? error{code, said} : fail(code, said, " (", advice, ")");
+      return explain_refusal(said, refusal, state.wanted.access, service_.name, scope_,
+                             state.token);
     }
     if (code == errc::rate_limited && state.wanted.filtered &&
         (refusal.quota_metric.empty() || contains(refusal.quota_metric, "filtered_list"))) {

@@ -53,32 +53,40 @@ struct api_access {
   std::string role;
 };
 
-/// What to do about a 403; empty if it is of no kind that roster knows.
-inline std::string advise_on_refusal(const api_error& refusal, const api_access& needed,
-                                     std::string_view service, std::string_view scope,
-                                     const google::access_token& token) {
+/// A 403, with its reason and what to do about it if it is of a kind that roster knows.
+inline error explain_refusal(std::string_view said, const api_error& refusal,
+                             const api_access& needed, std::string_view service,
+                             std::string_view scope, const google::access_token& token) {
+  constexpr errc denied = errc::permission_denied;
   if (refusal.reason == "insufficientPermissions" ||
       refusal.info_reason == "ACCESS_TOKEN_SCOPE_INSUFFICIENT") {
-    return cat("the token from ", token.origin, " lacks the scope ", scope,
-               ", as a VM's default scopes do; stop the VM and run `gcloud compute instances "
-               "set-service-account VM --scopes=cloud-platform`, or put that scope in the group's "
-               "instance template");
+    return fail(denied, said, " (the token from ", token.origin, " lacks the scope ", scope,
+                ", as a VM's default scopes do)")
+        .with_hint(
+            "stop the VM and run `gcloud compute instances set-service-account VM "
+            "--scopes=cloud-platform`, or put that scope in the group's instance template");
   }
   if (refusal.reason == "accessNotConfigured" || refusal.info_reason == "SERVICE_DISABLED") {
-    return cat("enable the API with `gcloud services enable ", service, ".googleapis.com`");
+    return fail(denied, said)
+        .with_hint(
+            cat("enable the API with `gcloud services enable ", service, ".googleapis.com`"));
   }
   if (refusal.info_reason == "USER_PROJECT_DENIED") {
-    return cat("the quota project ", token.quota_project,
-               " needs the permission serviceusage.services.use; grant "
-               "roles/serviceusage.serviceUsageConsumer there, or unset the quota project");
+    return fail(denied, said, " (the quota project ", token.quota_project,
+                " needs the permission serviceusage.services.use)")
+        .with_hint(
+            "grant roles/serviceusage.serviceUsageConsumer there, or unset the quota project");
   }
   // A proxy, a daily limit or a service perimeter refuses in the same way, and no role helps there.
-  if (!refusal.from_api || (!refusal.reason.empty() && refusal.reason != "forbidden")) return {};
-  return cat("the credentials from ", token.origin, " need the permission ", needed.permission,
-             "; grant it with `gcloud projects add-iam-policy-binding ", needed.project,
-             " --member=", token.account.empty() ? "MEMBER" : "serviceAccount:" + token.account,
-             " --role=", needed.role, "`",
-             token.account.empty() ? ", where MEMBER is serviceAccount:EMAIL or user:EMAIL" : "");
+  if (!refusal.from_api || (!refusal.reason.empty() && refusal.reason != "forbidden"))
+    return fail(denied, said);
+  return fail(denied, said, " (the credentials from ", token.origin, " need the permission ",
+              needed.permission, ")")
+      .with_hint(
+          cat("grant it with `gcloud projects add-iam-policy-binding ", needed.project,
+              " --member=", token.account.empty() ? "MEMBER" : "serviceAccount:" + token.account,
+              " --role=", needed.role, "`",
+              token.account.empty() ? ", where MEMBER is serviceAccount:EMAIL or user:EMAIL" : ""));
 }
 
 }  // namespace roster::detail

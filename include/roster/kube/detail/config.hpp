@@ -94,13 +94,13 @@ inline os::command plugin_command(const json_object& exec, const json_object& cl
 inline result<void> refuse_unsupported(const json_object& cluster, const json_object& user) {
   if (json_flag(cluster, "insecure-skip-tls-verify")) {
     return error{errc::unsupported,
-                 "it sets insecure-skip-tls-verify, but roster always verifies the server; give "
-                 "the cluster a certificate-authority"};
+                 "it sets insecure-skip-tls-verify, but roster always verifies the server"}
+        .with_hint("give the cluster a certificate-authority");
   }
   for (const char* key : {"auth-provider", "username", "as", "as-uid", "as-groups"}) {
     if (!user.contains(key)) continue;
-    return fail(errc::unsupported, "its user has ", quote(key),
-                "; roster logs in with a token, a client certificate or an exec plugin");
+    return fail(errc::unsupported, "its user has ", quote(key))
+        .with_hint("log in with a token, a client certificate or an exec plugin");
   }
   return {};
 }

@@ -53,8 +53,8 @@ inline result<kube_config> config_from_kubectl(const std::string& files,
   if (config) return config;
   const error& why = config.error();
   // The source is there, so a missing kubectl must not make first_of pass over it.
-  return error{why.code() == errc::absent ? errc::unsupported : why.code(),
-               cat("reading the kubeconfig ", files, ": ", why.message())};
+  return recoded(why, why.code() == errc::absent ? errc::unsupported : why.code())
+      .within("reading the kubeconfig " + files);
 }
 
 inline result<kube_config> find_kube_config(const kube::client_options& options,
@@ -73,8 +73,8 @@ inline result<kube_config> find_kube_config(const kube::client_options& options,
   const std::string usual = ctx.env("HOME").value_or("~") + "/.kube/config";
   if (::access(usual.c_str(), F_OK) == 0) return config_from_kubectl(usual, options, ctx);
   if (in_pod) {
-    return fail(errc::unauthenticated, "this pod has no ", token,
-                "; set automountServiceAccountToken: true in its spec");
+    return fail(errc::unauthenticated, "this pod has no ", token)
+        .with_hint("set automountServiceAccountToken: true in its spec");
   }
   return fail(errc::absent, "no Kubernetes cluster is known: KUBECONFIG is not set, there is no ",
               usual, options.context.empty() ? ", and this is not a pod" : "");

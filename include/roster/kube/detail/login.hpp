@@ -46,8 +46,8 @@ class kube_login {
     if (!printed) {
       const bool hint = printed.error().code() == errc::absent && !config_.plugin_hint.empty();
       return fail(errc::unauthenticated,
-                  "the kubeconfig's credential plugin failed: ", printed.error().message(),
-                  hint ? "; " + printable(config_.plugin_hint) : "");
+                  "the kubeconfig's credential plugin failed: ", printed.error().message())
+          .with_hint(hint ? printable(config_.plugin_hint) : "");
     }
     const json_object answer = parse_json_object(*printed).value_or({});
     const json_object& status = json_child(answer, "status");

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include <roster/format/detail/listed_job.hpp>
 #include <roster/kube/client.hpp>
 #include <roster/kube/detail/pod_indices.hpp>
 #include <roster/kube/kubernetes_options.hpp>
+#include <roster/listing.hpp>
 
 namespace roster::detail {
 
@@ -76,9 +76,8 @@ class pod_group {
     if (!std::exchange(was_empty_, pods->empty()) && pods->empty() && !ctx.waiting()) {
       ctx.log(log_level::warning, "no pod matches " + which);
     }
-    auto found = assemble(*pods, *space, own_pod{options_.client, *space, ctx});
-    if (found) found->set_origin("the pods " + which);
-    return found;
+    return assemble(listing{"the pods " + which}, *pods, *space,
+                    own_pod{options_.client, *space, ctx});
   }
 
  private:
@@ -97,11 +96,11 @@ class pod_group {
         jobs[labelled ? pod.job : options_.job].push_back(&pod);
       } else if (!pod.gone) {
         return invalid("the pod ", pod.name, " has no label ", quote(options_.job_label),
-                       " to name its job; add that key to the selector to leave such pods out");
+                       " to name its job")
+            .with_hint("add that key to the selector to leave such pods out");
       }
     }
     for (const auto& [name, own] : jobs) {
-      if (auto named = check_job_name(name); !named) return named.error();
       if (auto indexed = assign_indices(own, options_.order); !indexed) return indexed.error();
     }
     return jobs;
@@ -112,7 +111,8 @@ class pod_group {
     const std::uint16_t port = options_.ports.of(job_name);
     if (options_.address == pod_address::ip) return parse_address(pod.ip, port);
     if (pod.hostname.empty() || pod.subdomain.empty()) {
-      return invalid("it has no DNS name; give it a hostname, and a headless Service as subdomain");
+      return invalid("it has no DNS name")
+          .with_hint("give it a hostname, and a headless Service as subdomain");
     }
     const std::string& domain = options_.cluster_domain;
     return parse_address(cat(pod.hostname, ".", pod.subdomain, ".", space, ".svc",
@@ -120,36 +120,25 @@ class pod_group {
                          port);
   }
 
-  result<resolution> assemble(std::vector<kube_pod>& pods, const std::string& space,
-                              const own_pod& own) const {
+  result<resolution> assemble(listing members, std::vector<kube_pod>& pods,
+                              const std::string& space, const own_pod& own) const {
     const auto groups = split(pods);
     if (!groups) return groups.error();
-    std::vector<job> jobs;
-    std::vector<member> members;
-    std::vector<pending_member> pending;
-    std::vector<task_id> self;
     for (const auto& [name, group] : *groups) {
-      job& tasks = jobs.emplace_back(name);
+      members.add_job(name);
       for (const kube_pod* pod : group) {
         if (!is_member(*pod)) {
-          pending.push_back({pod->name, pod->state});
+          members.add_pending(pod->name, pod->state);
           continue;
         }
         const auto where = address_of(*pod, space, name);
         if (!where) return where.error().within("the pod " + pod->name);
-        const task_id id{name, held(pod->index)};
-        tasks.add(id.index, to_string(*where));
-        members.push_back({id, pod->name});
-        if (own.is(*pod)) self.push_back(id);
+        members.add({to_string(*where), pod->name, {}, own.is(*pod), name, pod->index});
       }
     }
-    auto found = resolution_of(std::move(jobs));
-    if (!found) return found;
-    found->set_members(std::move(members));
-    found->set_pending(std::move(pending));
+    auto found = members.finish();
     // Else a Job's index, or a node's address that pods share, would give it another pod's task.
-    if (self.empty()) found->set_exclusion(own.exclusion(pods));
-    found->set_self_candidates(std::move(self));
+    if (found && found->self_candidates().empty()) found->set_exclusion(own.exclusion(pods));
     return found;
   }
 

@@ -13,8 +13,9 @@
 namespace roster::detail {
 
 inline error pods_clash(const std::string& how) {
-  return fail(errc::conflict, how,
-              "; narrow the selector, or split the pods into jobs with --job-label KEY");
+  return fail(errc::conflict, how)
+      .with_hint(
+          "narrow the selector, or split the pods into jobs with kubernetes_options::job_label");
 }
 
 // A pod that is gone has no claim to its index: its successor may be there already.

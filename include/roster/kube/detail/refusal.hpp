@@ -36,7 +36,7 @@ inline std::string role_advice(const kube::request& wanted, std::string_view spa
   const std::string role =
       cat("roster-", verb, "-", wanted.resource, part ? "-" : "", wanted.subresource);
   const std::string create = cat("\n  kubectl --namespace=", space, " create ");
-  return cat("; an administrator can add the Role with:", create, "role ", role, " --verb=", verb,
+  return cat("an administrator can add the Role with:", create, "role ", role, " --verb=", verb,
              " --resource=", wanted.resource, version.empty() ? "" : cat(".", group),
              part ? "/" : "", wanted.subresource, create, "rolebinding ", role, " --role=", role,
              " ", role_subject(said));
@@ -49,11 +49,12 @@ inline error kube_refusal(const net::response& reply, const kube::request& wante
   const std::string said = redact(std::string{json_text(status, "message")}, token);
   std::string message = describe_status(reply.status, said);
   if (reply.status == 401) message += "; the server does not accept these credentials";
+  std::string fix;
   // Quotas and admission rules answer 403 too, and no Role helps there.
   if (reply.status == 403 && contains(said, "User \"") && contains(said, "\" cannot ")) {
-    message += role_advice(wanted, space, said);
+    fix = role_advice(wanted, space, said);
   }
-  return {code_of_status(reply.status), std::move(message)};
+  return error{code_of_status(reply.status), std::move(message)}.with_hint(fix);
 }
 
 }  // namespace roster::detail

@@ -42,7 +42,8 @@ inline result<std::shared_ptr<asio::ssl::context>> make_tls_context(
   }
   if (status) {
     return invalid("cannot load CA certificates", wanted.ca_file.empty() ? "" : " from ",
-                   wanted.ca_file, "; they must be readable and in PEM");
+                   wanted.ca_file)
+        .with_hint("they must be readable and in PEM");
   }
   if (!wanted.certificate_pem.empty()) {
     tls->use_certificate_chain(asio::buffer(wanted.certificate_pem), status);

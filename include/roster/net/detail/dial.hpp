@@ -16,10 +16,7 @@ namespace roster::detail {
 class dial {
  public:
   dial(asio::io_context& io, address server, name_lookup lookup, clock::duration timeout)
-      : io_{io},
-        server_{std::move(server)},
-        lookup_{std::move(lookup)},
-        end_{clock::now() + timeout} {}
+      : io_{io}, server_{std::move(server)}, lookup_{std::move(lookup)}, end_{from_now(timeout)} {}
 
   dial(const dial&) = delete;
   dial& operator=(const dial&) = delete;
@@ -55,7 +52,7 @@ class dial {
                   failure_.message());
     }
     // One silent address must not use up the time of the others.
-    try_until_ = left == 1 ? end_ : now + (end_ - now) / 2;
+    try_until_ = left == 1 ? end_ : after(now, time_left(now, end_) / 2);
     link_ = std::make_shared<connection>(io_);
     status_ = std::make_shared<std::optional<error_code>>();
     link_->connect((**addresses)[tried_++], server_.port,

@@ -136,7 +136,8 @@ class exchange : public std::enable_shared_from_this<exchange> {
     if (status / 100 == 2) return secure();
     finish(fail(status >= 500 ? errc::unreachable : errc::permission_denied, "the proxy ",
                 proxy_->authority, " answered HTTP ", status, " when asked for ",
-                to_string(url_.server), "; check https_proxy and no_proxy"));
+                to_string(url_.server))
+               .with_hint("check https_proxy and no_proxy"));
   }
 
   void secure() {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <roster/net/http.hpp>
+#include <roster/printable.hpp>
 
 namespace roster::detail {
 
@@ -44,18 +45,6 @@ inline std::string redact(std::string text, std::string_view secret) {
     text.replace(at, secret.size(), mask);
   }
   return text;
-}
-
-/// Another program's words, cut short and made safe for a terminal.
-inline std::string printable(std::string said) {
-  constexpr std::size_t longest = 500;
-  if (said.size() > longest) {
-    std::size_t end = longest;
-    while (end > 0 && (static_cast<unsigned char>(said[end]) & 0xc0U) == 0x80) --end;
-    said.replace(end, std::string::npos, "...");
-  }
-  std::replace_if(said.begin(), said.end(), is_control, ' ');
-  return said;
 }
 
 /// `HTTP 404: ` and the server's own words.

@@ -23,18 +23,20 @@ inline bool can_run_within(const launcher& inner, const launcher& outer) {
 
 /// A `RANK` that no torchrun has set may be the shell's, the same in every process of the launcher.
 inline result<void> check_rank_is_own(const launcher& starter, const context& ctx) {
-  if (starter.variable != "RANK" || ctx.env("TORCHELASTIC_RUN_ID")) return {};
+  const std::string_view proof = launcher_with(starter.variable).proof_variable;
+  if (proof.empty() || ctx.env(proof)) return {};
   const auto outer = find_outer_launcher(ctx);
   if (!outer) return outer.error();
   if (!*outer || ctx.env(launcher_mark_variable) == launcher_mark(**outer)) return {};
   if (can_run_within(starter, **outer)) return {};
-  return fail(errc::conflict, "RANK is ", starter.rank, ", but ", describe(**outer),
-              " started this process; unset RANK if it was inherited");
+  return fail(errc::conflict, starter.variable, " is ", starter.rank, ", but ", describe(**outer),
+              " started this process")
+      .with_hint(cat("unset ", starter.variable, " if it was inherited"));
 }
 
 /// A launcher starts either the tasks that have ranks, or every task.
 inline result<void> check_launcher_size(const resolution& found, const launcher& starter) {
-  if (!starter.size || starter.name == found.launcher()) return {};
+  if (!starter.size || has_heard_rank(found, starter.variable)) return {};
   const auto ranked = found.world_size();
   if (!ranked) return ranked.error().within(describe(starter));
   const std::size_t all = found.spec().num_tasks();

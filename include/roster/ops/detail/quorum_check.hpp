@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <map>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -31,28 +31,21 @@ struct quorum_status {
   }
 };
 
-/// Such as `2 STAGING (a, b), 1 TERMINATED (c)`.
-inline std::string describe_pending(const std::vector<pending_member>& pending) {
-  std::map<std::string, std::pair<std::size_t, short_list>> by_state;
-  for (const pending_member& each : pending) {
-    auto& [count, names] = by_state[each.state];
-    ++count;
-    names.add(each.name);
+inline result<void> check_quorums_can_be_met(const std::vector<quorum>& quorums) {
+  for (const quorum& each : quorums) {
+    if (each.min <= each.max && each.max <= INT32_MAX) continue;
+    return invalid("cannot wait for from ", each.min, " to ", each.max, " members");
   }
-  std::string text;
-  for (const auto& [state, members] : by_state) {
-    text +=
-        cat(text.empty() ? "" : ", ", members.first, " ", state, " (", members.second.str(), ")");
-  }
-  return text;
+  return {};
 }
 
 inline result<void> add_quorum(quorum_status& status, const quorum& wanted,
                                const headcount& count) {
   if (wanted.basis != quorum::kind::range && !count.size_hidden.empty()) {
-    return fail(errc::permission_denied,
-                "cannot tell how many members to wait for: ", count.size_hidden,
-                "; or give the number with --wait-for N");
+    constexpr const char* fix = "give the number with quorum::exactly";
+    return hinted(fail(errc::permission_denied, "cannot tell how many members to wait for: ",
+                       count.size_hidden, "; or ", fix),
+                  fix);
   }
   std::size_t ready = 0;
   bool listed = false;
@@ -76,7 +69,8 @@ inline result<void> add_quorum(quorum_status& status, const quorum& wanted,
   } else if (wanted.basis == quorum::kind::all && !sized) {
     return fail(errc::unsupported,
                 "cannot wait for all members: the source has no target size, as a managed instance "
-                "group has; give a number");
+                "group has")
+        .with_hint("give a number");
   }
   return {};
 }

@@ -18,6 +18,7 @@
 
 #include <roster/context.hpp>
 #include <roster/detail/text.hpp>
+#include <roster/os/command.hpp>
 #include <roster/os/detail/descriptor.hpp>
 
 extern "C" char** environ;  // POSIX leaves the declaration to its user.
@@ -62,6 +63,11 @@ inline std::vector<char*> c_strings(std::vector<std::string>& texts) {
   return pointers;
 }
 
+/// A copy with a number from 3 up, so that putting one stream in place never overwrites another.
+inline descriptor above_standard_streams(const descriptor& low) {
+  return descriptor{::fcntl(low.get(), F_DUPFD_CLOEXEC, 3)};
+}
+
 /// One standard stream of a child.
 struct child_stream {
   descriptor ours;
@@ -76,36 +82,44 @@ inline result<child_stream> open_child_stream(int number) {
                          : ::pipe2(ends, O_CLOEXEC);
   if (status != 0) return system_failure("open", "a pipe");
   descriptor ours{ends[0]};
-  const descriptor low{ends[1]};
   ::fcntl(ours.get(), F_SETFL, O_NONBLOCK);
-  // Above the standard numbers, so that putting one stream in place never overwrites another.
-  descriptor theirs{::fcntl(low.get(), F_DUPFD_CLOEXEC, 3)};
+  descriptor theirs = above_standard_streams(descriptor{ends[1]});
   if (!theirs) return system_failure("open", "a pipe");
   return child_stream{std::move(ours), std::move(theirs)};
 }
 
-/// A process in a group of its own. Unless it has been seen to end, the group dies with this.
+/// How to start a child.
+struct child_plan {
+  /// What becomes its standard input, output and error; -1 leaves it this process's own.
+  int streams[3] = {-1, -1, -1};
+  /// Other descriptors of this process that it must not inherit.
+  std::vector<int> closed{};
+  /// Whether it gets a session of its own, and may outlive both its `child` and this process.
+  bool detached = false;
+};
+
+/// A process in a group of its own. Unless it is detached or has been seen to end, the group dies
+/// with this.
 class child {
  public:
-  child() = default;
-  child(const child&) = delete;
-  child& operator=(const child&) = delete;
+  /// The one place where roster starts a process. Of `wanted`, the streams are left to the caller.
+  static result<child> start(const os::command& wanted, const child_plan& plan,
+                             const context& ctx) {
+    const auto path = find_program(wanted.program, ctx);
+    if (!path) return path.error();
+    // Python finds its installation through the first word, so that is the path that was found.
+    std::vector<std::string> words{*path};
+    words.insert(words.end(), wanted.arguments.begin(), wanted.arguments.end());
+    std::vector<std::string> variables = environment_with(wanted.environment);
 
-  ~child() {
-    if (id_ == 0) return;
-    ::kill(-id_, SIGKILL);
-    ::kill(id_, SIGKILL);  // It may have left its group.
-    while (::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
-    }
-  }
-
-  result<void> start(const std::string& path, std::vector<std::string> words,
-                     std::vector<std::string> variables, child_stream (&streams)[3]) {
     posix_spawn_file_actions_t files;
     ::posix_spawn_file_actions_init(&files);
     for (int number = 0; number < 3; ++number) {
-      ::posix_spawn_file_actions_adddup2(&files, streams[number].theirs.get(), number);
+      const int stream = plan.streams[number];
+      if (stream >= 0) ::posix_spawn_file_actions_adddup2(&files, stream, number);
     }
+    for (const int number : plan.closed) ::posix_spawn_file_actions_addclose(&files, number);
+
     posix_spawnattr_t attributes;
     ::posix_spawnattr_init(&attributes);
     sigset_t mask;
@@ -113,34 +127,60 @@ class child {
     ::posix_spawnattr_setsigmask(&attributes, &mask);
     sigfillset(&mask);
     ::posix_spawnattr_setsigdefault(&attributes, &mask);
+    const int group = plan.detached ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP;
     ::posix_spawnattr_setflags(
-        &attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    pid_t started = 0;
-    const int status = ::posix_spawn(&started, path.c_str(), &files, &attributes,
+        &attributes, static_cast<short>(group | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
+
+    pid_t id = 0;
+    const int status = ::posix_spawn(&id, path->c_str(), &files, &attributes,
                                      c_strings(words).data(), c_strings(variables).data());
     ::posix_spawnattr_destroy(&attributes);
     ::posix_spawn_file_actions_destroy(&files);
-    for (child_stream& each : streams) each.theirs = descriptor{};
-    if (status != 0) {
-      const error failure = system_failure("run", path, status);
-      return error{failure.code(), failure.message(), false};
-    }
-    id_ = started;
-    return {};
+    if (status == 0) return child{id, plan.detached};
+    const error failure = system_failure("run", *path, status);
+    return recoded(failure, failure.code(), false);
   }
 
-  /// The status of `waitpid`, once the process has ended.
-  result<std::optional<int>> ending() {
+  child(child&& other) noexcept
+      : id_{std::exchange(other.id_, 0)},
+        detached_{other.detached_},
+        ending_{std::move(other.ending_)} {}
+
+  ~child() {
+    if (!detached_) kill();
+  }
+
+  /// How the process ended, without its output; nothing while it runs.
+  result<std::optional<os::process_outcome>> ending() {
+    if (id_ == 0) return ending_;
     int status = 0;
     const pid_t ended = ::waitpid(id_, &status, WNOHANG);
     if (ended == 0) return std::nullopt;
     id_ = 0;
+    ending_ = {-1};
     if (ended < 0) return system_failure("wait for", "a child process");
-    return status;
+    ending_ = {WIFEXITED(status) ? WEXITSTATUS(status) : -1,
+               WIFSIGNALED(status) ? WTERMSIG(status) : 0};
+    return ending_;
+  }
+
+  /// Kills the group, unless the process has been seen to end: until then its id is nobody else's.
+  void kill() {
+    if (id_ == 0) return;
+    ::kill(-id_, SIGKILL);
+    ::kill(id_, SIGKILL);  // It may have left its group.
+    while (::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+    }
+    id_ = 0;
+    ending_ = {-1, SIGKILL};
   }
 
  private:
-  pid_t id_ = 0;
+  child(pid_t id, bool detached) : id_{id}, detached_{detached} {}
+
+  pid_t id_;
+  bool detached_;
+  std::optional<os::process_outcome> ending_;
 };
 
 }  // namespace roster::detail

@@ -38,8 +38,8 @@ struct slurm_layout {
 inline constexpr std::size_t block_turn = limits::tasks;
 
 inline error unknown_layout(std::string_view why, std::string_view fix) {
-  return fail(errc::unsupported, "Slurm's variables do not say which node has each rank: ", why,
-              "; ", fix);
+  return fail(errc::unsupported, "Slurm's variables do not say which node has each rank: ", why)
+      .with_hint(fix);
 }
 
 /// Whether block, cyclic and plane distributions all come to the same.
@@ -142,10 +142,10 @@ inline result<void> verify_layout(const slurm_layout& layout, std::size_t rank,
   for (const auto& [name, value] : expected) {
     const auto told = ctx.env(name);
     if (!told || trim(*told) == value) continue;
-    return fail(
-        errc::conflict, "by the step's distribution, rank ", rank, " would have ", name, "=",
-        quote(value), ", but it has ", quote(*told),
-        "; Slurm placed the ranks otherwise than its variables say, so list the hosts in a file");
+    return fail(errc::conflict, "by the step's distribution, rank ", rank, " would have ", name,
+                "=", quote(value), ", but it has ", quote(*told),
+                ", so Slurm placed the ranks otherwise than its variables say")
+        .with_hint("list the hosts in a file");
   }
   return {};
 }

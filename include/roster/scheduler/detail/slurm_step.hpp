@@ -45,8 +45,8 @@ inline result<void> require_slurm_step(const context& ctx) {
   if (!ctx.env("SLURM_JOB_ID")) {
     return error{errc::absent, "this is no Slurm step: SLURM_JOB_ID is not set"};
   }
-  return fail(errc::absent, "this is a Slurm job but no step of it (not set: ", missing.str(),
-              "); start the command with srun");
+  return fail(errc::absent, "this is a Slurm job but no step of it (not set: ", missing.str(), ")")
+      .with_hint("start the command with srun");
 }
 
 // Only the SLURM_STEP_ variables will do: the others may describe the whole allocation.

@@ -9,7 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include <roster/format/detail/listed_job.hpp>
+#include <roster/detail/checked_jobs.hpp>
+#include <roster/detail/renumber.hpp>
 #include <roster/headcount.hpp>
 #include <roster/resolution.hpp>
 
@@ -58,7 +59,14 @@ class resolution_union {
         merged.by_index = merged.by_index || !each.dense();
       }
     }
-    for (const resolution& part : parts) add(part);
+  }
+
+  /// Takes each of the parts in turn.
+  result<void> add(resolution part) {
+    const auto moved = renumber(std::move(part), [this](const task_id& id) { return shifted(id); });
+    if (!moved) return moved.error();
+    append(*moved);
+    return {};
   }
 
   result<resolution> finish() && {
@@ -91,6 +99,7 @@ class resolution_union {
     all->set_rpc_layer(std::move(rpc_layer_));
     all->set_origin(std::move(origin_));
     all->set_launcher(std::move(launcher_));
+    all->set_rank_variable(std::move(rank_variable_));
     all->set_exclusion(std::move(exclusion_));
     return all;
   }
@@ -110,22 +119,24 @@ class resolution_union {
     return id;
   }
 
-  void add(const resolution& part) {
+  void append(const resolution& part) {
+    for (const job& each : part.spec()) {
+      job& tasks = jobs_.find(each.name())->second.tasks;
+      for (const task listed : each) tasks.add(listed.index, listed.address);
+    }
     for (const task_id& id : part.self_candidates()) {
       if (part.spec().find(id.job) == nullptr && jobs_.count(id.job) != 0) outsider_ = id;
-      candidates_.push_back(shifted(id));
+      candidates_.push_back(id);
     }
+    members_.insert(members_.end(), part.members().begin(), part.members().end());
     // This machine is known to be no member only if every part says so.
     if (counts_.empty() || part.exclusion().empty()) exclusion_ = part.exclusion();
-    for (const member& m : part.members()) members_.push_back({shifted(m.task), m.name, m.zone});
-    for (const job& each : part.spec()) {
-      const std::int32_t shift = shifted({each.name(), 0}).index;
-      job& tasks = jobs_.find(each.name())->second.tasks;
-      for (const task listed : each) tasks.add(listed.index + shift, listed.address);
-    }
     counts_.push_back(headcount_of(part));
     if (rpc_layer_.empty()) rpc_layer_ = part.rpc_layer();
-    if (launcher_.empty()) launcher_ = part.launcher();
+    if (launcher_.empty() && rank_variable_.empty()) {
+      launcher_ = part.launcher();
+      rank_variable_ = part.rank_variable();
+    }
     origin_ += cat(origin_.empty() ? "" : " and ", part.origin());
   }
 
@@ -136,6 +147,7 @@ class resolution_union {
   std::string rpc_layer_;
   std::string origin_;
   std::string launcher_;
+  std::string rank_variable_;
   std::string exclusion_;
   std::optional<task_id> outsider_;
 };
@@ -147,7 +159,11 @@ inline result<resolution> unite(std::vector<resolution> parts) {
     return fail(errc::unsupported, part.origin(),
                 " is one slice of a larger job, so merging it would give wrong ranks");
   }
-  return resolution_union{parts}.finish();
+  resolution_union all{parts};
+  for (resolution& part : parts) {
+    if (auto added = all.add(std::move(part)); !added) return added.error();
+  }
+  return std::move(all).finish();
 }
 
 }  // namespace roster::detail

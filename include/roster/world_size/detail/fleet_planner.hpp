@@ -36,8 +36,10 @@ class fleet_planner {
       }
     }
     if (!stale_scripts_.empty()) {
-      warn("with no --template, any rank or world size in these VMs' startup scripts stays as it ",
-           "is: ", stale_scripts_.str());
+      warn(
+          "with no world_size_options::script, any rank or world size in these VMs' startup "
+          "scripts stays as it ",
+          "is: ", stale_scripts_.str());
     }
     return std::move(plan_);
   }
@@ -46,7 +48,8 @@ class fleet_planner {
   result<fetched_vms> find_in_group() {
     if (!options_.coordinator_name.empty() || !options_.client_name.empty() ||
         options_.num_clients) {
-      return invalid("a group decides its own members; give no names or number of clients with it");
+      return invalid("a group decides its own members")
+          .with_hint("give no names or number of clients with it");
     }
     const auto group =
         locate_group(api_, {options_.project, options_.location, options_.group}, ctx_);
@@ -75,7 +78,8 @@ class fleet_planner {
     warn_of_surplus();
     if (!options_.coordinator_script) {
       warn("the startup script of the coordinator, ", members_.front().name, ", is left as it is; ",
-           "a stale world size there will hang the job (--coordinator-template rewrites it)");
+           "a stale world size there will hang the job (world_size_options::coordinator_script "
+           "rewrites it)");
     }
     return found;
   }
@@ -95,7 +99,8 @@ class fleet_planner {
     const auto zone = options_.location.empty() ? api_.default_zone(ctx_) : options_.location;
     if (!zone) return zone.error();
     if (auto sound = check_resource_name("a zone", *zone); !sound) return sound;
-    if (is_region(*zone)) return invalid(*zone, " is a region; give a zone, such as ", *zone, "-a");
+    if (is_region(*zone))
+      return invalid(*zone, " is a region").with_hint(cat("give a zone, such as ", *zone, "-a"));
     const auto project = options_.project.empty() ? api_.default_project(ctx_) : options_.project;
     if (!project) return project.error();
     if (auto sound = check_project(*project); !sound) return sound;
@@ -142,7 +147,8 @@ class fleet_planner {
   result<void> check_default_keeps_fleet(const fetched_vms& found) const {
     if (options_.num_clients) return {};
     if (surplus_unknown_) {
-      return surplus_unknown_->within("give --num-clients, since the fleet's size is unknown");
+      constexpr const char* fix = "give world_size_options::num_clients";
+      return hinted(surplus_unknown_->within(cat(fix, ", since the fleet's size is unknown")), fix);
     }
     std::size_t highest = surplus_.empty() ? 0 : surplus_.rbegin()->first;
     for (const auto& [ref, vm] : found) {
@@ -151,7 +157,8 @@ class fleet_planner {
     }
     if (highest <= clients()) return {};
     return fail(errc::conflict, "the fleet has clients up to rank ", highest,
-                ", and the default of ", clients(), " would shrink it; give --num-clients");
+                ", and the default of ", clients(), " would shrink it")
+        .with_hint("give world_size_options::num_clients");
   }
 
   void warn_of_default_growth(const fetched_vms& found) {
@@ -160,7 +167,7 @@ class fleet_planner {
     const std::size_t size = recorded_size(coordinator->second);
     if (size == 0 || size == members_.size()) return;
     warn("the default of ", clients(), " clients raises the world size from ", size, " to ",
-         members_.size(), "; to keep it, give --num-clients ", size - 1);
+         members_.size(), "; to keep it, give world_size_options::num_clients ", size - 1);
   }
 
   void warn_of_surplus() {

@@ -57,8 +57,8 @@ inline result<group_fleet> managed_fleet(const resource_ref& group, const manage
   if (!unmade.empty() || fleet.members.size() < target || awake > target) {
     return fail(errc::not_ready, "the managed group ", group.name, " is changing: it has ",
                 fleet.members.size(), " VMs and a target of ", target,
-                unmade.empty() ? "" : ", and is creating " + unmade.str(),
-                "; wait with `gcloud compute instance-groups managed wait-until --stable`");
+                unmade.empty() ? "" : ", and is creating " + unmade.str())
+        .with_hint("wait with `gcloud compute instance-groups managed wait-until --stable`");
   }
   if (fleet.members.size() > target) {
     fleet.warnings.push_back(cat(group.name, " has ", fleet.members.size(), " VMs but a target of ",

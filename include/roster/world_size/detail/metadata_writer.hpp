@@ -93,7 +93,9 @@ class metadata_writer {
     if (!outcome) {
       error failure = job.in_doubt ? outcome.error().within("not confirmed") : outcome.error();
       if (failure.code() == errc::timeout && !job.last_failure.empty()) {
-        failure = fail(errc::timeout, failure.message(), "; before that, ", job.last_failure);
+        failure =
+            hinted(fail(errc::timeout, failure.message(), "; before that, ", job.last_failure),
+                   failure.hint());
       }
       job.report->failure = std::move(failure);
     }
@@ -222,8 +224,8 @@ class metadata_writer {
       right = false;
       // The backup does not hold this value, so overwriting it could not be undone.
       if (value != change.before) {
-        return end(job, fail(errc::conflict, "someone else changed ", change.key,
-                             " meanwhile; another run will save their value and replace it"));
+        return end(job, fail(errc::conflict, "someone else changed ", change.key, " meanwhile")
+                            .with_hint("another run will save their value and replace it"));
       }
     }
     return right ? end(job, {}) : write(job, now->metadata);

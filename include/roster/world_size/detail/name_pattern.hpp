@@ -24,7 +24,9 @@ class name_pattern {
       if (closed && format.find_first_not_of(":0123456789d") == std::string_view::npos) {
         pattern.format_ = python_format::parse(format, true);
       }
-      if (!pattern.format_) return invalid(quote(text), ": write {rank}, or as in {rank:03d}");
+      if (!pattern.format_)
+        return invalid(quote(text), " has a malformed placeholder")
+            .with_hint("write {rank}, or as in {rank:03d}");
       pattern.suffix_ = rest;
     }
     if (auto sound = check_resource_name("a VM", pattern.name(1)); !sound) return sound.error();

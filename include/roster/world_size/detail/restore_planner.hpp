@@ -20,11 +20,12 @@ inline result<std::vector<metadata_change>> changes_to_restore(const vm_plan& vm
   }
   if (!force && !changes.empty() && vm.id != saved.id) {
     return fail(errc::conflict, "it was recreated after the backup, so the saved values are ",
-                "another VM's; --force writes them anyway");
+                "another VM's")
+        .with_hint("plan_restore's force writes them anyway");
   }
   if (!force && !foreign.empty()) {
-    return fail(errc::conflict, foreign.str(), " changed after the backup; restore any later ",
-                "backup first, or overwrite with --force");
+    return fail(errc::conflict, foreign.str(), " changed after the backup")
+        .with_hint("restore any later backup first, or overwrite with plan_restore's force");
   }
   if (const auto fits = merged(vm.metadata, changes); !fits) return fits.error();
   return changes;

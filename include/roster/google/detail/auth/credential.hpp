@@ -82,11 +82,11 @@ class credential {
   result<google::access_token> service_account() const {
     if (auto whole = require({"client_email", "private_key"}); !whole) return whole.error();
     constexpr std::chrono::seconds lifetime{3600};
-    const auto now = static_cast<std::int64_t>(std::time(nullptr));
+    const auto issued = static_cast<std::int64_t>(std::time(nullptr));
     json_object claims{{"iss", field("client_email")},
                        {"scope", wanted_.scope},
-                       {"iat", now},
-                       {"exp", now + lifetime.count()}};
+                       {"iat", issued},
+                       {"exp", issued + lifetime.count()}};
     // Other universes have no token endpoint; there the signed claims are the token.
     const bool self_signed = universe() != "googleapis.com";
     if (self_signed) {
@@ -97,7 +97,7 @@ class credential {
     const auto jwt = make_jwt(claims, field("private_key"), field("private_key_id"));
     if (!jwt) return jwt.error();
     auto made = self_signed
-                    ? google::access_token{*jwt, clock::now() + lifetime}
+                    ? google::access_token{*jwt, from_now(lifetime)}
                     : exchange_grant(token_uri(),
                                      {{"grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"},
                                       {"assertion", *jwt}},
@@ -120,8 +120,8 @@ class credential {
                                 {"refresh_token", field("refresh_token")}},
                                wanted_, ctx_);
     if (made || made.error().code() != errc::unauthenticated) return made;
-    return fail(errc::unauthenticated, made.error().message(),
-                " (run `gcloud auth application-default login` again)");
+    return recoded(made.error(), errc::unauthenticated)
+        .with_hint("run `gcloud auth application-default login` again");
   }
 
   result<google::access_token> external_user() const {
@@ -183,8 +183,8 @@ class credential {
     for (const std::string_view kind : {"environment_id", "executable", "certificate"}) {
       if (!source.contains(kind)) continue;
       return fail(errc::unsupported, "a source of kind \"", kind,
-                  kind == "environment_id" ? "\" (AWS)" : "\"",
-                  " is not supported; use a \"file\" or a \"url\"");
+                  kind == "environment_id" ? "\" (AWS)" : "\"", " is not supported")
+          .with_hint("use a \"file\" or a \"url\"");
     }
     const std::string path{json_text(source, "file")};
     if (path.empty() == json_text(source, "url").empty()) {

@@ -36,18 +36,18 @@ class token_cache {
     if (token_ && clock::now() < refresh_at_) return *token_;
     // While the old token works, a token server that is down must leave time to use it.
     const bool usable = token_ && clock::now() < token_->expiry;
-    const auto spare = usable ? (std::min(token_->expiry, ctx.deadline()) - clock::now()) / 4
-                              : clock::duration::max();
-    auto fresh = fetch_token(ctx.with_timeout(spare));
+    const auto spare = usable ? time_left(clock::now(), std::min(token_->expiry, ctx.deadline()))
+                              : clock::duration{};
+    auto fresh = fetch_token(usable ? ctx.with_timeout(spare / 4) : ctx);
     const auto now = clock::now();
     if (!fresh && token_ && now < token_->expiry && fresh.error().retryable()) {
-      refresh_at_ = now + (token_->expiry - now) / 2;
+      refresh_at_ = after(now, time_left(now, token_->expiry) / 2);
       return *token_;
     }
     if (!fresh) return fresh;
     // The metadata server repeats a token until 300 s remain, so the margin must be below that.
     const clock::duration margin = std::chrono::seconds{225};
-    refresh_at_ = fresh->expiry - std::min(margin, (fresh->expiry - now) / 2);
+    refresh_at_ = after(fresh->expiry, -std::min(margin, time_left(now, fresh->expiry) / 2));
     token_ = *fresh;
     return fresh;
   }
@@ -67,7 +67,7 @@ class token_cache {
     if (!fresh) {
       // A source that is named but cannot be authorised is broken, and first_of must not skip it.
       if (fresh.error().code() != errc::absent) return fresh;
-      return error{errc::unauthenticated, fresh.error().message()};
+      return recoded(fresh.error(), errc::unauthenticated);
     }
     if (fresh->origin.empty()) fresh->origin = "the token source";
     ctx.log(log_level::debug, cat("using credentials from ", fresh->origin));

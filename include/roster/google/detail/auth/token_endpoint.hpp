@@ -118,14 +118,13 @@ inline result<google::access_token> impersonate(std::string_view url, json_objec
   made->check = [&](const net::response& reply) -> result<void> {
     if (reply.ok()) return {};
     const api_error refusal{reply};
-    std::string said = describe_status(reply.status, redact(refusal.message, source.value));
-    if (refusal.code() == errc::permission_denied) {
-      said +=
-          cat(" (grant the permission iam.serviceAccounts.getAccessToken with `gcloud iam "
-              "service-accounts add-iam-policy-binding ",
-              account, " --member=CALLER --role=roles/iam.serviceAccountTokenCreator`)");
-    }
-    return error{refusal.code(), std::move(said)};
+    const error refused{refusal.code(),
+                        describe_status(reply.status, redact(refusal.message, source.value))};
+    if (refusal.code() != errc::permission_denied) return refused;
+    return refused.with_hint(
+        cat("grant the permission iam.serviceAccounts.getAccessToken with `gcloud iam "
+            "service-accounts add-iam-policy-binding ",
+            account, " --member=CALLER --role=roles/iam.serviceAccountTokenCreator`"));
   };
   const auto reply = net::fetch(wanted.transport, std::move(*made), ctx, wanted.retry);
   if (!reply) return reply.error();
@@ -134,7 +133,7 @@ inline result<google::access_token> impersonate(std::string_view url, json_objec
   google::access_token token{std::string{json_text(fields, "accessToken")}};
   if (token.value.empty()) return error{errc::bad_reply, "the token server sent no accessToken"};
   if (const auto end = parse_utc_time(json_text(fields, "expireTime"))) {
-    token.expiry = clock::now() + std::chrono::seconds{*end - std::time(nullptr)};
+    token.expiry = from_now(in_clock_units(std::chrono::seconds{*end - std::time(nullptr)}));
   }
   token.account = account;
   return token;

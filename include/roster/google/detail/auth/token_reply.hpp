@@ -15,7 +15,7 @@ inline result<google::access_token> parse_token_reply(std::string_view body) {
   google::access_token token{std::string{json_text(reply, "access_token")}};
   if (token.value.empty()) return error{errc::bad_reply, "the token server sent no access_token"};
   if (const auto seconds = json_count(reply, "expires_in")) {
-    token.expiry = clock::now() + std::chrono::seconds{*seconds};
+    token.expiry = from_now(std::chrono::seconds{*seconds});
   }
   return token;
 }

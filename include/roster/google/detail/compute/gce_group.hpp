@@ -10,13 +10,12 @@
 #include <utility>
 #include <vector>
 
-#include <roster/detail/name_order.hpp>
-#include <roster/format/detail/listed_job.hpp>
 #include <roster/google/detail/compute/group_counter.hpp>
 #include <roster/google/detail/compute/group_locator.hpp>
 #include <roster/google/detail/compute/groups.hpp>
 #include <roster/google/detail/compute/instance_fetcher.hpp>
 #include <roster/google/detail/compute/vm_address.hpp>
+#include <roster/listing.hpp>
 
 namespace roster::detail {
 
@@ -38,11 +37,10 @@ class gce_group {
     if (!vms) return vms.error();
     if (group_->through && vms->count({{}, self_->zone, self_->name}) == 0) {
       return fail(errc::not_found, "the VM ", self_->name, " was made by the group ",
-                  group_->ref.name, " but is not in it now; name the group to resolve it anyway");
+                  group_->ref.name, " but is not in it now")
+          .with_hint("name the group to resolve it anyway");
     }
-    auto found = assemble(*vms);
-    if (found && managed) found->set_expected_sizes({{options_.job, managed->planned}});
-    return found;
+    return assemble(*vms, managed);
   }
 
   result<headcount> count(const context& ctx) {
@@ -61,7 +59,7 @@ class gce_group {
 
   result<void> locate(const context& ctx) {
     if (group_) return {};
-    if (options_.port == 0 && options_.named_port.empty()) return parse_port("0").error();
+    if (options_.port == 0 && options_.named_port.empty()) return bad_port("0");
     auto located = locate_group(api_, options_, ctx);
     if (!located) return located.error();
     group_ = std::move(*located);
@@ -86,7 +84,7 @@ class gce_group {
         });
     wanted.max_attempts = 6;
     wanted.attempt_timeout = std::min<clock::duration>(
-        std::chrono::seconds{2}, (calls.ctx().deadline() - clock::now()) / 12);
+        std::chrono::seconds{2}, time_left(clock::now(), calls.ctx().deadline()) / 12);
     calls.add(std::move(wanted));
   }
 
@@ -146,40 +144,22 @@ class gce_group {
                " in the group ", group_->ref.name, listed ? ", so it is no member now" : "");
   }
 
-  result<resolution> assemble(const vm_map& vms) const {
-    std::vector<const vm_map::value_type*> ready;
-    std::vector<pending_member> pending;
-    for (const auto& each : vms) {
-      const vm_state& state = each.second;
-      if (!state.address.empty()) {
-        ready.push_back(&each);
+  result<resolution> assemble(const vm_map& vms, const std::optional<managed_view>& managed) const {
+    const resource_ref& ref = group_->ref;
+    listing members{cat("the instance group ", ref.project, "/", ref.location, "/", ref.name)};
+    members.add_job(options_.job);
+    if (managed) members.expect(options_.job, managed->planned);
+    for (const auto& [vm, state] : vms) {
+      if (state.address.empty()) {
+        members.add_pending(vm.name, state.status == vm_running ? "DELETED" : state.status);
       } else {
-        pending.push_back({each.first.name, state.status == vm_running ? "DELETED" : state.status});
+        members.add({state.address, vm.name, vm.location, is_self(vm, state), options_.job});
       }
     }
-    std::stable_sort(ready.begin(), ready.end(), [this](const auto* a, const auto* b) {
-      return options_.order == member_order::name ? name_less(a->first.name, b->first.name)
-                                                  : a->second.address < b->second.address;
-    });
-
-    job tasks{options_.job};
-    std::vector<member> members;
-    std::vector<task_id> self;
-    for (const auto* each : ready) {
-      const task_id id{options_.job, static_cast<std::int32_t>(tasks.size())};
-      tasks.add(each->second.address);
-      members.push_back({id, each->first.name, each->first.location});
-      if (is_self(each->first, each->second)) self.push_back(id);
-    }
-    auto found = resolution_of(std::move(tasks));
+    auto found = members.finish(options_.order);
     if (!found) return found;
-    found->set_members(std::move(members));
-    if (self_ && self.empty()) found->set_exclusion(explain_absence(vms));
-    found->set_self_candidates(std::move(self));
-    found->set_pending(std::move(pending));
+    if (self_ && found->self_candidates().empty()) found->set_exclusion(explain_absence(vms));
     found->set_rpc_layer("grpc");
-    const resource_ref& ref = group_->ref;
-    found->set_origin(cat("the instance group ", ref.project, "/", ref.location, "/", ref.name));
     return found;
   }
 

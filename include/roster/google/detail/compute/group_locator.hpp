@@ -26,7 +26,8 @@ inline result<located_group> locate_own_group(const api_client& api, const gce_o
   if (!ref) {
     return fail(errc::absent, "the VM ", self->name,
                 " was not made by a managed instance group (its created-by metadata is ",
-                quote(self->created_by), "); name the group, as in gce:ZONE/GROUP");
+                quote(self->created_by), ")")
+        .with_hint("name the group with gce_options::group");
   }
   // The link has the project's number; people and DNS names want its id.
   const auto project = api.metadata("project/project-id", ctx);
@@ -36,7 +37,8 @@ inline result<located_group> locate_own_group(const api_client& api, const gce_o
       options.project.empty() || options.project == number || options.project == ref->project;
   if (!same_project || (!options.location.empty() && options.location != ref->location)) {
     return fail(errc::conflict, "this VM's own group is ", ref->project, "/", ref->location, "/",
-                ref->name, "; to resolve one elsewhere, name it");
+                ref->name)
+        .with_hint("to resolve one elsewhere, name it");
   }
   if (auto sound = check_project(ref->project); !sound) return sound.error();
   return located_group{std::move(*ref), std::move(*self)};

@@ -38,7 +38,8 @@ inline result<std::uint16_t> find_named_port(const json_object& item, std::strin
     return fail(errc::not_found, "no port is named ", quote(name),
                 "; the named ports are: ", names.str());
   }
-  return fail(errc::conflict, ports.size(), " ports are named ", quote(name), "; give a number");
+  return fail(errc::conflict, ports.size(), " ports are named ", quote(name))
+      .with_hint("give a number");
 }
 
 /// Receives one page of a group, and whether more follow.

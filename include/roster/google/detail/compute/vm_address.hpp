@@ -68,8 +68,8 @@ inline result<std::string> vm_host(const resource_ref& vm, const json_object& fi
     const bool internal = kind == address_kind::internal || kind == address_kind::internal_ipv6;
     const bool ipv6 = kind == address_kind::internal_ipv6 || kind == address_kind::external_ipv6;
     return fail(errc::not_found, "the VM ", vm.name, " has no ", internal ? "internal" : "external",
-                ipv6 ? " IPv6" : "", " address on network interface ", nic,
-                "; choose another kind of address");
+                ipv6 ? " IPv6" : "", " address on network interface ", nic)
+        .with_hint("choose another kind of address");
   }
   if (is_host(host)) return host;
   return fail(errc::bad_reply, "the VM ", vm.name, " has the malformed address ", quote(host));

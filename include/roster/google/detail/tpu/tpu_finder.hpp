@@ -99,9 +99,8 @@ class tpu_finder {
                                 const context& ctx) const {
     const std::string label = chosen.ref.label();
     if (!node.ready()) {
-      return error{errc::not_ready,
-                   cat(label, " is ", node.condition(), "; ", node.advice(chosen.ref)),
-                   !node.beyond_recovery()};
+      return error{errc::not_ready, cat(label, " is ", node.condition()), !node.beyond_recovery()}
+          .with_hint(node.advice(chosen.ref));
     }
     if (node.endpoints.empty()) return fail(errc::not_ready, label, " is READY but has no workers");
     std::string list;
@@ -182,8 +181,8 @@ class tpu_finder {
     const auto vm = attributes(ctx);
     if (vm) return read_vm_workers(*vm, options_.job, options_.port, ctx);
     if (vm.error().code() != errc::absent) return vm.error();
-    return fail(errc::absent, "this machine belongs to no TPU (", vm.error().message(),
-                "); name one, as in tpu:ZONE/NAME, or set TPU_NAME");
+    return fail(errc::absent, "this machine belongs to no TPU (", vm.error().message(), ")")
+        .with_hint("name one with tpu_options::name, or set TPU_NAME");
   }
 
   static bool same_hosts(const resolution& own, const std::vector<tpu_endpoint>& workers) {

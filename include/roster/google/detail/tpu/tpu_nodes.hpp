@@ -56,7 +56,7 @@ struct tpu_node {
   std::string advice(const tpu_ref& ref) const {
     if (beyond_recovery()) return "it cannot recover: delete it and create it again";
     if (state == "STOPPED" || state == "STOPPING") return "start it with " + ref.gcloud("start");
-    if (!ready()) return "wait until it is READY, as --wait-for all does";
+    if (!ready()) return "wait until it is READY, as roster::wait_for does";
     if (health == "UNHEALTHY_MAINTENANCE") return "wait for the maintenance to end";
     return cat("restart it with ", ref.gcloud("stop"), " and then `start`");
   }

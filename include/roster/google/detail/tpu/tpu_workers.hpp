@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <roster/context.hpp>
-#include <roster/format/detail/listed_job.hpp>
 #include <roster/limits.hpp>
+#include <roster/listing.hpp>
 
 // What variables and a TPU VM's metadata say of a TPU's workers.
 namespace roster::detail {
@@ -34,24 +34,22 @@ constexpr std::string_view host_of_triple(std::string_view entry) {
 
 inline result<resolution> read_workers(const worker_list& list, std::string_view job_name,
                                        std::uint16_t port) {
-  job tasks{job_name};
-  for (std::string_view rest = trim(list.text); !rest.empty();) {
-    if (tasks.size() == limits::tasks) {
+  listing workers{list.origin};
+  std::size_t size = 0;
+  for (std::string_view rest = trim(list.text); !rest.empty(); ++size) {
+    if (size == limits::tasks) {
       return fail(errc::limit_exceeded, list.origin, " lists over ", limits::tasks, " workers");
     }
     // An empty entry is refused: dropping it would shift the ranks after it.
     const std::string_view entry = trim(take_field(rest, ","));
     const auto where = parse_address(list.triples ? host_of_triple(entry) : entry, port);
-    if (!where) return where.error().within(cat(list.origin, ", worker ", tasks.size()));
-    tasks.add(to_string(*where));
+    if (!where) return where.error().within(cat(list.origin, ", worker ", size));
+    workers.add({to_string(*where), {}, {}, false, std::string{job_name}});
   }
-  if (tasks.empty()) return invalid(list.origin, " lists no workers");
-  const std::size_t size = tasks.size();
-  auto found = resolution_of(std::move(tasks));
-  if (!found) return found;
-  found->set_expected_sizes({{std::string{job_name}, size}});
-  found->set_rpc_layer("grpc");
-  found->set_origin(list.origin);
+  if (size == 0) return invalid(list.origin, " lists no workers");
+  workers.expect(std::string{job_name}, size);
+  auto found = workers.finish();
+  if (found) found->set_rpc_layer("grpc");
   return found;
 }
 

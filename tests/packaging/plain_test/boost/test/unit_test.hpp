@@ -1,10 +1,9 @@
-// Stands in for the few macros of Boost.Test that tests/unit uses, on targets that have no
-// exceptions or no build of Boost. Its folder goes first on the include path.
+// Stands in for the commonest macros of Boost.Test where exceptions are off. Its folder goes first
+// on the include path. A file that uses any other macro is left to the real Boost.Test.
 #pragma once
 
 #include <cstdio>
 #include <cstdlib>
-#include <set>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -15,6 +14,8 @@ struct test_case {
   const char* name;
   void (*run)();
 };
+
+struct no_fixture {};
 
 inline std::vector<test_case> cases;
 inline const char* current = "";
@@ -36,11 +37,13 @@ inline bool fail(const char* file, int line, const std::ostringstream& text) {
 
 #define BOOST_AUTO_TEST_SUITE(name) namespace name {
 #define BOOST_AUTO_TEST_SUITE_END() }
-#define BOOST_AUTO_TEST_CASE(name)                                                                 \
-  struct name {                                                                                    \
-    static void test_method();                                                                     \
-  };                                                                                               \
-  const bool name##_is_listed = (::plain_test::cases.push_back({#name, name::test_method}), true); \
+#define BOOST_AUTO_TEST_CASE(name) BOOST_FIXTURE_TEST_CASE(name, ::plain_test::no_fixture)
+#define BOOST_FIXTURE_TEST_CASE(name, fixture)                                             \
+  struct name : fixture {                                                                  \
+    void test_method();                                                                    \
+    static void run() { name{}.test_method(); }                                            \
+  };                                                                                       \
+  const bool name##_is_listed = (::plain_test::cases.push_back({#name, name::run}), true); \
   void name::test_method()
 
 #define PLAIN_TEST_CHECK(condition, message, ...)        \
@@ -51,11 +54,8 @@ inline bool fail(const char* file, int line, const std::ostringstream& text) {
 #define BOOST_TEST_CONTEXT(...)
 
 #ifdef BOOST_TEST_MODULE
-// The arguments name cases to leave out.
-int main(int argc, char** argv) {
-  const std::set<std::string> left_out(argv + 1, argv + argc);
+int main() {
   for (const auto& each : plain_test::cases) {
-    if (left_out.count(each.name) != 0) continue;
     plain_test::current = each.name;
     each.run();
   }

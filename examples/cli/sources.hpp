@@ -3,7 +3,7 @@
 #include <roster/resolver.hpp>
 #include <roster/source/any_policy.hpp>
 
-#include "sources/source_flags.hpp"
+#include "source_flags.hpp"
 
 namespace cli {
 

@@ -2,9 +2,11 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
-#include <roster/detail/text.hpp>
 #include <roster/result.hpp>
+
+#include "text.hpp"
 
 namespace cli {
 
@@ -20,15 +22,15 @@ struct source_string {
 
 /// Splits a SOURCE. `JOB=` counts only before the first colon, since a selector holds `=` too.
 inline roster::result<source_string> parse_source(std::string_view text) {
-  using namespace roster::detail;
   std::string_view argument = text;
-  std::string_view kind = take_field(argument, ":");
-  const bool has_job = contains(kind, "=");
-  const std::string_view job = has_job ? take_field(kind, "=") : "";
-  if ((has_job && job.empty()) || kind.empty() || (argument.empty() && contains(text, ":"))) {
-    return invalid("cannot read the source ", quote(text), "; write [JOB=]KIND[:ARGUMENT]");
+  const auto head = take_prefix(argument, ':');
+  std::string_view kind = head ? *head : std::exchange(argument, {});
+  const auto job = take_prefix(kind, '=');
+  if ((job && job->empty()) || kind.empty() || (head && argument.empty())) {
+    return invalid("cannot read the source ", roster::in_quotes(text))
+        .with_hint("write [JOB=]KIND[:ARGUMENT]");
   }
-  return source_string{std::string{job}, std::string{kind}, std::string{argument}};
+  return source_string{job.value_or(""), std::string{kind}, std::string{argument}};
 }
 
 }  // namespace cli

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,15 +12,14 @@
 
 #include <roster/address.hpp>
 #include <roster/context.hpp>
-#include <roster/google/address_kind.hpp>
-#include <roster/kube/kubernetes_options.hpp>
 #include <roster/member_order.hpp>
 #include <roster/ops/quorum.hpp>
 #include <roster/resolution.hpp>
-#include <roster/source/dns_options.hpp>
 #include <roster/task_id.hpp>
 
-#include "sources/source_string.hpp"
+#include "cloud_flags.hpp"
+#include "source_kind.hpp"
+#include "source_string.hpp"
 
 namespace CLI {
 class App;
@@ -50,15 +50,11 @@ struct source_flags {
   std::optional<roster::clock::duration> timeout;
   bool verbose = false;
 
-  std::string project;
-  std::size_t nic = 0;
-  roster::google::address_kind address = roster::google::address_kind::internal;
-  std::string quota_project;
-  std::string ca_file;
+  google_flags google;
+  roster::kube::client_options kube;
 
-  roster::kubernetes_options pods;  ///< All but what a SOURCE and the shared flags give.
-  std::vector<roster::job_size> slurm_jobs;
-  roster::dns_record dns_record = roster::dns_record::automatic;
+  /// Each kind of source, with the values of its own flags.
+  std::vector<std::unique_ptr<source_kind>> kinds = make_source_kinds();
 
   /// The `--port` that applies to a job, or null.
   const port_flag* port_for(std::string_view job) const;
@@ -66,8 +62,11 @@ struct source_flags {
   /// The numbered `--port`s, with `fallback` for the jobs that have none.
   roster::default_ports default_ports(std::uint16_t fallback = 2222) const;
 
-  /// Whether any SOURCE is of this kind.
-  bool has_source(std::string_view kind) const;
+  /// The kind of a SOURCE. An unknown one is a usage error.
+  const source_kind& kind_of(const source_string& source) const;
+
+  /// Whether any SOURCE has a trait, such as `&source_traits::remote`.
+  bool any_source(bool source_traits::*trait) const;
 };
 
 /// Declares the SOURCEs and all of their flags.
@@ -75,11 +74,5 @@ void add_source_flags(CLI::App& command, source_flags& flags);
 
 /// Declares `--timeout` and `--verbose` alone.
 void add_common_flags(CLI::App& command, source_flags& flags);
-
-/// Declares `--namespace`, `--kubeconfig` and `--context` alone.
-void add_kube_client_flags(CLI::App& command, roster::kube::client_options& client);
-
-/// Declares `--quota-project` and `--ca-file` alone.
-void add_google_client_flags(CLI::App& command, source_flags& flags);
 
 }  // namespace cli

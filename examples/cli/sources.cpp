@@ -1,4 +1,4 @@
-#include "sources/sources.hpp"
+#include "sources.hpp"
 
 #include <utility>
 
@@ -8,7 +8,8 @@
 #include <roster/rename_job.hpp>
 
 #include "output/console.hpp"
-#include "sources/source_kinds.hpp"
+#include "source_policy.hpp"
+#include "text.hpp"
 
 namespace cli {
 
@@ -44,7 +45,6 @@ result<resolution> sources::await(const roster::context& ctx) {
 }
 
 result<resolution> sources::snapshot(const roster::context& ctx) {
-  using roster::detail::cat;
   auto found = await(ctx);
   if (!found) return found;
   const std::string fingerprint = found->fingerprint();
@@ -60,9 +60,9 @@ result<resolution> sources::snapshot(const roster::context& ctx) {
   for (const auto& [from, to] : flags_.renames) warn_if_missing("--rename-job", to);
   const std::string& expected = flags_.expected_fingerprint;
   if (expected.empty() || expected == fingerprint) return found;
-  return roster::detail::fail(roster::errc::conflict, "the cluster's fingerprint is ", fingerprint,
-                              " (", found->spec().num_tasks(), " tasks), not the expected ",
-                              expected, ": the members, their order or their ports differ");
+  return fail(roster::errc::conflict, "the cluster's fingerprint is ", fingerprint, " (",
+              found->spec().num_tasks(), " tasks), not the expected ", expected,
+              ": the members, their order or their ports differ");
 }
 
 result<resolution> identify(resolution found, const source_flags& flags, need_self need,

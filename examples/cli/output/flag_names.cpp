@@ -1,0 +1,57 @@
+#include "output/flag_names.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <vector>
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "source_kind.hpp"
+
+namespace cli {
+namespace {
+
+// Each kind of source has its own among its traits.
+constexpr flag_name general_flag_names[] = {
+    {"self_options::task", "--task JOB:INDEX"},
+    {"wait_options::quorums", "--wait-for"},
+    {"quorum::exactly", "--wait-for N"},
+    {"roster::wait_for", "--wait-for all"},
+    {"roster::rename_job(master, chief)", "--rename-job master=chief"},
+    {"roster::check_cluster", "`roster check`"},
+    {"google::client_options::ca_file", "--ca-file"},
+    {"diagnose_options::tpu.name", "--tpu-name"},
+    {"diagnose_options::tpu.zone", "--zone"},
+    {"diagnose_options::tpu.project", "--project"},
+    {"diagnose_options::python", "--python"},
+    {"diagnose_options::python_timeout", "--timeout"},
+    {"diagnose_options::spare_tpu", "--spare-tpu"},
+    {"world_size_options::num_clients", "--num-clients"},
+    {"world_size_options::script", "--template"},
+    {"world_size_options::coordinator_script", "--coordinator-template"},
+    {"roster::template_syntax", "--template-syntax"},
+    {"plan_restore's force", "--force"},
+};
+
+std::vector<flag_name> all_flag_names() {
+  std::vector<flag_name> names(std::begin(general_flag_names), std::end(general_flag_names));
+  for (const auto& kind : make_source_kinds()) {
+    for (const flag_name& each : kind->traits().flags) names.push_back(each);
+  }
+  // Longest first, since one option's name may begin with another's.
+  std::sort(names.begin(), names.end(), [](const flag_name& a, const flag_name& b) {
+    return a.option.size() > b.option.size();
+  });
+  return names;
+}
+
+}  // namespace
+
+std::string with_flag_names(std::string_view message) {
+  static const std::vector<flag_name> names = all_flag_names();
+  std::string text{message};
+  for (const auto& [option, flag] : names) boost::algorithm::replace_all(text, option, flag);
+  return text;
+}
+
+}  // namespace cli

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <roster/source/any_policy.hpp>
+
+#include "source_flags.hpp"
+
+namespace cli {
+
+/// The policy for all the SOURCEs merged or, with none, for what the environment names. A SOURCE
+/// that makes no sense is a usage error.
+roster::any_policy make_policy(const source_flags& flags);
+
+}  // namespace cli

@@ -1,0 +1,67 @@
+#include <utility>
+
+#include <roster/source/basic_kubernetes.hpp>
+
+#include "flag_types.hpp"
+#include "network.hpp"
+#include "source_flags.hpp"
+#include "source_kind.hpp"
+
+namespace cli {
+namespace {
+
+class kubernetes_source final : public source_kind {
+ public:
+  source_traits traits() const override {
+    source_traits own{"k8s", "k8s:SELECTOR", "pods by label, in one namespace"};
+    own.remote = true;
+    own.flags = {{"kubernetes_options::job_label", "--job-label KEY"}};
+    return own;
+  }
+
+  void add_flags(CLI::App& command) override {
+    using kind = roster::pod_address;
+    command.add_option("--job-label", given_.job_label, "The label whose value is each pod's job")
+        ->type_name("KEY")
+        ->group(kubernetes_heading);
+    add_choice<kind, kind>(command, "--pod-address", given_.address,
+                           {{"ip", kind::ip}, {"dns", kind::dns}},
+                           "A pod's IP address (default), or its stable name")
+        ->type_name("ip|dns")
+        ->group(kubernetes_heading);
+    command.add_option("--cluster-domain", given_.cluster_domain, "To follow .svc in pods' names")
+        ->type_name("DOMAIN")
+        ->group(kubernetes_heading);
+    command.add_flag("--ready-only", given_.ready_only, "Count only pods that are Ready")
+        ->group(kubernetes_heading);
+  }
+
+  roster::any_policy make(const source_string& source, const source_flags& flags) const override {
+    if (source.argument.empty())
+      refuse_source(source, "give a label selector, as in k8s:app=train");
+    if (!source.job.empty() && !given_.job_label.empty()) {
+      refuse_source(source, "--job-label names its jobs, so it cannot be given one");
+    }
+    roster::kubernetes_options options = given_;
+    options.selector = source.argument;
+    options.job = source.job_or_worker();
+    options.ports = flags.default_ports();
+    options.order = flags.order.value_or(options.order);
+    options.client = flags.kube;
+    return roster::basic_kubernetes{std::move(options), make_transport()};
+  }
+
+  // Passed over, it would leave every task a worker.
+  void refuse_unused_flags(const source_flags& /*flags*/) const override {
+    if (given_.job_label.empty()) return;
+    throw CLI::ValidationError{"--job-label", "it applies only to a k8s source"};
+  }
+
+ private:
+  roster::kubernetes_options given_;
+};
+
+const registered_source<kubernetes_source> kubernetes_is_registered;
+
+}  // namespace
+}  // namespace cli

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cerrno>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <roster/printable.hpp>
+#include <roster/result.hpp>
+
+// Putting the command's own messages together, and taking its arguments apart.
+namespace cli {
+
+/// Joins texts and numbers.
+template <class... Parts>
+std::string cat(const Parts&... parts) {
+  std::string text;
+  const auto append = [&text](const auto& part) {
+    if constexpr (std::is_arithmetic_v<std::decay_t<decltype(part)>>) {
+      text += std::to_string(part);
+    } else {
+      text += part;
+    }
+  };
+  (append(parts), ...);
+  return text;
+}
+
+/// An error whose message is `parts`, joined.
+template <class... Parts>
+roster::error fail(roster::errc code, const Parts&... parts) {
+  return {code, cat(parts...)};
+}
+
+/// The same for bad input.
+template <class... Parts>
+roster::error invalid(const Parts&... parts) {
+  return fail(roster::errc::invalid_input, parts...);
+}
+
+/// The failure of the system call that was just to do `action`.
+inline roster::error cannot(std::string_view action, std::string_view subject, int number = errno) {
+  return fail(roster::errc::io, "cannot ", action, " ", subject, ": ",
+              std::generic_category().message(number));
+}
+
+/// The fields between separators. A separator at the very end begins none.
+inline std::vector<std::string> split(std::string_view text, char separator) {
+  std::istringstream in{std::string{text}};
+  std::vector<std::string> fields;
+  for (std::string field; std::getline(in, field, separator);) fields.push_back(field);
+  return fields;
+}
+
+/// Takes what precedes the first `separator`, and the separator, off `text`, if it has one.
+inline std::optional<std::string> take_prefix(std::string_view& text, char separator) {
+  const std::size_t at = text.find(separator);
+  if (at == std::string_view::npos) return std::nullopt;
+  std::string prefix{text.substr(0, at)};
+  text.remove_prefix(at + 1);
+  return prefix;
+}
+
+}  // namespace cli

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <roster/address.hpp>
+#include <roster/detail/checked_jobs.hpp>
+#include <roster/detail/name_order.hpp>
+#include <roster/detail/size_check.hpp>
+#include <roster/member_order.hpp>
+#include <roster/resolution.hpp>
+
+namespace roster {
+
+/// One member, as its source reports it.
+struct listed_member {
+  std::string address;         ///< A host, with or without a port.
+  std::string name{};          ///< The machine's name, if the source has one.
+  std::string zone{};          ///< Where the machine is, if the source knows.
+  bool is_self = false;        ///< Whether this process is, or may be, this member.
+  std::string job = "worker";  ///< The job that it belongs to.
+  /// Its index, where the source assigns one. By default, its place among the job's members.
+  std::optional<std::int32_t> index{};
+};
+
+/// Turns what a source lists into a resolution. A policy adds its members and returns `finish()`.
+/// One bad member makes `finish` fail, so a part of a list never gets ranks.
+class listing {
+ public:
+  /// `origin` is the source in words, such as `the rack r7`. `ports` serve addresses without one.
+  explicit listing(std::string origin, default_ports ports = {})
+      : origin_{std::move(origin)}, ports_{std::move(ports)} {}
+
+  /// The short way, for a source that has a range of `job` and knows nothing else of its members.
+  template <class Jobs>
+  static result<resolution> of(const Jobs& jobs, const default_ports& ports = {}) {
+    std::vector<job> checked;
+    for (const job& listed : jobs) {
+      if (auto named = detail::check_job_name(listed.name()); !named) return named.error();
+      job tasks{listed.name()};
+      const std::uint16_t port = ports.of(listed.name());
+      for (const task each : listed) {
+        const auto where = parse_address(each.address, port);
+        if (!where) return where.error().within(detail::cat(listed.name(), ":", each.index));
+        tasks.add(each.index, to_string(*where));
+      }
+      checked.push_back(std::move(tasks));
+    }
+    return detail::resolution_of(std::move(checked));
+  }
+
+  /// Adds a member.
+  void add(listed_member entry) {
+    if (fault_) return;
+    add_job(entry.job);
+    const auto where = parse_address(entry.address, ports_.of(entry.job));
+    if (!where) {
+      fault_ = entry.name.empty() ? where.error() : where.error().within(entry.name);
+    } else if (members_.size() == limits::tasks || jobs_.size() > limits::jobs) {
+      fault_ = detail::too_many_tasks();
+    } else {
+      entry.address = to_string(*where);
+      members_.push_back(std::move(entry));
+    }
+  }
+
+  /// Makes a job part of the cluster, even if it gets no member.
+  void add_job(std::string_view name) {
+    if (place_of(name) == jobs_.size()) jobs_.emplace_back(name);
+  }
+
+  /// Adds a machine that is no member now, with the source's word for its state.
+  void add_pending(std::string name, std::string state) {
+    pending_.push_back({std::move(name), std::move(state)});
+  }
+
+  /// Says how many members a job has when it is complete, which `quorum::all` waits for.
+  void expect(std::string job_name, std::size_t size) {
+    add_job(job_name);
+    expected_.push_back({std::move(job_name), size});
+  }
+
+  /// The resolution, with each job's members in the order in which they were added.
+  result<resolution> finish() const {
+    auto found = assemble();
+    if (!found) return found.error().within(origin_);
+    found->set_pending(pending_);
+    found->set_expected_sizes(expected_);
+    found->set_origin(origin_);
+    return found;
+  }
+
+  /// The same for a source whose own order means nothing. Members are sorted first, so that every
+  /// process gets the same ranks. One that has no name is sorted by its address.
+  result<resolution> finish(member_order order) {
+    detail::compact_sort(members_, [order](const listed_member& a, const listed_member& b) {
+      const std::string& x = a.name.empty() ? a.address : a.name;
+      const std::string& y = b.name.empty() ? b.address : b.name;
+      if (order == member_order::name && x != y) return detail::name_less(x, y);
+      if (order == member_order::address && a.address != b.address) return a.address < b.address;
+      if (a.zone != b.zone) return a.zone < b.zone;
+      return a.name != b.name ? a.name < b.name : a.address < b.address;
+    });
+    return finish();
+  }
+
+ private:
+  // Members mostly come job by job, so the search starts at the latest.
+  std::size_t place_of(std::string_view job_name) const {
+    for (std::size_t place = jobs_.size(); place-- > 0;) {
+      if (jobs_[place] == job_name) return place;
+    }
+    return jobs_.size();
+  }
+
+  result<resolution> assemble() const {
+    if (fault_) return *fault_;
+    std::vector<job> jobs;
+    for (const std::string& name : jobs_) {
+      if (auto named = detail::check_job_name(name); !named) return named.error();
+      jobs.emplace_back(name);
+    }
+    std::vector<member> described;
+    std::vector<task_id> self;
+    for (const listed_member& each : members_) {
+      job& tasks = jobs[place_of(each.job)];
+      const task_id id{each.job, each.index.value_or(static_cast<std::int32_t>(tasks.size()))};
+      tasks.add(id.index, each.address);
+      if (!each.name.empty() || !each.zone.empty()) described.push_back({id, each.name, each.zone});
+      if (each.is_self) self.push_back(id);
+    }
+    auto found = detail::resolution_of(std::move(jobs));
+    if (!found) return found;
+    found->set_members(std::move(described));
+    found->set_self_candidates(std::move(self));
+    return found;
+  }
+
+  std::string origin_;
+  default_ports ports_;
+  std::vector<std::string> jobs_;
+  std::vector<listed_member> members_;
+  std::vector<pending_member> pending_;
+  std::vector<job_size> expected_;
+  std::optional<error> fault_;
+};
+
+}  // namespace roster

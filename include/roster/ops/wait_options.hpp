@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <roster/context.hpp>
+#include <roster/ops/quorum.hpp>
+
+namespace roster {
+
+/// How long `wait_for` may take when its context has no deadline.
+inline constexpr std::chrono::seconds default_wait_timeout{600};
+
+/// How far a wait has come.
+struct wait_progress {
+  std::size_t ready = 0;   ///< Members counted so far.
+  std::size_t wanted = 0;  ///< Members that would end the wait at once.
+  std::string summary{};   ///< One line for people.
+};
+
+/// What to wait for, and how.
+struct wait_options {
+  /// All must hold at once. With none, the wait is for the source to answer at all.
+  std::vector<quorum> quorums;
+  /// How long the members must stay the same before fewer than a quorum's `max` will do.
+  clock::duration settle = std::chrono::seconds{30};
+  /// The pause between polls. By default half a second, or `shared_poll_interval` under a quota.
+  std::optional<clock::duration> interval{};
+  /// Called after each poll that does not end the wait.
+  std::function<void(const wait_progress&)> on_progress{};
+};
+
+}  // namespace roster

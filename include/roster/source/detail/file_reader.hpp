@@ -1,0 +1,72 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include <roster/os/read_file.hpp>
+#include <roster/source/detail/turnstile.hpp>
+
+namespace roster::detail {
+
+/// Reads a file afresh at each call, or a pipe once. Threads may share one.
+class file_reader {
+ public:
+  explicit file_reader(std::string path) : path_{std::move(path)} {}
+
+  // Each copy has locks of its own.
+  file_reader(const file_reader& other) : path_{other.path_}, piped_{other.piped()} {}
+  file_reader& operator=(const file_reader& other) {
+    path_ = other.path_;
+    piped_ = other.piped();
+    return *this;
+  }
+
+  file_reader(file_reader&& other) noexcept
+      : path_{std::move(other.path_)}, piped_{std::move(other.piped_)} {}
+  file_reader& operator=(file_reader&& other) noexcept {
+    path_ = std::move(other.path_);
+    piped_ = std::move(other.piped_);
+    return *this;
+  }
+
+  std::string name() const { return path_ == "-" ? "standard input" : path_; }
+
+  result<std::string> read(const context& ctx) const {
+    if (const auto known = piped()) return *known;
+    if (path_ != "-" && is_regular()) return os::read_file(path_, ctx);
+    // Two readers of one pipe would each get a part of the list.
+    return turns_.pass(ctx.with_default_timeout(), [&]() -> result<std::string> {
+      if (const auto known = piped()) return *known;
+      auto bytes = path_ == "-" ? os::read_standard_input(ctx) : os::read_file(path_, ctx);
+      if (bytes) remember(std::make_shared<const std::string>(*bytes));
+      return bytes;
+    });
+  }
+
+ private:
+  bool is_regular() const {
+    struct stat status {};
+    return ::stat(path_.c_str(), &status) != 0 || S_ISREG(status.st_mode);
+  }
+
+  std::shared_ptr<const std::string> piped() const {
+    const std::lock_guard lock{mutex_};
+    return piped_;
+  }
+
+  void remember(std::shared_ptr<const std::string> bytes) const {
+    const std::lock_guard lock{mutex_};
+    piped_ = std::move(bytes);
+  }
+
+  std::string path_;
+  mutable turnstile turns_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const std::string> piped_;
+};
+
+}  // namespace roster::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include <roster/format/read_options.hpp>
+#include <roster/resolution.hpp>
+
+namespace roster::detail {
+
+template <class Format>
+using read_type = decltype(std::declval<Format&>().read(std::declval<std::string&>(),
+                                                        std::declval<read_options&>()));
+
+template <class Format, class = void>
+inline constexpr bool has_read = false;
+
+template <class Format>
+inline constexpr bool has_read<Format, std::void_t<read_type<Format>>> = true;
+
+/// `Format` is const where the policy that holds it is.
+template <class Format>
+constexpr bool require_format() {
+  constexpr bool can_read = has_read<std::remove_const_t<Format>>;
+  static_assert(can_read,
+                "a roster format needs a member read(std::string_view bytes, const "
+                "roster::read_options&) const");
+  static_assert(!can_read || has_read<Format>, "this roster format's read() must be const");
+  if constexpr (has_read<Format>) {
+    static_assert(std::is_same_v<std::decay_t<read_type<Format>>, result<resolution>>,
+                  "a roster format's read() must return roster::result<roster::resolution>");
+  }
+  return true;
+}
+
+}  // namespace roster::detail
