@@ -46,6 +46,7 @@ function(roster_test_link_order first second)
 endfunction()
 roster_test_link_order(with without)
 roster_test_link_order(without with)
+roster_test_suite(bare-thrower unit/mixed_modes/bare roster::core roster-without-exceptions)
 
 if(ROSTER_TEST_PROTOBUF OR ROSTER_LINT_EXTRAS)
   # Generated at once, so that a linter finds the header without a build.

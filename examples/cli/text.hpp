@@ -43,9 +43,9 @@ roster::error invalid(const Parts&... parts) {
   return fail(roster::errc::invalid_input, parts...);
 }
 
-/// The failure of the system call that was just to do `action`.
-inline roster::error cannot(std::string_view action, std::string_view subject, int number = errno) {
-  return fail(roster::errc::io, "cannot ", action, " ", subject, ": ",
+/// The failure of the system call that was just to do `deed`.
+inline roster::error cannot(std::string_view deed, std::string_view subject, int number = errno) {
+  return fail(roster::errc::io, "cannot ", deed, " ", subject, ": ",
               std::generic_category().message(number));
 }
 

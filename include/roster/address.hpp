@@ -12,6 +12,7 @@
 #include <roster/detail/text.hpp>
 #include <roster/result.hpp>
 
+// The comparisons are templates so that one which a program has written for itself still wins.
 namespace roster {
 
 /// A host and a port.
@@ -20,11 +21,15 @@ struct address {
   std::uint16_t port = 0;  ///< From 1 to 65535.
 
   /// Addresses are equal when they are written alike; no name is looked up.
+  template <class = void>
   friend bool operator==(const address& a, const address& b) {
     return a.port == b.port && a.host == b.host;
   }
   /// The opposite of `==`.
-  friend bool operator!=(const address& a, const address& b) { return !(a == b); }
+  template <class = void>
+  friend bool operator!=(const address& a, const address& b) {
+    return !(a == b);
+  }
 };
 
 /// `host:port`, with an IPv6 host in brackets.

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <roster/detail/callback.hpp>
+#include <roster/detail/run_or_undo.hpp>
 #include <roster/detail/time.hpp>
 #include <roster/result.hpp>
 

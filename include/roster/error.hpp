@@ -30,7 +30,8 @@ enum class errc {
 };
 
 /// The code's name as it is written in C++, such as `not_found`.
-inline std::string to_string(errc code) {
+template <class = void>  // So that one which a program has written for itself still wins.
+std::string to_string(errc code) {
   switch (code) {
     case errc::invalid_input:
       return "invalid_input";

@@ -14,6 +14,7 @@
 #include <roster/detail/name_order.hpp>
 #include <roster/detail/size_check.hpp>
 #include <roster/member_order.hpp>
+#include <roster/printable.hpp>
 #include <roster/resolution.hpp>
 
 namespace roster {
@@ -25,7 +26,8 @@ struct listed_member {
   std::string zone{};          ///< Where the machine is, if the source knows.
   bool is_self = false;        ///< Whether this process is, or may be, this member.
   std::string job = "worker";  ///< The job that it belongs to.
-  /// Its index, where the source assigns one. By default, its place among the job's members.
+  /// Its index, if the source gives one to each member of the job. By default, its place in the
+  /// job.
   std::optional<std::int32_t> index{};
 };
 
@@ -39,20 +41,12 @@ class listing {
 
   /// The short way, for a source that has a range of `job` and knows nothing else of its members.
   template <class Jobs>
-  static result<resolution> of(const Jobs& jobs, const default_ports& ports = {}) {
-    std::vector<job> checked;
-    for (const job& listed : jobs) {
-      if (auto named = detail::check_job_name(listed.name()); !named) return named.error();
-      job tasks{listed.name()};
-      const std::uint16_t port = ports.of(listed.name());
-      for (const task each : listed) {
-        const auto where = parse_address(each.address, port);
-        if (!where) return where.error().within(detail::cat(listed.name(), ":", each.index));
-        tasks.add(each.index, to_string(*where));
-      }
-      checked.push_back(std::move(tasks));
-    }
-    return detail::resolution_of(std::move(checked));
+  static result<resolution> of(std::string_view origin, const Jobs& jobs,
+                               const default_ports& ports = {}) {
+    auto found = detail::check_addresses(jobs, ports);
+    if (!found) return found.error().within(origin);
+    found->set_origin(std::string{origin});
+    return found;
   }
 
   /// Adds a member.
@@ -61,7 +55,7 @@ class listing {
     add_job(entry.job);
     const auto where = parse_address(entry.address, ports_.of(entry.job));
     if (!where) {
-      fault_ = entry.name.empty() ? where.error() : where.error().within(entry.name);
+      fault_ = entry.name.empty() ? where.error() : where.error().within(printable(entry.name));
     } else if (members_.size() == limits::tasks || jobs_.size() > limits::jobs) {
       fault_ = detail::too_many_tasks();
     } else {
@@ -83,6 +77,11 @@ class listing {
   /// Says how many members a job has when it is complete, which `quorum::all` waits for.
   void expect(std::string job_name, std::size_t size) {
     add_job(job_name);
+    for (job_size& earlier : expected_) {
+      if (earlier.job != job_name) continue;
+      earlier.size = size;
+      return;
+    }
     expected_.push_back({std::move(job_name), size});
   }
 
@@ -126,10 +125,17 @@ class listing {
       if (auto named = detail::check_job_name(name); !named) return named.error();
       jobs.emplace_back(name);
     }
+    std::vector<std::size_t> indexed(jobs.size());
     std::vector<member> described;
     std::vector<task_id> self;
     for (const listed_member& each : members_) {
-      job& tasks = jobs[place_of(each.job)];
+      const std::size_t place = place_of(each.job);
+      job& tasks = jobs[place];
+      if (indexed[place] != (each.index ? tasks.size() : 0)) {
+        return detail::invalid("only some members of job ", detail::quote(each.job),
+                               " have an index");
+      }
+      if (each.index) ++indexed[place];
       const task_id id{each.job, each.index.value_or(static_cast<std::int32_t>(tasks.size()))};
       tasks.add(id.index, each.address);
       if (!each.name.empty() || !each.zone.empty()) described.push_back({id, each.name, each.zone});

@@ -39,12 +39,12 @@ constexpr bool require_policy() {
   return true;
 }
 
-/// For a policy that is reached through something const.
+/// For a policy that is reached through a resolver that may be const.
 template <class T>
 constexpr bool require_callable() {
   static_assert(!has_resolve<std::remove_const_t<T>> || has_resolve<T>,
                 "this roster policy's resolve() is not const, so it cannot be used through a const "
-                "resolver or combinator; drop the const, or wrap the policy in roster::cached");
+                "resolver; drop the const, or wrap the policy in roster::cached");
   return true;
 }
 

@@ -15,6 +15,7 @@
 #include <roster/result.hpp>
 #include <roster/task_id.hpp>
 
+// The comparisons are templates so that one which a program has written for itself still wins.
 namespace roster {
 
 /// What a source knows of a task besides its address.
@@ -24,11 +25,15 @@ struct member {
   std::string zone{};  ///< Empty if unknown.
 
   /// Equal when every field is.
+  template <class = void>
   friend bool operator==(const member& a, const member& b) {
     return a.task == b.task && a.name == b.name && a.zone == b.zone;
   }
   /// The opposite of `==`.
-  friend bool operator!=(const member& a, const member& b) { return !(a == b); }
+  template <class = void>
+  friend bool operator!=(const member& a, const member& b) {
+    return !(a == b);
+  }
 };
 
 /// A machine that the source lists, but that is no member now.
@@ -37,11 +42,15 @@ struct pending_member {
   std::string state;  ///< The source's word for it, such as `STAGING`.
 
   /// Equal when every field is.
+  template <class = void>
   friend bool operator==(const pending_member& a, const pending_member& b) {
     return a.name == b.name && a.state == b.state;
   }
   /// The opposite of `==`.
-  friend bool operator!=(const pending_member& a, const pending_member& b) { return !(a == b); }
+  template <class = void>
+  friend bool operator!=(const pending_member& a, const pending_member& b) {
+    return !(a == b);
+  }
 };
 
 /// The size that a source means a job to have.
@@ -50,11 +59,15 @@ struct job_size {
   std::size_t size = 0;  ///< Its number of tasks when complete.
 
   /// Equal when every field is.
+  template <class = void>
   friend bool operator==(const job_size& a, const job_size& b) {
     return a.job == b.job && a.size == b.size;
   }
   /// The opposite of `==`.
-  friend bool operator!=(const job_size& a, const job_size& b) { return !(a == b); }
+  template <class = void>
+  friend bool operator!=(const job_size& a, const job_size& b) {
+    return !(a == b);
+  }
 };
 
 /// Places a spec inside a larger job whose other hosts are unknown, as with one of several TPU
@@ -65,12 +78,16 @@ struct slice {
   std::string coordinator{};    ///< The address of job-wide rank 0, or empty if unknown.
 
   /// Equal when every field is.
+  template <class = void>
   friend bool operator==(const slice& a, const slice& b) {
     return a.first_rank == b.first_rank && a.world_size == b.world_size &&
            a.coordinator == b.coordinator;
   }
   /// The opposite of `==`.
-  friend bool operator!=(const slice& a, const slice& b) { return !(a == b); }
+  template <class = void>
+  friend bool operator!=(const slice& a, const slice& b) {
+    return !(a == b);
+  }
 };
 
 /// One snapshot of a cluster and of this process's place in it.
@@ -196,6 +213,7 @@ class resolution {
 
   /// Resolutions are equal when all that they know is. To compare the clusters alone, compare
   /// `spec()`.
+  template <class = void>
   friend bool operator==(const resolution& a, const resolution& b) {
     return a.spec_ == b.spec_ && a.candidates_ == b.candidates_ && a.exclusion_ == b.exclusion_ &&
            a.rpc_layer_ == b.rpc_layer_ && a.origin_ == b.origin_ && a.launcher_ == b.launcher_ &&
@@ -203,7 +221,10 @@ class resolution {
            a.pending_ == b.pending_ && a.expected_ == b.expected_ && a.slice_ == b.slice_;
   }
   /// The opposite of `==`.
-  friend bool operator!=(const resolution& a, const resolution& b) { return !(a == b); }
+  template <class = void>
+  friend bool operator!=(const resolution& a, const resolution& b) {
+    return !(a == b);
+  }
 
   /// Each sets what the accessor of that name returns. A policy gets most of them from `listing`.
   ///@{

@@ -10,7 +10,6 @@ PRELUDE = """
 #include <roster/source/any_policy.hpp>
 #include <roster/source/env.hpp>
 #include <roster/source/file.hpp>
-#include <roster/source/merge.hpp>
 #include <roster/source/static_list.hpp>
 using namespace roster;
 using found = result<resolution>;
@@ -23,7 +22,6 @@ MISUSES = [
     ("resolve() must return", "struct p { int resolve(const context&); };", "resolver r{p{}};"),
     ("is not const", "", "const resolver r{changing{}}; (void)r.resolve();"),
     ("is not const", "", "const resolver r{changing{}}; (void)wait_for(r, 1);"),
-    ("is not const", "", "const merge m{changing{}}; (void)m.resolve({});"),
     ("needs a member read", "struct f {};", 'file<f> p{"a"};'),
     ("needs a member read", "struct f { found read(std::string_view) const; };", 'env<f> p{"A"};'),
     (
@@ -34,7 +32,7 @@ MISUSES = [
     (
         "read() must be const",
         "struct f { found read(std::string_view, const read_options&); };",
-        'const file<f> p{"a"}; (void)p.resolve({});',
+        'env<f> p{"A"};',
     ),
     (
         "count() must return",
@@ -54,6 +52,7 @@ MISUSES = [
     (NO_JOB, "", 'static_list s{"oak:1", "fir:1"};'),
     (NO_JOB, "", 'static_list s{{"oak:1", "fir:1"}};'),
     (NO_JOB, "", 'static_list s{{"oak:1"}};'),
+    (NO_JOB, "", 'static_list s{"worker", {"oak:1", "fir:1"}};'),
     (NO_JOB, "", 'static_list s{{"oak:1", "fir:1", "elm:1"}};'),
     (NO_JOB, "", 'static_list s{std::vector<std::string>{"oak:1"}};'),
     ("use transform", "", "(void)result<int>{1}.and_then([](int n) { return n; });"),

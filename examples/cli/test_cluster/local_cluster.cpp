@@ -30,10 +30,10 @@ namespace fs = std::filesystem;
 using roster::result;
 
 // Every port is held until all are chosen, so that none is chosen twice.
-result<roster::resolution> on_free_ports(const std::vector<roster::job_size>& sizes) {
+result<roster::resolution> on_free_ports(const cluster_plan& plan) {
   std::vector<roster::detail::descriptor> held;
   std::vector<roster::job> jobs;
-  for (const auto& [name, size] : sizes) {
+  for (const auto& [name, size] : plan.jobs()) {
     roster::job& tasks = jobs.emplace_back(name);
     while (tasks.size() < size) {
       const int holder = held.emplace_back(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)).get();
@@ -48,7 +48,7 @@ result<roster::resolution> on_free_ports(const std::vector<roster::job_size>& si
       tasks.add(cat("127.0.0.1:", ntohs(place.sin_port)));
     }
   }
-  return roster::listing::of(jobs);
+  return roster::listing::of("the test cluster " + plan.name, jobs);
 }
 
 class local_cluster final : public test_cluster {
@@ -83,11 +83,9 @@ class local_cluster final : public test_cluster {
     std::error_code status;
     fs::create_directories(folder_, status);
     if (status) return roster::detail::system_failure("make", folder_.string(), status.value());
-    auto cluster = on_free_ports(plan_.jobs());
+    auto cluster = on_free_ports(plan_);
     if (!cluster) return cluster;
     cluster->set_rpc_layer("grpc");
-    cluster->set_origin("the test cluster " + plan_.name);
-
     note("starting the servers, with their logs in " + folder_.string());
     for (const roster::job& tasks : cluster->spec()) {
       for (const roster::task each : tasks) {

@@ -4,7 +4,6 @@
 
 #include <roster/format/cluster_def.hpp>
 #include <roster/format/detail/listed_job.hpp>
-#include <roster/listing.hpp>
 
 namespace roster::format {
 
@@ -16,7 +15,7 @@ struct binary {
     if (!spec) return spec.error();
     if (spec->empty()) return detail::invalid("it lists no jobs");
     if (auto own = detail::refuse_job_option(options); !own) return own.error();
-    return listing::of(*spec, options.ports);
+    return detail::check_addresses(*spec, options.ports);
   }
 };
 

@@ -170,12 +170,13 @@ result<resolution> find_self(resolver<Policy>& source, const self_options& optio
                              const context& ctx = {}) {
   return detail::find_self_in(source.resolve(ctx), options, ctx);
 }
-template <class Policy>
+// The `int` leaves `find_self<Policy>` the name of one function, whose address programs take.
+template <int = 0, class Policy>
 result<resolution> find_self(const resolver<Policy>& source, const self_options& options = {},
                              const context& ctx = {}) {
   return detail::find_self_in(source.resolve(ctx), options, ctx);
 }
-template <class Policy>
+template <int = 0, class Policy>
 result<resolution> find_self(resolver<Policy>&& source, const self_options& options = {},
                              const context& ctx = {}) {
   return detail::find_self_in(source.resolve(ctx), options, ctx);

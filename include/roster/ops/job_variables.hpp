@@ -10,7 +10,7 @@
 #include <roster/format/detail/json_value.hpp>
 #include <roster/format/json.hpp>
 #include <roster/format/shell.hpp>
-#include <roster/ops/local_rank.hpp>
+#include <roster/ops/detail/own_host.hpp>
 #include <roster/scheduler/launcher.hpp>
 
 namespace roster {
@@ -48,8 +48,8 @@ inline result<placement> place(const resolution& found) {
   auto coordinator = parse_address(*leader);
   if (!coordinator) return coordinator.error();
 
-  return placement{std::move(*coordinator), *rank, *found.world_size(), *local_rank(found),
-                   *local_world_size(found)};
+  return placement{std::move(*coordinator), *rank, *found.world_size(),
+                   ranks_on_own_host(found, *rank), ranks_on_own_host(found, INT32_MAX)};
 }
 
 /// Platforms put more in `TF_CONFIG`, such as `environment` and the `trial` of the task.

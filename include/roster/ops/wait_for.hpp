@@ -18,12 +18,13 @@ result<resolution> wait_for(resolver<Policy>& source, const wait_options& option
                             const context& ctx = {}) {
   return detail::waiter{options, ctx}.run(source.policy());
 }
-template <class Policy>
+// The `int` leaves `wait_for<Policy>` the name of one function, whose address programs take.
+template <int = 0, class Policy>
 result<resolution> wait_for(const resolver<Policy>& source, const wait_options& options,
                             const context& ctx = {}) {
   return detail::waiter{options, ctx}.run(source.policy());
 }
-template <class Policy>
+template <int = 0, class Policy>
 result<resolution> wait_for(resolver<Policy>&& source, const wait_options& options,
                             const context& ctx = {}) {
   return detail::waiter{options, ctx}.run(source.policy());

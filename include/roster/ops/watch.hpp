@@ -84,12 +84,13 @@ result<void> watch(resolver<Policy>& source, const watch_handler& on_change,
                    const watch_options& options = {}, const context& ctx = {}) {
   return detail::watch_resolver(source, on_change, options, ctx);
 }
-template <class Policy>
+// The `int` leaves `watch<Policy>` the name of one function, whose address programs take.
+template <int = 0, class Policy>
 result<void> watch(const resolver<Policy>& source, const watch_handler& on_change,
                    const watch_options& options = {}, const context& ctx = {}) {
   return detail::watch_resolver(source, on_change, options, ctx);
 }
-template <class Policy>
+template <int = 0, class Policy>
 result<void> watch(resolver<Policy>&& source, const watch_handler& on_change,
                    const watch_options& options = {}, const context& ctx = {}) {
   return detail::watch_resolver(source, on_change, options, ctx);

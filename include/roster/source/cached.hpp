@@ -32,7 +32,7 @@ class cached {
       // Whoever had the turn may have just fetched it.
       if (const auto known = remembered(ctx)) return *known;
       auto fresh = state_->policy.resolve(ctx);
-      if (fresh) remember(std::make_shared<const resolution>(*fresh));
+      if (fresh) remember(*fresh);
       return fresh;
     });
   }
@@ -59,9 +59,10 @@ class cached {
     return ctx.waiting() || clock::now() >= state_->stale_at ? nullptr : state_->last;
   }
 
-  void remember(std::shared_ptr<const resolution> fresh) const {
+  void remember(const resolution& fresh) const {
+    auto copy = std::make_shared<const resolution>(fresh);
     const std::lock_guard lock{state_->mutex};
-    state_->last = std::move(fresh);
+    state_->last = std::move(copy);
     state_->stale_at = detail::from_now(time_to_live_);
   }
 

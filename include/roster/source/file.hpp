@@ -24,28 +24,19 @@ class file {
 
   /// The cluster in the file now; `errc::absent` if there is no such file. A pipe can be read only
   /// once, so what it gave is remembered.
-  ///@{
-  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) { return read(*this, ctx); }
   ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
-    static_assert(detail::require_format<const Format>());
-    return read(*this, ctx);
-  }
-  ///@}
-
- private:
-  template <class MaybeConst>
-  ROSTER_DETAIL_PER_MODE static result<resolution> read(MaybeConst& self, const context& ctx) {
-    auto bytes = self.reader_.read(ctx);
+    auto bytes = reader_.read(ctx);
     if (!bytes) return bytes.error();
-    auto found = self.format_.read(*bytes, self.options_);
-    if (!found) return found.error().within(self.reader_.name());
-    found->set_origin(self.reader_.name());
+    auto found = format_.read(*bytes, options_);
+    if (!found) return found.error().within(reader_.name());
+    found->set_origin(reader_.name());
     return found;
   }
 
+ private:
   detail::file_reader reader_;
   read_options options_;
-  Format format_;
+  mutable Format format_;  // A released program's format may have a `read` that is not const.
 };
 
 }  // namespace roster

@@ -19,34 +19,24 @@ class first_of {
   explicit first_of(Parts... parts) : parts_{std::move(parts)...} {}
 
   /// The first source's answer; `errc::absent`, with each one's reason, if none is there.
-  ///@{
-  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) {
-    return first(parts_, detail::ask_to_resolve{}, ctx);
-  }
   ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
-    return first(parts_, detail::ask_to_resolve{}, ctx);
+    return first<resolution>(ctx, [&ctx](auto& policy) { return policy.resolve(ctx); });
   }
-  ///@}
 
   /// The first source's headcount.
-  ///@{
-  ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) {
-    return first(parts_, detail::ask_to_count{}, ctx);
-  }
   ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const {
-    return first(parts_, detail::ask_to_count{}, ctx);
+    return first<headcount>(ctx, [&ctx](auto& policy) { return take_headcount(policy, ctx); });
   }
-  ///@}
 
  private:
-  template <class MaybeConst, class Ask, class Answer = typename Ask::answer>
-  static result<Answer> first(MaybeConst& parts, Ask ask, const context& ctx) {
+  template <class Answer, class Ask>
+  result<Answer> first(const context& ctx, Ask ask) const {
     std::optional<result<Answer>> chosen;
     std::string reasons;
     std::string hint;
     bool may_appear = false;
-    detail::visit_parts(parts, [&](auto& policy) {
-      auto answer = ask(policy, ctx);
+    detail::visit_parts(parts_, [&](auto& policy) {
+      auto answer = ask(policy);
       if (answer || answer.error().code() != errc::absent) {
         chosen.emplace(std::move(answer));
         return false;
@@ -62,7 +52,7 @@ class first_of {
     return detail::hinted({errc::absent, std::move(reasons), may_appear}, hint);
   }
 
-  std::tuple<Parts...> parts_;
+  mutable std::tuple<Parts...> parts_;  // Const or not, this is as thread-safe as they are.
 };
 
 }  // namespace roster

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/format/read_options.hpp>  // Released programs get it through this header.
 #include <roster/source/detail/parts.hpp>
 #include <roster/source/detail/union.hpp>
 
@@ -20,32 +21,22 @@ class merge {
   explicit merge(Parts... parts) : parts_{std::move(parts)...} {}
 
   /// The union, or a part's failure; `errc::absent` only if every part is absent.
-  ///@{
-  ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) {
-    return unite(parts_, detail::ask_to_resolve{}, ctx);
-  }
   ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
-    return unite(parts_, detail::ask_to_resolve{}, ctx);
+    return unite<resolution>([&ctx](auto& policy) { return policy.resolve(ctx); });
   }
-  ///@}
 
   /// The sum of the parts' headcounts.
-  ///@{
-  ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) {
-    return unite(parts_, detail::ask_to_count{}, ctx);
-  }
   ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const {
-    return unite(parts_, detail::ask_to_count{}, ctx);
+    return unite<headcount>([&ctx](auto& policy) { return take_headcount(policy, ctx); });
   }
-  ///@}
 
  private:
-  template <class MaybeConst, class Ask, class Answer = typename Ask::answer>
-  static result<Answer> unite(MaybeConst& parts, Ask ask, const context& ctx) {
+  template <class Answer, class Ask>
+  result<Answer> unite(Ask ask) const {
     std::vector<Answer> answers;
     std::optional<error> failure;
-    detail::visit_parts(parts, [&](auto& policy) {
-      auto answer = ask(policy, ctx);
+    detail::visit_parts(parts_, [&](auto& policy) {
+      auto answer = ask(policy);
       if (answer) answers.push_back(std::move(*answer));
       const bool broken = !answer && answer.error().code() != errc::absent;
       if (!answer && (broken || !failure)) failure = answer.error();
@@ -59,7 +50,7 @@ class merge {
     return detail::unite(std::move(answers));
   }
 
-  std::tuple<Parts...> parts_;
+  mutable std::tuple<Parts...> parts_;  // Const or not, this is as thread-safe as they are.
 };
 
 }  // namespace roster

@@ -41,6 +41,10 @@ class static_list {
     refuse_bare_addresses<Text>();
   }
   template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view>, int> = 0>
+  static_list(const char* /*job_without_its_braces*/, std::initializer_list<Text> /*addresses*/) {
+    refuse_bare_addresses<Text>();
+  }
+  template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view>, int> = 0>
   explicit static_list(const std::vector<Text>& /*addresses*/) {
     refuse_bare_addresses<Text>();
   }
@@ -48,17 +52,14 @@ class static_list {
 
   /// The jobs, with every address checked and in the form `host:port`.
   result<resolution> resolve(const context& /*ctx*/) const {
-    auto found = listing::of(jobs_, ports_);
-    if (!found) return found.error().within("static list");
-    found->set_origin("a static list");
-    return found;
+    return listing::of("a static list", jobs_, ports_);
   }
 
  private:
   template <class Text>
   static void refuse_bare_addresses() {
     static_assert(sizeof(Text) == 0,
-                  "a roster::static_list needs a job's name before its addresses, as in "
+                  "a roster::static_list needs a job's name and its addresses in braces, as in  "
                   "static_list{{\"worker\", {\"oak:2222\", \"fir:2222\"}}}");
   }
 

@@ -52,6 +52,19 @@ BOOST_FIXTURE_TEST_CASE(a_whole_answer_must_hold_together, breaks_every_rule) {
              std::string::npos);
 }
 
+struct counts_as_absent : sequence {
+  using sequence::sequence;
+  static roster::result<roster::headcount> count(const roster::context& /*ctx*/) {
+    return error{errc::absent, "no rack"};
+  }
+};
+
+BOOST_AUTO_TEST_CASE(the_count_of_a_broken_source_must_not_call_it_absent) {
+  const error broken{errc::bad_reply, "bad rack"};
+  BOOST_TEST(roster::detail::says_broken({sequence{broken}}, 20s));
+  BOOST_TEST(!roster::detail::says_broken({counts_as_absent{broken}}, 20s));
+}
+
 // It waits for the test's word, whatever its context says.
 struct deaf {
   roster::cancellation released;
@@ -64,8 +77,8 @@ struct deaf {
 
 BOOST_AUTO_TEST_CASE(a_policy_that_hangs_fails_and_does_not_hold_up_the_suite) {
   const deaf policy;
-  BOOST_TEST(roster::detail::times_out({policy}, 10ms).message().str() ==
-             "resolve() did not return");
+  BOOST_TEST(roster::detail::times_out({policy}, roster::clock::duration::max()).message().str() ==
+             "resolve() did not return in time");
   policy.released.cancel();
 }
 

@@ -42,6 +42,7 @@ BOOST_FIXTURE_TEST_CASE(a_const_resolver_works_over_files_variables_and_combinat
   serves_every_verb(hosts_variable{"PEERS"});
   serves_every_verb(roster::first_of{hosts_variable{"UNSET"}, file});
   serves_every_verb(roster::merge{std::vector{file}});
+  serves_every_verb(roster::merge{test::sequence{test::workers("oak")}});
   serves_every_verb(roster::any_policy{file});
   serves_every_verb(roster::cached{test::sequence{test::workers("oak")}, std::chrono::hours{1}});
 }

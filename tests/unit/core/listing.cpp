@@ -80,10 +80,25 @@ BOOST_AUTO_TEST_CASE(a_sources_own_indices_are_never_sorted_away) {
 }
 
 BOOST_FIXTURE_TEST_CASE(one_bad_member_fails_the_whole, three_vms) {
-  members.add({"no such host", "vm13"});
+  members.add({"no such host", "vm\t13"});
   members.add({"10.0.0.3"});
-  fails(members.finish(), errc::invalid_input, {"the lab: vm13: ", "no such host"});
-  fails(members.finish(member_order::name), errc::invalid_input, {"vm13"});
+  fails(members.finish(), errc::invalid_input, {"the lab: vm 13: ", "no such host"});
+  fails(members.finish(member_order::name), errc::invalid_input, {"vm 13"});
+}
+
+BOOST_FIXTURE_TEST_CASE(a_job_has_indices_for_all_of_its_members_or_none, three_vms) {
+  members.add({"elm", {}, {}, false, "ps", 5});
+  BOOST_TEST(members.finish().has_value());
+  auto unindexed_last = members;
+  unindexed_last.add({"ash", {}, {}, false, "ps"});
+  fails(unindexed_last.finish(), errc::invalid_input, {"only some", "ps"});
+  members.add({"yew", {}, {}, false, "worker", 7});
+  fails(members.finish(), errc::invalid_input, {"only some", "worker"});
+}
+
+BOOST_FIXTURE_TEST_CASE(the_last_expected_size_counts, three_vms) {
+  members.expect("worker", 9);
+  BOOST_TEST((must(members.finish()).expected_size("worker") == 9U));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_job_needs_a_name, three_vms) {

@@ -14,3 +14,7 @@ bool ask_through_wrapper(const users_wrapper& wrapper, const roster::context& ct
 shared_cache cache_made_without_exceptions(roster::any_policy policy) {
   return {std::move(policy), std::chrono::seconds{0}};
 }
+
+roster::any_policy hide_in_a_cache(roster::any_policy policy) {
+  return cache_made_without_exceptions(std::move(policy));
+}

@@ -47,7 +47,7 @@ struct listed_job {
   std::vector<entry> tasks;
 };
 
-/// As `listing::of`, with errors that name the line.
+/// As `check_addresses`, with errors that name the line.
 inline result<resolution> admit_lines(const std::vector<listed_job>& jobs,
                                       const default_ports& ports) {
   if (jobs.empty()) return invalid("it lists no jobs");

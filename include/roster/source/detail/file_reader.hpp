@@ -19,15 +19,9 @@ class file_reader {
 
   // Each copy has locks of its own.
   file_reader(const file_reader& other) : path_{other.path_}, piped_{other.piped()} {}
-  file_reader& operator=(const file_reader& other) {
-    path_ = other.path_;
-    piped_ = other.piped();
-    return *this;
-  }
-
   file_reader(file_reader&& other) noexcept
       : path_{std::move(other.path_)}, piped_{std::move(other.piped_)} {}
-  file_reader& operator=(file_reader&& other) noexcept {
+  file_reader& operator=(file_reader other) noexcept {
     path_ = std::move(other.path_);
     piped_ = std::move(other.piped_);
     return *this;

@@ -11,7 +11,7 @@ namespace roster::detail {
 
 template <class Format>
 using read_type = decltype(std::declval<Format&>().read(std::declval<std::string&>(),
-                                                        std::declval<read_options&>()));
+                                                        std::declval<const read_options&>()));
 
 template <class Format, class = void>
 inline constexpr bool has_read = false;
@@ -19,7 +19,7 @@ inline constexpr bool has_read = false;
 template <class Format>
 inline constexpr bool has_read<Format, std::void_t<read_type<Format>>> = true;
 
-/// `Format` is const where the policy that holds it is.
+/// `Format` is const where its `read` must be.
 template <class Format>
 constexpr bool require_format() {
   constexpr bool can_read = has_read<std::remove_const_t<Format>>;

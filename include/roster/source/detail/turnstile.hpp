@@ -6,26 +6,9 @@
 #include <utility>
 
 #include <roster/context.hpp>
+#include <roster/detail/run_or_undo.hpp>
 
 namespace roster::detail {
-
-using erased_step = void (*)(void*);
-
-// A user's own inline function may lead from a file with exceptions into roster's code built
-// without, where no destructor runs. So the one clean-up that others wait on is in a function that
-// only files with exceptions define, and that the rest call if the program has it.
-#if defined(__cpp_exceptions)
-[[gnu::used]] inline void run_or_undo(erased_step run, erased_step undo, void* data) {
-  try {
-    run(data);
-  } catch (...) {
-    undo(data);
-    throw;
-  }
-}
-#elif defined(__ELF__)
-[[gnu::weak]] void run_or_undo(erased_step run, erased_step undo, void* data);
-#endif
 
 /// Lets one thread through at a time. Unlike at a mutex, the others wait only until their deadline.
 class turnstile {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <future>
@@ -60,7 +61,7 @@ class examination {
     std::thread asker{std::move(task)};
     if (answer.wait_until(from_now(patience_)) != std::future_status::ready) {
       asker.detach();
-      return breach(name, " did not return");
+      return breach(name, " did not return in time");
     }
     asker.join();
     const std::string fault = judge(answer.get());
@@ -148,35 +149,51 @@ inline ruling says_absent(testing::trial absent, clock::duration patience) {
                     [](const context& ctx) { return ctx; });
 }
 
+inline std::string fault_of_broken(const error& failure) {
+  if (failure.code() == errc::absent)
+    return fault_of_failing(failure) + ", so first_of would pass over it";
+  return failure.message().empty() ? "failed without a message" : "";
+}
+
 inline ruling says_broken(testing::trial broken, clock::duration patience) {
   const examination policy{std::move(broken), patience};
-  return policy.resolve(policy.ctx(), [](const result<resolution>& found) -> std::string {
+  auto resolved = policy.resolve(policy.ctx(), [](const result<resolution>& found) {
     if (found) return cat("gave ranks to ", found->spec().num_tasks(), " tasks, but should fail");
-    const error& failure = found.error();
-    if (failure.code() == errc::absent)
-      return fault_of_failing(failure) + ", so first_of would pass over it";
-    return failure.message().empty() ? "failed without a message" : "";
+    return fault_of_broken(found.error());
+  });
+  if (!resolved) return resolved;
+  // A count reads no addresses, so it need not notice the fault.
+  return policy.count(policy.ctx(), [](const result<headcount>& count) {
+    return count ? "" : fault_of_broken(count.error());
   });
 }
 
 /// Long enough for a policy to reach the step at which its source stalls.
 inline constexpr std::chrono::milliseconds time_to_stall{100};
 
+/// How late a policy may be. It is far more than any needs, so that a busy machine fails none.
+inline constexpr std::chrono::seconds time_to_notice{3};
+
+inline examination examine_stalled(testing::trial stalled, clock::duration patience) {
+  return {std::move(stalled), std::min<clock::duration>(patience, time_to_stall + time_to_notice)};
+}
+
 inline ruling times_out(testing::trial stalled, clock::duration patience) {
-  return fails_with(errc::timeout, {std::move(stalled), patience},
+  return fails_with(errc::timeout, examine_stalled(std::move(stalled), patience),
                     [](const context& ctx) { return ctx.with_timeout(time_to_stall); });
 }
 
 inline ruling is_cancelled(testing::trial stalled, clock::duration patience) {
   std::vector<std::future<void>> cancellers;
-  return fails_with(errc::cancelled, {std::move(stalled), patience}, [&](const context& ctx) {
-    const cancellation stop;
-    cancellers.push_back(std::async(std::launch::async, [stop] {
-      std::this_thread::sleep_for(time_to_stall);
-      stop.cancel();
-    }));
-    return ctx.with_cancellation(stop);
-  });
+  return fails_with(errc::cancelled, examine_stalled(std::move(stalled), patience),
+                    [&](const context& ctx) {
+                      const cancellation stop;
+                      cancellers.push_back(std::async(std::launch::async, [stop] {
+                        std::this_thread::sleep_for(time_to_stall);
+                        stop.cancel();
+                      }));
+                      return ctx.with_cancellation(stop);
+                    });
 }
 
 }  // namespace roster::detail

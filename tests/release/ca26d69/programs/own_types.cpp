@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
+#include <future>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,6 +11,7 @@
 
 #include <roster/format/hosts.hpp>
 #include <roster/ops/find_self.hpp>
+#include <roster/ops/job_variables.hpp>
 #include <roster/ops/wait_for.hpp>
 #include <roster/ops/watch.hpp>
 #include <roster/source/any_policy.hpp>
@@ -85,6 +88,53 @@ BOOST_AUTO_TEST_CASE(the_policy_type_may_be_spelt_out) {
   BOOST_TEST(show(roster::wait_for<by_hand>(plain, 2)) == pair_as_fir);
   BOOST_TEST(show(roster::wait_for<by_hand>(plain, roster::wait_options{})) == pair_as_fir);
   BOOST_TEST(roster::find_self<by_hand>(plain, {roster::task_id{"worker", 0}}).has_value());
+}
+
+BOOST_AUTO_TEST_CASE(a_function_may_be_handed_to_another_thread) {
+  const roster::context ctx = test::with_env();
+  roster::resolver<by_hand> plain;
+  const roster::watch_handler once = [](const auto&, const auto&) { return false; };
+  BOOST_TEST(std::async(roster::watch<by_hand>, std::ref(plain), once, roster::watch_options{}, ctx)
+                 .get()
+                 .has_value());
+  BOOST_TEST(
+      show(std::async(roster::wait_for<by_hand>, std::ref(plain), roster::wait_options{}, ctx)
+               .get()) == pair_as_fir);
+  const roster::self_options on_fir{roster::task_id{"worker", 1}};
+  BOOST_TEST(show(std::async(roster::find_self<by_hand>, std::ref(plain), on_fir, ctx).get()) ==
+             pair_as_fir);
+
+  const auto in_background = [&ctx](auto policy) {
+    return show(std::async(&decltype(policy)::resolve, &policy, ctx).get());
+  };
+  const test::scratch folder;
+  BOOST_TEST(in_background(roster::file<roster::format::hosts>{folder.write("hosts", "oak:1")}) ==
+             "worker(0=oak:1)");
+  BOOST_TEST(in_background(roster::first_of{by_hand{}}) == pair_as_fir);
+  BOOST_TEST(in_background(roster::merge{by_hand{}}) == pair_as_fir);
+  BOOST_TEST(in_background(roster::any_policy{by_hand{}}) == pair_as_fir);
+}
+
+// Helpers that a program wrote because the release lacked them.
+bool operator==(const roster::address& a, const roster::address& b) {
+  return a.host == b.host;
+}
+bool operator==(const roster::resolution& a, const roster::resolution& b) {
+  return a.spec() == b.spec();
+}
+std::string to_string(roster::errc /*code*/) {
+  return "the program's own";
+}
+int local_rank(const roster::resolution& /*found*/) {
+  return 7;
+}
+
+BOOST_AUTO_TEST_CASE(a_programs_own_helpers_are_still_chosen) {
+  BOOST_TEST((roster::address{"oak", 1} == roster::address{"oak", 2}));
+  const auto found = must(by_hand{}.resolve({}));
+  BOOST_TEST((found == roster::resolution{found.spec()}));
+  BOOST_TEST(to_string(roster::errc::io) == "the program's own");
+  BOOST_TEST(local_rank(found) == 7);
 }
 
 BOOST_AUTO_TEST_CASE(a_member_named_count_is_no_obstacle) {

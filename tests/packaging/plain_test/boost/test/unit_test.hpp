@@ -38,12 +38,13 @@ inline bool fail(const char* file, int line, const std::ostringstream& text) {
 #define BOOST_AUTO_TEST_SUITE(name) namespace name {
 #define BOOST_AUTO_TEST_SUITE_END() }
 #define BOOST_AUTO_TEST_CASE(name) BOOST_FIXTURE_TEST_CASE(name, ::plain_test::no_fixture)
-#define BOOST_FIXTURE_TEST_CASE(name, fixture)                                             \
-  struct name : fixture {                                                                  \
-    void test_method();                                                                    \
-    static void run() { name{}.test_method(); }                                            \
-  };                                                                                       \
-  const bool name##_is_listed = (::plain_test::cases.push_back({#name, name::run}), true); \
+#define BOOST_FIXTURE_TEST_CASE(name, fixture)                                    \
+  struct name : fixture {                                                         \
+    void test_method();                                                           \
+    static void run_on_a_new_fixture() { name{}.test_method(); }                  \
+  };                                                                              \
+  const bool name##_is_listed =                                                   \
+      (::plain_test::cases.push_back({#name, name::run_on_a_new_fixture}), true); \
   void name::test_method()
 
 #define PLAIN_TEST_CHECK(condition, message, ...)        \
