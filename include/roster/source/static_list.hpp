@@ -59,7 +59,7 @@ class static_list {
   template <class Text>
   static void refuse_bare_addresses() {
     static_assert(sizeof(Text) == 0,
-                  "a roster::static_list needs a job's name and its addresses in braces, as in  "
+                  "a roster::static_list needs a job's name and its addresses in braces, as in "
                   "static_list{{\"worker\", {\"oak:2222\", \"fir:2222\"}}}");
   }
 
