@@ -7,9 +7,12 @@ roster_components=${ROSTER_COMPONENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/roster/co
 declare -gA component_packages=(
   [boost-newest]="libboost-headers=1.91"
   [census]="python=3.12 pyreadr"
+  [consul]="consul"
   [gcloud]="google-cloud-sdk"
   [kubernetes]="kubernetes-server kubernetes-client etcd"
   [lint]="ruff mypy"
+  [mpich]="mpich"
+  [openmpi]="openmpi=5"
   [tensorflow]="python=3.12 tensorflow-cpu=2.19.1 google-api-python-client oauth2client google-auth requests"
   [torch-jax]="python=3.12 pytorch-cpu jax jaxlib=*=cpu*"
 )
@@ -130,5 +133,5 @@ need_component() {
 need_interop() {
   need_packages python3-pytest iproute2 openssl tinyproxy-bin dnsmasq-base \
     slurmctld slurmd slurm-client openmpi-bin dataset-fashion-mnist &&
-    need_component tensorflow gcloud kubernetes torch-jax census
+    need_component tensorflow gcloud kubernetes torch-jax census consul mpich openmpi
 }
