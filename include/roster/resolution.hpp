@@ -145,7 +145,7 @@ class resolution {
     return first + id.index;
   }
 
-  /// The number of flat ranks. A gap in a ranked job's indices is an error.
+  /// The number of flat ranks. A gap in a ranked job's indices is an error, as is a sparse view.
   result<std::int32_t> world_size() const {
     std::size_t size = 0;
     for (const job* each : ranked_jobs(spec_)) {
@@ -155,25 +155,36 @@ class resolution {
       }
       size += each->size();
     }
+    if (sparse_view_)
+      return detail::invalid("not all tasks are listed, so there are no flat ranks");
     return slice_ ? slice_->world_size : static_cast<std::int32_t>(size);
   }
 
-  /// The address of rank 0.
+  /// The address of rank 0, on `coordinator_port()` if the source names one.
   result<std::string> coordinator() const {
-    if (slice_ && !slice_->coordinator.empty()) return slice_->coordinator;
-    if (!slice_ || slice_->first_rank == 0) {
-      for (const job* each : ranked_jobs(spec_)) {
-        if (!each->empty()) return spec_.task_address(each->name(), 0);
-      }
-    }
-    return error{errc::absent, "the cluster has no task with rank 0"};
+    auto leader = first_address();
+    if (!leader || coordinator_port_ == 0) return leader;
+    return detail::cat(leader->substr(0, leader->rfind(':')), ":", coordinator_port_);
   }
+
+  /// The coordinator's port where rank 0's own is taken, as by a TPU's runtime; else 0.
+  std::uint16_t coordinator_port() const noexcept { return coordinator_port_; }
+
+  /// Whether the source shows each task only itself and the peers that it needs, as a TFJob with
+  /// dynamic workers does. Gaps are then no fault, but there are no flat ranks.
+  bool sparse_view() const noexcept { return sparse_view_; }
+
+  /// How many tasks `find_self` made of each member, to match a launcher's processes; else 1.
+  std::uint16_t tasks_per_node() const noexcept { return tasks_per_node_; }
 
   /// The spec's fingerprint.
   std::string fingerprint() const { return roster::fingerprint(spec_); }
 
   /// Such as `grpc`; empty if the source names none.
   const std::string& rpc_layer() const noexcept { return rpc_layer_; }
+
+  /// Whether a `TF_CONFIG` spelt the RPC layer out, so that one written from this does too.
+  bool rpc_layer_stated() const noexcept { return rpc_layer_stated_; }
 
   /// Where the snapshot came from, in words.
   const std::string& origin() const noexcept { return origin_; }
@@ -218,7 +229,9 @@ class resolution {
     return a.spec_ == b.spec_ && a.candidates_ == b.candidates_ && a.exclusion_ == b.exclusion_ &&
            a.rpc_layer_ == b.rpc_layer_ && a.origin_ == b.origin_ && a.launcher_ == b.launcher_ &&
            a.rank_variable_ == b.rank_variable_ && a.members_ == b.members_ &&
-           a.pending_ == b.pending_ && a.expected_ == b.expected_ && a.slice_ == b.slice_;
+           a.pending_ == b.pending_ && a.expected_ == b.expected_ && a.slice_ == b.slice_ &&
+           a.coordinator_port_ == b.coordinator_port_ && a.tasks_per_node_ == b.tasks_per_node_ &&
+           a.sparse_view_ == b.sparse_view_ && a.rpc_layer_stated_ == b.rpc_layer_stated_;
   }
   /// The opposite of `==`.
   template <class = void>
@@ -239,6 +252,10 @@ class resolution {
   void set_pending(std::vector<pending_member> pending) { pending_ = std::move(pending); }
   void set_expected_sizes(std::vector<job_size> sizes) { expected_ = std::move(sizes); }
   void set_slice(roster::slice part) { slice_ = std::move(part); }
+  void set_coordinator_port(std::uint16_t port) { coordinator_port_ = port; }
+  void set_tasks_per_node(std::uint16_t count) { tasks_per_node_ = count; }
+  void set_sparse_view(bool sparse) { sparse_view_ = sparse; }
+  void set_rpc_layer_stated(bool stated) { rpc_layer_stated_ = stated; }
   void set_members(std::vector<member> members) {
     members_ = std::move(members);
     std::sort(members_.begin(), members_.end(),
@@ -247,6 +264,16 @@ class resolution {
   ///@}
 
  private:
+  result<std::string> first_address() const {
+    if (slice_ && !slice_->coordinator.empty()) return slice_->coordinator;
+    if (!slice_ || slice_->first_rank == 0) {
+      for (const job* each : ranked_jobs(spec_)) {
+        if (!each->empty()) return spec_.task_address(each->name(), 0);
+      }
+    }
+    return error{errc::absent, "the cluster has no task with rank 0"};
+  }
+
   cluster_spec spec_;
   std::vector<task_id> candidates_;
   std::string exclusion_;
@@ -258,6 +285,10 @@ class resolution {
   std::vector<pending_member> pending_;
   std::vector<job_size> expected_;
   std::optional<roster::slice> slice_;
+  std::uint16_t coordinator_port_ = 0;
+  std::uint16_t tasks_per_node_ = 1;
+  bool sparse_view_ = false;
+  bool rpc_layer_stated_ = false;
 };
 
 namespace detail {

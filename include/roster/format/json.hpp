@@ -33,7 +33,7 @@ inline boost::json::object tf_config_object(const resolution& found) {
   if (const auto self = found.self()) {
     config["task"] = boost::json::object{{"type", self->job}, {"index", self->index}};
   }
-  if (!found.rpc_layer().empty() && found.rpc_layer() != "grpc") {
+  if (!found.rpc_layer().empty() && (found.rpc_layer() != "grpc" || found.rpc_layer_stated())) {
     config["rpc_layer"] = found.rpc_layer();
   }
   return config;
@@ -47,7 +47,7 @@ inline std::string encode_json(const cluster_spec& spec) {
 }
 
 /// A value for `TF_CONFIG`. It has `task` only where this process is known, and `rpc_layer` only
-/// where that is not TensorFlow's default.
+/// where that is not TensorFlow's default, or was read from a `TF_CONFIG`.
 inline std::string encode_tf_config(const resolution& found) {
   return boost::json::serialize(detail::tf_config_object(found));
 }

@@ -90,6 +90,7 @@ inline result<resolution> read_tf_config(const json_node& root, const default_po
       return bad_node(*layer, R"("rpc_layer" must be a string such as "grpc")");
     }
     found->set_rpc_layer(layer->text);
+    found->set_rpc_layer_stated(true);
   }
   return found;
 }

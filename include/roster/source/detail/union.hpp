@@ -97,6 +97,9 @@ class resolution_union {
     all->set_self_candidates(std::move(candidates_));
     all->set_members(std::move(members_));
     all->set_rpc_layer(std::move(rpc_layer_));
+    all->set_rpc_layer_stated(rpc_layer_stated_);
+    all->set_sparse_view(sparse_view_);
+    if (const auto leader = all->coordinator()) all->set_coordinator_port(ports_[*leader]);
     all->set_origin(std::move(origin_));
     all->set_launcher(std::move(launcher_));
     all->set_rank_variable(std::move(rank_variable_));
@@ -122,7 +125,10 @@ class resolution_union {
   void append(const resolution& part) {
     for (const job& each : part.spec()) {
       job& tasks = jobs_.find(each.name())->second.tasks;
-      for (const task listed : each) tasks.add(listed.index, listed.address);
+      for (const task listed : each) {
+        tasks.add(listed.index, listed.address);
+        if (part.coordinator_port() != 0) ports_.emplace(listed.address, part.coordinator_port());
+      }
     }
     for (const task_id& id : part.self_candidates()) {
       if (part.spec().find(id.job) == nullptr && jobs_.count(id.job) != 0) outsider_ = id;
@@ -133,6 +139,8 @@ class resolution_union {
     if (counts_.empty() || part.exclusion().empty()) exclusion_ = part.exclusion();
     counts_.push_back(headcount_of(part));
     if (rpc_layer_.empty()) rpc_layer_ = part.rpc_layer();
+    rpc_layer_stated_ = rpc_layer_stated_ || part.rpc_layer_stated();
+    sparse_view_ = sparse_view_ || part.sparse_view();
     if (launcher_.empty() && rank_variable_.empty()) {
       launcher_ = part.launcher();
       rank_variable_ = part.rank_variable();
@@ -150,6 +158,9 @@ class resolution_union {
   std::string rank_variable_;
   std::string exclusion_;
   std::optional<task_id> outsider_;
+  std::map<std::string, std::uint16_t> ports_;  // The coordinator's, should that task be rank 0.
+  bool rpc_layer_stated_ = false;
+  bool sparse_view_ = false;
 };
 
 inline result<resolution> unite(std::vector<resolution> parts) {
