@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/scheduler/detail/slurm_distribution.hpp>
 #include <roster/scheduler/detail/slurm_step.hpp>
 
 // Slurm tells a task the ranks of its own node only. The rest follow from the distribution, which
@@ -56,13 +57,9 @@ inline bool overcommits_unevenly(const context& ctx) {
 /// How many ranks in a row each node gets. `mixed` is for one component among several.
 inline result<std::size_t> slurm_turn(const slurm_nodes& nodes, bool mixed, const context& ctx) {
   if (nodes.size() == 1) return block_turn;
-  const std::string whole =
-      ctx.env("SLURM_DISTRIBUTION").value_or(ctx.env("SLURM_HOSTFILE") ? "arbitrary" : "block");
-  std::string_view rest = whole;
-  const std::string_view kind = take_field(rest, ":,=");
-  const bool block = kind == "block" || kind == "*";
-  if (!block && kind != "cyclic" && kind != "plane") {
-    return unknown_layout(cat("the distribution is ", quote(whole)),
+  const auto [text, method, plane_size] = read_slurm_distribution(ctx);
+  if (method != "block" && method != "cyclic" && method != "plane") {
+    return unknown_layout(cat("the distribution is ", quote(text)),
                           "use block, cyclic or plane, or list the hosts in a file");
   }
   if (has_one_layout(nodes)) return block_turn;
@@ -70,16 +67,16 @@ inline result<std::size_t> slurm_turn(const slurm_nodes& nodes, bool mixed, cons
     return unknown_layout("SLURM_DISTRIBUTION holds the distribution of only one component",
                           "give each component one node, or one task a node");
   }
-  if (block) return block_turn;
+  if (method == "block") return block_turn;
   // Slurm then deals by free CPUs, which a task is not told.
   if (overcommits_unevenly(ctx)) {
-    return unknown_layout(cat("a ", kind, " distribution overcommits nodes of unequal size"),
+    return unknown_layout(cat("a ", method, " distribution overcommits nodes of unequal size"),
                           "use --distribution=block");
   }
-  if (kind == "cyclic") return std::size_t{1};
-  const std::string size = ctx.env("SLURM_DIST_PLANESIZE").value_or(std::string{rest});
-  if (const auto turn = parse_index(size).value_or(0)) return static_cast<std::size_t>(turn);
-  return invalid("SLURM_DIST_PLANESIZE is ", quote(size), ", not a number from 1 up");
+  if (method == "cyclic") return std::size_t{1};
+  if (const auto turn = parse_index(plane_size).value_or(0)) return static_cast<std::size_t>(turn);
+  return invalid("the size of the plane, in SLURM_DISTRIBUTION or SLURM_DIST_PLANESIZE, is ",
+                 quote(plane_size), ", not a number from 1 up");
 }
 
 inline result<std::vector<std::string>> component_nodes(std::size_t group, const context& ctx) {
@@ -122,6 +119,21 @@ inline result<std::vector<slurm_nodes>> slurm_components(const slurm_step& step,
   return components;
 }
 
+/// Since 26.05 a topology plugin reorders the blocks, and leaves the node list in name order. No
+/// variable tells the version, and one plugin does so without an address of its own.
+inline error explain_moved_ranks(const error& mismatch, const slurm_layout& layout,
+                                 const context& ctx) {
+  if (layout.order.size() == 1 || read_slurm_distribution(ctx).method != "block") {
+    return mismatch.with_hint("list the hosts in a file");
+  }
+  return fail(mismatch.code(), mismatch.message(),
+              ", as Slurm 26.05 and later do when a topology plugin ranks the nodes in topology "
+              "order")
+      .with_hint(
+          "give srun `-m cyclic`, have CR_NO_DIST_TOPO_BLOCK added to SelectTypeParameters in "
+          "slurm.conf, or list the hosts in a file");
+}
+
 /// Holds the layout against all that Slurm told this task about its own node.
 inline result<void> verify_layout(const slurm_layout& layout, std::size_t rank,
                                   const context& ctx) {
@@ -142,10 +154,11 @@ inline result<void> verify_layout(const slurm_layout& layout, std::size_t rank,
   for (const auto& [name, value] : expected) {
     const auto told = ctx.env(name);
     if (!told || trim(*told) == value) continue;
-    return fail(errc::conflict, "by the step's distribution, rank ", rank, " would have ", name,
-                "=", quote(value), ", but it has ", quote(*told),
-                ", so Slurm placed the ranks otherwise than its variables say")
-        .with_hint("list the hosts in a file");
+    const error mismatch =
+        fail(errc::conflict, "by the step's distribution, rank ", rank, " would have ", name, "=",
+             quote(value), ", but it has ", quote(*told),
+             ", so Slurm placed the ranks otherwise than its variables say");
+    return explain_moved_ranks(mismatch, layout, ctx);
   }
   return {};
 }
