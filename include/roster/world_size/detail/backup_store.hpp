@@ -1,9 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <filesystem>
-#include <map>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -14,6 +12,7 @@
 #include <roster/os/replace_file.hpp>
 #include <roster/os/state_folder.hpp>
 #include <roster/world_size/backup.hpp>
+#include <roster/world_size/detail/backup_chain.hpp>
 #include <roster/world_size/detail/request_id.hpp>
 
 namespace roster::detail {
@@ -24,59 +23,6 @@ inline result<std::string> default_backup_folder(const context& ctx) {
   return *state + "/world-size";
 }
 
-/// Adds a plan's changes to `backup`. A key keeps its older saved value while the VM holds nothing
-/// but what roster left there.
-inline void record_changes(world_size_backup& backup, const world_size_plan& plan) {
-  std::map<resource_ref, std::size_t> places;
-  for (std::size_t i = 0; i < backup.vms.size(); ++i) {
-    places[{{}, backup.vms[i].zone, backup.vms[i].name}] = i;
-  }
-  for (const vm_plan& vm : plan.vms) {
-    if (vm.changes.empty()) continue;
-    const auto [place, added] = places.try_emplace({{}, vm.zone, vm.name}, backup.vms.size());
-    saved_vm& saved = added ? backup.vms.emplace_back() : backup.vms[place->second];
-    if (added || saved.id != vm.id) saved = {vm.zone, vm.name, vm.id};
-    for (const metadata_change& change : vm.changes) {
-      saved_key& key = saved.keys.try_emplace(change.key, saved_key{change.before}).first->second;
-      if (!key.explains(change.before)) key = {change.before};
-      if (!key.explains(change.after)) key.written.push_back(change.after);
-    }
-  }
-}
-
-/// Whether `plan` shows every value gone that the run behind `backup` meant to replace.
-inline bool was_finished(const world_size_backup& backup, const world_size_plan& plan) {
-  std::map<std::string_view, const vm_plan*> by_id;
-  for (const vm_plan& vm : plan.vms) by_id[vm.id] = &vm;
-  for (const saved_vm& saved : backup.vms) {
-    const auto vm = by_id.find(saved.id);
-    if (vm == by_id.end()) return false;
-    for (const auto& [key, values] : saved.keys) {
-      if (vm->second->metadata.find(key) == values.before) return false;
-    }
-  }
-  return true;
-}
-
-/// Whether `restore` leaves no VM with a value of the run behind `backup`.
-inline bool is_undone_by(const world_size_backup& backup, const world_size_plan& restore) {
-  std::map<resource_ref, const vm_plan*> planned;
-  for (const vm_plan& vm : restore.vms) planned[{{}, vm.zone, vm.name}] = &vm;
-  for (const saved_vm& saved : backup.vms) {
-    const auto vm = planned.find({{}, saved.zone, saved.name});
-    if (vm == planned.end()) return false;
-    if (vm->second->id != saved.id) continue;  // It was deleted, and its values with it.
-    for (const auto& [key, values] : saved.keys) {
-      auto left = vm->second->metadata.find(key);
-      for (const metadata_change& change : vm->second->changes) {
-        if (change.key == key) left = change.after;
-      }
-      if (left != values.before && values.explains(left)) return false;
-    }
-  }
-  return true;
-}
-
 /// One fleet's backups. None is ever replaced. Until a run ends with no failure, a marker names the
 /// latest, and a run that finishes it starts from it, so that it too leads back to where the fleet
 /// began. The backup of a restore stands alone.
@@ -84,23 +30,17 @@ class backup_store {
  public:
   backup_store(std::string folder, const std::string& fleet)
       : folder_{std::move(folder)},
-        marker_{cat(folder_, "/", net::percent_encode(fleet), ".unfinished")} {}
+        marker_{cat(folder_, "/", net::percent_encode(fleet), marker_ending)} {}
 
   /// The path of a file that undoes `plan`; empty if there is nothing to undo.
   result<std::string> save(const world_size_plan& plan, const context& ctx) const {
     const bool restoring = plan.coordinator.empty();
-    unfinished_run earlier = restoring ? unfinished_run{} : unfinished(ctx);
+    unfinished_run earlier = restoring ? unfinished_run{} : unfinished(marker_, ctx);
     const auto changes = [](const vm_plan& vm) { return !vm.changes.empty(); };
     if (std::none_of(plan.vms.begin(), plan.vms.end(), changes)) return earlier.path;
 
-    world_size_backup backup{plan.project, plan.fleet};
-    // Someone else may have finished it since.
-    if (!was_finished(earlier.backup, plan)) {
-      ctx.log(log_level::warning,
-              "an earlier run did not finish; the backup leads back to the values before that run");
-      backup.vms = std::move(earlier.backup.vms);
-    }
-    record_changes(backup, plan);
+    if (!restoring) warn_of_other_fleets(plan, ctx);
+    const world_size_backup backup = continued(std::move(earlier), plan, ctx);
     const std::string text = encode_world_size_backup(backup);
     if (text.size() > limits::document_bytes) {
       return fail(errc::limit_exceeded, "it would be larger than the limit of ",
@@ -118,22 +58,57 @@ class backup_store {
   /// Ends the chain of runs, unless `plan` restored another backup. A marker that cannot be removed
   /// only makes the next backup longer.
   void finish(const world_size_plan& plan, const context& ctx) const {
-    if (plan.coordinator.empty() && !is_undone_by(unfinished(ctx).backup, plan)) return;
+    if (plan.coordinator.empty() && !is_undone_by(unfinished(marker_, ctx).backup, plan)) return;
     std::error_code ignored;
     std::filesystem::remove(marker_, ignored);
   }
 
  private:
   static constexpr unsigned owner_only = 0600;
+  static constexpr std::string_view marker_ending = ".unfinished";
 
   struct unfinished_run {
     std::string path;
     world_size_backup backup;
   };
 
+  static world_size_backup continued(unfinished_run earlier, const world_size_plan& plan,
+                                     const context& ctx) {
+    world_size_backup backup{plan.project, plan.fleet};
+    const bool carried = !was_superseded(earlier.backup, plan);
+    if (carried) backup.vms = std::move(earlier.backup.vms);
+    const bool whole = record_changes(backup, plan) && carried;
+    if (earlier.path.empty()) return backup;
+    ctx.log(log_level::warning,
+            whole ? "an earlier run did not finish; the backup leads back to the values before "
+                    "that run"
+                  : cat("an earlier run did not finish, and others have written to its VMs since; "
+                        "the backup leads back to their values, and to go back further, restore ",
+                        earlier.path, " next, with plan_restore's force"));
+    return backup;
+  }
+
+  // The same VMs may have been named in another way, such as by their group.
+  void warn_of_other_fleets(const world_size_plan& plan, const context& ctx) const {
+    namespace fs = std::filesystem;
+    std::error_code unlisted;
+    for (fs::directory_iterator each{folder_, unlisted}, end; each != end;
+         each.increment(unlisted)) {
+      const std::string marker = cat(folder_, "/", each->path().filename().string());
+      if (!ends_with(marker, marker_ending) || marker == marker_) continue;
+      const unfinished_run other = unfinished(marker, ctx.with_log([](auto, auto) {}));
+      if (!shares_a_vm(other.backup, plan)) continue;
+      ctx.log(
+          log_level::warning,
+          cat("an earlier run on ", other.backup.fleet, " did not finish, and has VMs in common ",
+              "with this one; to go back to before it, restore this run's backup and then ",
+              other.path));
+    }
+  }
+
   // Empty if there is none.
-  unfinished_run unfinished(const context& ctx) const {
-    const auto name = os::read_file(marker_, ctx);
+  unfinished_run unfinished(const std::string& marker, const context& ctx) const {
+    const auto name = os::read_file(marker, ctx);
     if (!name) return {};
     std::string path = cat(folder_, "/", last_segment(trim(*name)));
     auto backup = read_world_size_backup(path, ctx);
