@@ -16,6 +16,7 @@
 
 #include <roster/context.hpp>
 #include <roster/os/detail/descriptor.hpp>
+#include <roster/os/detail/file_access.hpp>
 
 namespace roster {
 namespace detail {
@@ -65,8 +66,8 @@ inline std::string through_links(std::string path) {
 
 inline bool put_in_place(const descriptor& out, const std::string& draft, const std::string& target,
                          const struct stat* old) {
-  return (old == nullptr || ::fchmod(out.get(), old->st_mode & 0777U) == 0) &&
-         ::fsync(out.get()) == 0 && std::rename(draft.c_str(), target.c_str()) == 0;
+  return (old == nullptr || copy_access(target, *old, out.get())) && ::fsync(out.get()) == 0 &&
+         std::rename(draft.c_str(), target.c_str()) == 0;
 }
 #endif
 
@@ -75,12 +76,16 @@ inline bool put_in_place(const descriptor& out, const std::string& draft, const 
 namespace os {
 
 /// Gives a file new content by rename, so that a reader sees the old or the new and never half.
-/// An existing file keeps its permissions; a new one gets `mode`, less the umask.
+/// A symbolic link is followed. A new file gets `mode`, less the umask. An existing one keeps its
+/// mode and access lists, and its owner and group where this process may set them. If the group
+/// changes, the new one may do no more than everybody could.
 inline result<void> replace_file(const std::string& path, std::string_view bytes,
                                  unsigned mode = 0666) {
   const std::string target = detail::through_links(path);
   struct stat old {};
   const bool exists = ::stat(path.c_str(), &old) == 0;
+  // Links that the system will not follow, such as a loop, must not be followed or replaced here.
+  if (!exists && errno != ENOENT) return detail::system_failure("write", path);
   if (exists && !S_ISREG(old.st_mode)) {
     return detail::fail(errc::io, "cannot replace ", path, ": it is not a regular file");
   }
