@@ -20,6 +20,7 @@
 #include <roster/detail/text.hpp>
 #include <roster/os/command.hpp>
 #include <roster/os/detail/descriptor.hpp>
+#include <roster/os/detail/lifeline.hpp>
 
 extern "C" char** environ;  // POSIX leaves the declaration to its user.
 
@@ -63,11 +64,6 @@ inline std::vector<char*> c_strings(std::vector<std::string>& texts) {
   return pointers;
 }
 
-/// A copy with a number from 3 up, so that putting one stream in place never overwrites another.
-inline descriptor above_standard_streams(const descriptor& low) {
-  return descriptor{::fcntl(low.get(), F_DUPFD_CLOEXEC, 3)};
-}
-
 /// One standard stream of a child.
 struct child_stream {
   descriptor ours;
@@ -99,7 +95,7 @@ struct child_plan {
 };
 
 /// A process in a group of its own. Unless it is detached or has been seen to end, the group dies
-/// with this.
+/// with this object, and with this process.
 class child {
  public:
   /// The one place where roster starts a process. Of `wanted`, the streams are left to the caller.
@@ -119,6 +115,8 @@ class child {
       if (stream >= 0) ::posix_spawn_file_actions_adddup2(&files, stream, number);
     }
     for (const int number : plan.closed) ::posix_spawn_file_actions_addclose(&files, number);
+    lifeline tie;
+    if (!plan.detached) tie.hand_over(files);
 
     posix_spawnattr_t attributes;
     ::posix_spawnattr_init(&attributes);
@@ -136,7 +134,7 @@ class child {
                                      c_strings(words).data(), c_strings(variables).data());
     ::posix_spawnattr_destroy(&attributes);
     ::posix_spawn_file_actions_destroy(&files);
-    if (status == 0) return child{id, plan.detached};
+    if (status == 0) return child{id, plan.detached, std::move(tie)};
     const error failure = system_failure("run", *path, status);
     return recoded(failure, failure.code(), false);
   }
@@ -144,6 +142,7 @@ class child {
   child(child&& other) noexcept
       : id_{std::exchange(other.id_, 0)},
         detached_{other.detached_},
+        tie_{std::move(other.tie_)},
         ending_{std::move(other.ending_)} {}
 
   ~child() {
@@ -157,6 +156,7 @@ class child {
     const pid_t ended = ::waitpid(id_, &status, WNOHANG);
     if (ended == 0) return std::nullopt;
     id_ = 0;
+    tie_.release();
     ending_ = {-1};
     if (ended < 0) return system_failure("wait for", "a child process");
     ending_ = {WIFEXITED(status) ? WEXITSTATUS(status) : -1,
@@ -176,10 +176,14 @@ class child {
   }
 
  private:
-  child(pid_t id, bool detached) : id_{id}, detached_{detached} {}
+  child(pid_t id, bool detached, lifeline tie)
+      : id_{id}, detached_{detached}, tie_{std::move(tie)} {
+    tie_.bind(id);
+  }
 
   pid_t id_;
   bool detached_;
+  lifeline tie_;
   std::optional<os::process_outcome> ending_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -31,6 +32,13 @@ class descriptor {
  private:
   int number_;
 };
+
+#ifndef _WIN32
+/// A copy with a number from 3 up, so that putting one stream in place never overwrites another.
+inline descriptor above_standard_streams(const descriptor& low) {
+  return descriptor{::fcntl(low.get(), F_DUPFD_CLOEXEC, 3)};
+}
+#endif
 
 /// The failure of a system call that was to do `action` to `subject`.
 inline error system_failure(std::string_view action, std::string_view subject, int number = errno) {
