@@ -50,7 +50,7 @@ def test_tensorflow_needs_no_server_on_a_tpus_only_worker(roster, emulator):
     report.expect("tpu_computation", "passed", "all 4s", "CPU:0 of this machine")
 
 
-def test_jax_is_used_on_a_tpu_vm_alone(roster, emulator):
+def test_jax_alone_is_used_on_a_tpu_vm_and_on_any_cpu(roster, emulator):
     python = component("torch-jax") / "bin/python"
     report = on_a_tpu_vm(roster, emulator, python)
     report.expect("cpu_hello_world", "passed", "JAX")
@@ -58,7 +58,7 @@ def test_jax_is_used_on_a_tpu_vm_alone(roster, emulator):
     report.expect("tpu_computation", "passed", "JAX", "all 4s on cpu:0")
     assert report["tensorflow_version"] is None
     elsewhere = Report(roster, python=python, env=emulator.env())
-    elsewhere.expect("cpu_hello_world", "skipped", "has no TensorFlow")
+    elsewhere.expect("cpu_hello_world", "passed", "JAX", "all 4s on cpu:0")
 
 
 def test_every_request_fits_the_discovery_documents(roster, emulator):

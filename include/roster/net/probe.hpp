@@ -1,14 +1,17 @@
 #pragma once
 
+#include <fcntl.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <cstddef>
+#include <deque>
 #include <exception>
 #include <list>
-#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <boost/asio/executor_work_guard.hpp>
@@ -20,12 +23,33 @@
 namespace roster {
 namespace detail {
 
-/// How many sockets may be open at once, leaving the program some descriptors of its own.
-inline std::size_t socket_budget() {
+/// How many more files this process may open, counted up to `enough`.
+inline std::size_t free_descriptors(std::size_t enough) {
   rlimit files{};
   if (::getrlimit(RLIMIT_NOFILE, &files) != 0) files.rlim_cur = 256;
-  const auto usable = static_cast<std::size_t>(std::clamp<rlim_t>(files.rlim_cur, 2, 2048));
-  return usable - std::min<std::size_t>(usable / 2, 128);
+  std::size_t count = 0;
+  auto number = static_cast<int>(std::min<rlim_t>(files.rlim_cur, INT_MAX));
+  while (number > 0 && count < enough) {
+    if (::fcntl(--number, F_GETFD) < 0) ++count;
+  }
+  return count;
+}
+
+/// How many connections may be under way at once. It leaves descriptors for the rest of the program
+/// and for the system's resolver, which takes a want of them for an unknown name.
+inline std::size_t socket_budget(asio::io_context& io) {
+  const asio::ip::tcp::socket first{io};  // With it, Asio opens descriptors of its own.
+  const std::size_t available = free_descriptors(2048);
+  return std::max<std::size_t>(available - std::min<std::size_t>(available * 2 / 3, 128), 1);
+}
+
+/// Whether a connection failed for want of something on this machine, which says nothing of the
+/// server.
+inline bool is_own_shortage(error_code failure) {
+  return failure == boost::system::errc::too_many_files_open ||
+         failure == boost::system::errc::too_many_files_open_in_system ||
+         failure == boost::system::errc::no_buffer_space ||
+         failure == boost::system::errc::not_enough_memory;
 }
 
 inline net::probe_outcome classify(error_code failure) {
@@ -35,49 +59,81 @@ inline net::probe_outcome classify(error_code failure) {
   return net::probe_outcome::unreachable;
 }
 
-inline result<std::vector<net::probe_result>> probe_all(const std::vector<address>& servers,
-                                                        clock::duration timeout,
-                                                        const context& ctx) {
-  asio::io_context io{1};
-  const auto busy = asio::make_work_guard(io);
-  connection_pool lookups;
-  std::map<std::size_t, dial> dialling;
-  std::vector<clock::time_point> began;
-  std::vector<net::probe_result> results(servers.size());
-  const std::size_t budget = socket_budget();
-  // A lookup that was given up holds its socket until the system's resolver gives up too.
-  std::list<name_lookup> abandoned;
-
-  while (began.size() < servers.size() || !dialling.empty()) {
-    if (ctx.cancelled()) return ctx.may_continue().error();
-    abandoned.remove_if([](const name_lookup& each) { return each.answer() != nullptr; });
-    const std::size_t room = budget - abandoned.size();
-    if (room == 0 && clock::now() >= ctx.deadline()) break;
-    // A few at a time, so that quick answers are timed before the rest are begun.
-    for (int i = 0; i < 16 && began.size() < servers.size() && dialling.size() < room; ++i) {
-      const address& server = servers[began.size()];
-      const auto now = clock::now();
-      dialling.try_emplace(began.size(), io, server, lookups.look_up(server.host),
-                           std::min(timeout, time_left(now, ctx.deadline())));
-      began.push_back(now);
-    }
-    for (auto next = dialling.begin(); next != dialling.end();) {
-      const auto each = next++;
-      const auto ended = each->second.advance();
-      if (!ended) continue;
-      net::probe_result& outcome = results[each->first];
-      outcome = {net::probe_outcome::connected, clock::now() - began[each->first]};
-      if (!*ended) {
-        outcome.outcome = classify(each->second.failure());
-        outcome.detail = ended->error().message();
-      }
-      if (!*ended && each->second.looking_up()) abandoned.push_back(each->second.lookup());
-      dialling.erase(each);
-    }
-    if (io.poll() == 0) io.run_one_for(std::chrono::milliseconds{2});
+/// Tries each server once. It is used once.
+class prober {
+ public:
+  prober(const std::vector<address>& servers, clock::duration timeout, const context& ctx)
+      : servers_{servers}, timeout_{timeout}, ctx_{ctx}, results_(servers.size()) {
+    for (std::size_t place = 0; place < servers.size(); ++place) waiting_.push_back(place);
   }
-  return results;
-}
+
+  result<std::vector<net::probe_result>> run() {
+    const auto busy = asio::make_work_guard(io_);
+    while (!waiting_.empty() || !dialling_.empty()) {
+      if (ctx_.cancelled()) return ctx_.may_continue().error();
+      abandoned_.remove_if([](const name_lookup& each) { return each.answer() != nullptr; });
+      if (dialling_.empty() && !has_room() && clock::now() >= ctx_.deadline()) break;
+      // A few at a time, so that quick answers are timed before the rest are begun.
+      for (int i = 0; i < 16 && !waiting_.empty() && has_room(); ++i) begin_next();
+      for (auto next = dialling_.begin(); next != dialling_.end();) {
+        if (auto advanced = advance(next++); !advanced) return advanced.error();
+      }
+      if (io_.poll() == 0) io_.run_one_for(std::chrono::milliseconds{2});
+    }
+    return std::move(results_);
+  }
+
+ private:
+  struct attempt {
+    attempt(prober& owner, std::size_t server)
+        : place{server},
+          call{owner.io_, owner.servers_[place], owner.lookups_.look_up(owner.servers_[place].host),
+               std::min(owner.timeout_, time_left(began, owner.ctx_.deadline()))} {}
+
+    std::size_t place;
+    clock::time_point began = clock::now();
+    dial call;
+  };
+
+  bool has_room() const { return dialling_.size() + abandoned_.size() < budget_; }
+
+  void begin_next() {
+    dialling_.emplace_back(*this, waiting_.front());
+    waiting_.pop_front();
+  }
+
+  result<void> advance(std::list<attempt>::iterator each) {
+    const auto ended = each->call.advance();
+    if (!ended) return {};
+    const error_code failure = each->call.failure();
+    const auto elapsed = clock::now() - each->began;
+    if (*ended) {
+      results_[each->place] = {net::probe_outcome::connected, elapsed};
+    } else if (is_own_shortage(failure)) {
+      if (budget_ == 1 && dialling_.size() == 1)
+        return fail(errc::io, "cannot probe: ", failure.message());
+      budget_ = std::max<std::size_t>(std::min(budget_, dialling_.size()) - 1, 1);
+      waiting_.push_front(each->place);
+    } else {
+      results_[each->place] = {classify(failure), elapsed, ended->error().message()};
+      if (each->call.looking_up()) abandoned_.push_back(each->call.lookup());
+    }
+    dialling_.erase(each);
+    return {};
+  }
+
+  const std::vector<address>& servers_;
+  clock::duration timeout_;
+  const context& ctx_;
+  std::vector<net::probe_result> results_;
+  asio::io_context io_{1};
+  std::size_t budget_ = socket_budget(io_);
+  connection_pool lookups_;
+  std::deque<std::size_t> waiting_;
+  std::list<attempt> dialling_;
+  // A lookup that was given up holds its socket until the system's resolver gives up too.
+  std::list<name_lookup> abandoned_;
+};
 
 }  // namespace detail
 
@@ -85,10 +141,11 @@ namespace net {
 
 /// Opens and closes a TCP connection to each server, as many at once as the limit on open files
 /// allows. Each gets `timeout`, or what is left until the deadline. The results are in their order.
+/// If this process cannot open even one socket, that is an error, and no server's fault.
 inline result<std::vector<probe_result>> probe(const std::vector<address>& servers,
                                                clock::duration timeout, const context& ctx = {}) {
   try {
-    return detail::probe_all(servers, timeout, ctx);
+    return detail::prober{servers, timeout, ctx}.run();
   } catch (const std::exception& thrown) {
     return detail::fail(errc::io, "cannot probe: ", thrown.what());
   }

@@ -68,7 +68,8 @@ def with_jax():
     return f"JAX {jax.__version__}: " + fours(jax.numpy.ones, lambda array: min(map(str, array.devices())))
 
 try:
-    has_jax = place != "client" and importlib.util.find_spec("jax")
+    jax_would_do = check == "cpu_hello_world" or place != "client"  # It drives no remote worker.
+    has_jax = jax_would_do and importlib.util.find_spec("jax")
     if has_jax:
         report["jax"] = "present"
     if importlib.util.find_spec("tensorflow") and not (has_jax and place == "local"):
@@ -76,7 +77,7 @@ try:
     elif has_jax:
         report["passed"] = with_jax()
     else:
-        report["skipped"] = "has no TensorFlow" if place == "client" else "has neither TensorFlow nor JAX"
+        report["skipped"] = "has no TensorFlow" + (" and no JAX" if jax_would_do else "")
 except Exception as error:
     report["failed"] = f"{type(error).__name__}: {error}".encode("ascii", "replace").decode()
 print("\n" + mark + json.dumps(report), flush=True)
