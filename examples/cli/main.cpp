@@ -2,13 +2,17 @@
 #include <exception>
 #include <iterator>
 #include <map>
+#include <optional>
+#include <sstream>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <roster/printable.hpp>
 #include <roster/version.hpp>
 
 #include "commands/commands.hpp"
@@ -24,6 +28,7 @@ struct subcommand {
   const char* name;
   const char* summary;
   action (*declare)(CLI::App&);
+  bool starts_servers = false;  // Which it must end again, whatever interrupts it.
 };
 
 constexpr subcommand subcommands[] = {
@@ -33,46 +38,75 @@ constexpr subcommand subcommands[] = {
     {"exec", "Become a command, with the job's variables set", declare_exec},
     {"doctor", "Diagnose this VM, a TPU or a cluster", declare_doctor},
     {"world-size", "Write rank and world size to GCE VMs", declare_world_size},
-    {"up", "Start a test cluster of TensorFlow servers", declare_up},
-    {"down", "Remove a test cluster", declare_down},
-    {"dist-test", "Prove a cluster by training a model on it", declare_dist_test},
+    {"up", "Start a test cluster of TensorFlow servers", declare_up, true},
+    {"down", "Remove a test cluster", declare_down, true},
+    {"dist-test", "Prove a cluster by training a model on it", declare_dist_test, true},
 };
 
-int run_command_line(int argc, char** argv) {
-  CLI::App app{"Tells each process of a distributed job who its peers are and which one it is.",
-               "roster"};
-  app.set_version_flag("--version", "roster " + std::string{roster::version});
-  app.require_subcommand(0, 1);
-  app.footer("Each subcommand has its own --help. Exit status: 0 done, 1 failed, 2 wrong usage.");
+const subcommand* subcommand_named(std::string_view name) {
+  const auto* found = std::find_if(std::begin(subcommands), std::end(subcommands),
+                                   [name](const subcommand& each) { return each.name == name; });
+  return found == std::end(subcommands) ? nullptr : found;
+}
+
+// `help` stands for `--help`, and `help exec` for `exec --help`.
+std::vector<std::string> spell_out_help(const std::vector<std::string>& words) {
+  const std::string topic = words.size() > 1 ? words[1] : "help";
+  if (topic == "help" || topic == "--help" || topic == "-h") return {"--help"};
+  if (subcommand_named(topic) != nullptr) return {topic, "--help"};
+  throw CLI::ValidationError{"there is no subcommand " + roster::in_quotes(topic)};
+}
+
+// What follows `exec ... --` is another program's, and CLI11 must not read it.
+std::vector<std::string> take_command(std::vector<std::string>& words) {
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  if (dashes == words.end()) return {};
+  std::vector<std::string> command{dashes + 1, words.end()};
+  words.erase(dashes, words.end());
+  return command;
+}
+
+exit_status conclude(const roster::result<void>& outcome) {
+  if (outcome) return exit_done;
+  complain(outcome.error().message());
+  return exit_failed;
+}
+
+exit_status parse_and_run(CLI::App& app, std::vector<std::string> words) {
+  if (!words.empty() && words.front() == "help") words = spell_out_help(words);
+  const std::string first_word = words.empty() ? "" : words.front();
+  const subcommand* named = subcommand_named(first_word);
   std::map<const CLI::App*, action> actions;
-  const std::string_view first_word = argc > 1 ? argv[1] : "";
-  const bool named =
-      std::any_of(std::begin(subcommands), std::end(subcommands),
-                  [first_word](const subcommand& each) { return each.name == first_word; });
   for (const subcommand& each : subcommands) {
     // Declaring the others' flags would take milliseconds.
-    if (named && each.name != first_word) continue;
+    if (named != nullptr && named != &each) continue;
     CLI::App* command = app.add_subcommand(each.name, each.summary)->footer("");
     actions[command] = each.declare(*command);
   }
 
-  // What follows `exec ... --` is another program's, and CLI11 must not read it.
-  char** end = argv + argc;
   invocation call{cancel_on_signals(), {}};
-  if (first_word == "exec") {
-    end = std::find(argv + 1, end, std::string_view{"--"});
-    if (end != argv + argc) call.command.assign(end + 1, argv + argc);
-  }
+  if (first_word == "exec") call.command = take_command(words);
+  app.parse(std::vector<std::string>{words.rbegin(), words.rend()});
+  if (app.get_subcommands().empty()) throw CLI::ValidationError{"a subcommand is required"};
+  const CLI::App* chosen = app.get_subcommands().front();
+  std::optional<clean_up_scope> clean_up;
+  if (subcommand_named(chosen->get_name())->starts_servers) clean_up.emplace();
+  return conclude(actions.at(chosen)(call));
+}
 
+exit_status run_command_line(int argc, char** argv) {
+  CLI::App app{"Tells each process of a distributed job who its peers are and which one it is.",
+               "roster"};
+  app.set_version_flag("--version", "roster " + std::string{roster::version});
+  app.require_subcommand(0, 1);
+  app.footer(
+      "`roster help SUBCOMMAND` lists its flags. Exit status: 0 done, 1 failed, 2 wrong usage.");
   try {
-    app.parse(static_cast<int>(end - argv), argv);
-    if (app.get_subcommands().empty()) throw CLI::ValidationError{"a subcommand is required"};
-    const auto outcome = actions.at(app.get_subcommands().front())(call);
-    if (outcome) return exit_done;
-    complain(outcome.error().message());
-    return exit_failed;
+    return parse_and_run(app, {argv + std::min(argc, 1), argv + argc});
   } catch (const CLI::Success& asked) {
-    return app.exit(asked);
+    std::ostringstream answer;
+    app.exit(asked, answer);
+    return conclude(print(answer.str()));
   } catch (const CLI::Error& misuse) {
     const auto chosen = app.get_subcommands();
     complain(misuse.what());

@@ -1,7 +1,15 @@
 #include "signals.hpp"
 
+#include <poll.h>
+#include <sys/time.h>
+#include <unistd.h>
+
 #include <array>
+#include <atomic>
+#include <cerrno>
 #include <csignal>
+#include <cstdlib>
+#include <string_view>
 
 namespace cli {
 namespace {
@@ -13,15 +21,48 @@ struct caught_signal {
 
 std::array<caught_signal, 3> caught_signals{{{SIGINT}, {SIGTERM}, {SIGHUP}}};
 // Never destroyed, since a signal can come while the process exits.
-const roster::cancellation& interrupted = *new roster::cancellation;
+const roster::cancellation& interruption = *new roster::cancellation;
+std::atomic<int> clean_up_scopes{0};
+std::atomic<bool> interruption_is_success{false};
+
+void handle_signal(int number, void (*handler)(int), int flags) {
+  struct sigaction handling {};
+  handling.sa_handler = handler;
+  handling.sa_flags = flags;
+  ::sigaction(number, &handling, nullptr);
+}
+
+void end_after_grace(int /*number*/) {
+  if (clean_up_scopes > 0) return;
+  if (interruption_is_success) ::_exit(EXIT_SUCCESS);
+  constexpr std::string_view last_words = "roster: error: cancelled\n";
+  pollfd errors{STDERR_FILENO, POLLOUT, 0};
+  if (::poll(&errors, 1, 0) > 0 && errors.revents == POLLOUT) {
+    [[maybe_unused]] const auto count = ::write(errors.fd, last_words.data(), last_words.size());
+  }
+  ::_exit(EXIT_FAILURE);
+}
+
+// SIGALRM is left alone until now, since an alarm may be meant for the command of `exec`.
+void start_grace() {
+  handle_signal(SIGALRM, end_after_grace, SA_RESTART);
+  itimerval grace{};
+  grace.it_value.tv_usec = 500'000;
+  ::setitimer(ITIMER_REAL, &grace, nullptr);
+}
+
+void cancel_and_start_grace(int /*number*/) {
+  if (interrupted()) return;
+  const int interrupted_calls_errno = errno;
+  interruption.cancel();
+  start_grace();
+  errno = interrupted_calls_errno;
+}
 
 void catch_signals(int flags) {
-  struct sigaction cancelling {};
-  cancelling.sa_handler = [](int) { interrupted.cancel(); };
-  cancelling.sa_flags = flags;
   for (const auto& [number, original] : caught_signals) {
     const bool under_nohup = number == SIGHUP && original.sa_handler == SIG_IGN;
-    if (!under_nohup) ::sigaction(number, &cancelling, nullptr);
+    if (!under_nohup) handle_signal(number, cancel_and_start_grace, flags);
   }
 }
 
@@ -30,7 +71,28 @@ void catch_signals(int flags) {
 roster::context cancel_on_signals() {
   for (auto& [number, original] : caught_signals) ::sigaction(number, nullptr, &original);
   catch_signals(static_cast<int>(SA_RESETHAND | SA_RESTART));
-  return roster::context{}.with_cancellation(interrupted);
+  return roster::context{}.with_cancellation(interruption);
+}
+
+bool interrupted() {
+  return interruption.cancelled();
+}
+
+bool abandoned() {
+  return interrupted() && clean_up_scopes == 0;
+}
+
+void count_interruption_as_success() {
+  interruption_is_success = true;
+}
+
+clean_up_scope::clean_up_scope() {
+  ++clean_up_scopes;
+}
+
+clean_up_scope::~clean_up_scope() {
+  if (interrupted()) start_grace();
+  --clean_up_scopes;
 }
 
 void outlast_repeated_signals() {

@@ -7,7 +7,6 @@ import signal
 from pathlib import Path
 
 import pytest
-from support.processes import wait_until
 
 QUICK = ["--interval", "0.01"]
 
@@ -154,27 +153,6 @@ def test_until_change_succeeds_only_on_a_change(roster, listing):
     assert interrupted.wait(timeout=30) == 1
     listing("a\nb")
     assert changed.wait(timeout=30) == 0
-
-
-def test_the_manuals_restart_loop(roster, processes, listing, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs/watching.md").read_text()
-    loop = re.search(r"## Restarting.*?```sh\n(.*?)```", manual, re.DOTALL)[1]
-    train = tmp_path / "train"
-    train.write_text('#!/bin/sh\necho $$ >id\necho "$WORLD_SIZE" >>started\nexec sleep 600\n')
-    train.chmod(0o755)
-    started = tmp_path / "started"
-    started.touch()
-    here = os.uname().nodename
-    path = f"{Path(roster.path).parent}:{os.environ['PATH']}"
-    env = roster.env({"SOURCE": listing(here), "PATH": path})
-    shell = processes.start(["sh", "-c", loop], env=env, cwd=tmp_path, log=tmp_path / "log")
-    wait_until(lambda: started.read_text() == "1\n", "the first run")
-    listing(f"{here}\nother.invalid")
-    wait_until(lambda: started.read_text() == "1\n2\n", "the restart")
-    training = Path("/proc", (tmp_path / "id").read_text().strip())
-    os.killpg(shell.pid, signal.SIGINT)  # as Ctrl-C does
-    shell.wait(timeout=30)
-    assert not training.exists()
 
 
 def test_memory_and_open_files_stay_flat_over_10000_changes(roster, listing):

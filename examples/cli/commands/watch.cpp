@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include <chrono>
 #include <memory>
 #include <string>
@@ -14,7 +16,9 @@
 #include "commands/commands.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
+#include "signals.hpp"
 #include "sources.hpp"
+#include "text.hpp"
 
 namespace cli {
 namespace {
@@ -65,12 +69,27 @@ result<std::string> render_snapshot(resolution found, const watch_flags& flags,
   return flags.format->render(found, {{}, flags.shared.tasks_per_host, flags.output.empty()});
 }
 
+result<void> replace_output(const std::string& path, const std::string& bytes,
+                            const roster::context& ctx) {
+  const clean_up_scope leave_no_draft;
+  struct stat before {};
+  struct stat after {};
+  const bool existed = ::stat(path.c_str(), &before) == 0;
+  auto replaced = roster::os::replace_file(path, bytes);
+  if (existed && ::stat(path.c_str(), &after) == 0 &&
+      (after.st_uid != before.st_uid || after.st_gid != before.st_gid)) {
+    ctx.log(roster::log_level::warning,
+            cat(path, " now belongs to ", after.st_uid, ":", after.st_gid,
+                ", since this user may not give a file to ", before.st_uid, ":", before.st_gid));
+  }
+  return replaced;
+}
+
 result<void> publish(const resolution& found, bool first, const watch_flags& flags,
                      const roster::context& ctx) {
   const auto bytes = render_snapshot(found, flags, ctx);
-  if (bytes) {
-    return flags.output.empty() ? print(*bytes) : roster::os::replace_file(flags.output, *bytes);
-  }
+  if (bytes)
+    return flags.output.empty() ? print(*bytes) : replace_output(flags.output, *bytes, ctx);
   if (first) return bytes.error();
   // Some formats cannot hold a gap, which lasts only until a replacement comes.
   warn(bytes.error().message() + "; keeping the last good list");
@@ -132,6 +151,16 @@ result<void> run_watch(watch_flags& flags, const invocation& call) {
 
   result<void> reported;
   bool first = true;
+  // Unlike a warning about the list itself, an outage is news each time that it begins.
+  std::string outage;
+  options.on_failure = [&](const roster::error& failure) {
+    if (std::exchange(outage, failure.message()) == failure.message()) return;
+    warn(outage + (first ? "; trying again" : "; keeping the last good list"));
+  };
+  options.on_recovery = [&outage] {
+    outage.clear();
+    warn("the source answers again");
+  };
   const auto on_change = [&](const resolution& found,
                              const std::vector<roster::member_change>& changes) {
     const std::string& expected = shared.expected_fingerprint;
@@ -142,10 +171,13 @@ result<void> run_watch(watch_flags& flags, const invocation& call) {
     if (reported) reported = report_changes(changes, flags);
     return reported && !(flags.until_change && (changed || unexpected));
   };
-  auto watched = roster::watch(source, on_change, options, ctx);
   // Interrupting is how a watch ends, unless a script takes its success for a change.
-  if (!watched && (flags.until_change || !ctx.cancelled())) return watched;
-  return reported;
+  if (!flags.until_change) count_interruption_as_success();
+  auto watched = roster::watch(source, on_change, options, ctx);
+  if (watched) watched = reported;
+  if (!watched && watched.error().code() == roster::errc::cancelled && !flags.until_change)
+    return {};
+  return watched;
 }
 
 }  // namespace

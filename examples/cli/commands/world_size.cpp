@@ -13,6 +13,7 @@
 #include "network.hpp"
 #include "output/console.hpp"
 #include "output/world_size_output.hpp"
+#include "signals.hpp"
 #include "source_flags.hpp"
 #include "text.hpp"
 
@@ -124,6 +125,9 @@ roster::result<void> run_world_size(const world_size_flags& flags, const invocat
   if (!plan) return before_any_write(plan.error());
   for (const std::string& line : plan->warnings) warn(line);
 
+  // Whoever interrupts the writes must still learn which VMs were changed.
+  std::optional<clean_up_scope> until_reported;
+  if (!flags.dry_run) until_reported.emplace();
   const auto report =
       flags.dry_run ? foresee(*plan) : editor.apply(*plan, console_listeners(), ctx);
   if (!report) return before_any_write(report.error());

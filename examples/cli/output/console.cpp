@@ -1,18 +1,42 @@
 #include "output/console.hpp"
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <cerrno>
+#include <chrono>
+#include <climits>
+#include <functional>
+#include <set>
 
 #include "output/flag_names.hpp"
+#include "signals.hpp"
 #include "text.hpp"
 
 namespace cli {
 namespace {
 
 bool progress_shown = false;
+roster::clock::time_point silent_since = roster::clock::now();
+
+// A reader that has stopped reading is waited for, but only until a signal comes.
+roster::result<void> write_to(int stream, std::string_view name, std::string_view text) {
+  constexpr int stall_milliseconds = 200;
+  while (!text.empty()) {
+    pollfd wanted{stream, POLLOUT, 0};
+    const int ready = ::poll(&wanted, 1, stall_milliseconds);
+    if (ready == 0 && interrupted()) return fail(roster::errc::cancelled, "cancelled");
+    if (ready == 0) continue;
+    // A pipe that is ready takes this much without blocking.
+    const std::size_t size = std::min<std::size_t>(text.size(), PIPE_BUF);
+    const auto count = ready < 0 ? -1 : ::write(stream, text.data(), size);
+    if (count < 0 && errno != EINTR && errno != EAGAIN) return cannot("write to", name);
+    if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return {};
+}
 
 bool is_capable_terminal(int stream) {
   return ::isatty(stream) == 1 && roster::context{}.env("TERM") != "dumb";
@@ -24,7 +48,9 @@ std::string paint_for(int stream, colour shade, std::string_view text) {
 }
 
 void write_error(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stderr);
+  // There is nowhere to report that this failed.
+  (void)write_to(STDERR_FILENO, "standard error", text);
+  silent_since = roster::clock::now();
 }
 
 std::size_t terminal_width() {
@@ -32,14 +58,31 @@ std::size_t terminal_width() {
   return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+// A log gets few lines: one after 5 s of silence, and then with pauses that double up to a minute.
+void log_progress(std::string_view text) {
+  static std::chrono::seconds pause{5};
+  if (roster::clock::now() - silent_since < pause) return;
+  note(text);
+  pause = std::min(pause * 2, std::chrono::seconds{60});
+}
+
+// Starts afresh when it is full, so that a watch can run for ever.
+bool is_new_warning(std::string_view line) {
+  constexpr std::size_t most_remembered = 4096;
+  static std::set<std::size_t> seen;
+  const std::size_t digest = std::hash<std::string_view>{}(line);
+  if (seen.count(digest) != 0) return false;
+  if (seen.size() == most_remembered) seen.clear();
+  seen.insert(digest);
+  return true;
+}
+
 }  // namespace
 
 roster::result<void> print(std::string_view text) {
   clear_progress();
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) {
-    return {};
-  }
-  return cannot("write to", "standard output");
+  if (abandoned()) return fail(roster::errc::cancelled, "cancelled");
+  return write_to(STDOUT_FILENO, "standard output", text);
 }
 
 void note(std::string_view line) {
@@ -56,7 +99,7 @@ void complain(std::string_view line) {
 }
 
 void show_progress(std::size_t done, std::size_t total, std::string_view text) {
-  if (!is_capable_terminal(STDERR_FILENO)) return;
+  if (!is_capable_terminal(STDERR_FILENO)) return log_progress(text);
   constexpr std::size_t cells = 20;
   const std::size_t filled = total == 0 ? 0 : std::min(done, total) * cells / total;
   std::string line = cat("[", std::string(filled, '#'), std::string(cells - filled, '.'), "] ",
@@ -83,7 +126,7 @@ bool prints_to_terminal() {
 roster::context with_console_log(const roster::context& base, bool verbose) {
   return base.with_log([verbose](roster::log_level level, std::string_view line) {
     if (level == roster::log_level::warning) {
-      warn(line);
+      if (is_new_warning(line)) warn(line);
     } else if (verbose) {
       note(line);
     }

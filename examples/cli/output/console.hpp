@@ -9,7 +9,8 @@
 // Results go to standard output, and all else to standard error.
 namespace cli {
 
-/// Writes a result, and fails if it cannot, as on a full disk.
+/// Writes a result, and fails if it cannot, as on a full disk. Once a signal has come, only a
+/// clean-up may print, and only while the reader keeps up.
 roster::result<void> print(std::string_view text);
 
 /// Writes one line to standard error, behind the command's name, and with flags in place of
@@ -22,7 +23,8 @@ void warn(std::string_view line);
 /// The same, marked as an error.
 void complain(std::string_view line);
 
-/// Shows a bar and a text in place of the last, if standard error is a terminal.
+/// Shows a bar and a text in place of the last, if standard error is a terminal. Otherwise the text
+/// becomes a line of its own now and then.
 void show_progress(std::size_t done, std::size_t total, std::string_view text);
 
 /// Removes the progress line.
@@ -37,7 +39,8 @@ std::string paint(colour shade, std::string_view text);
 /// Whether standard output is a terminal.
 bool prints_to_terminal();
 
-/// `base`, logging warnings to standard error, and with `verbose` every other line too.
+/// `base`, logging to standard error each distinct warning once, since a wait or a watch may meet
+/// it at every poll, and with `verbose` every other line too.
 roster::context with_console_log(const roster::context& base, bool verbose);
 
 }  // namespace cli

@@ -28,6 +28,8 @@ struct watch_options {
   std::function<void(const error&)> on_failure{};
   /// The sizes of complete jobs, for `keep_ranks`.
   std::vector<job_size> full_sizes{};
+  /// Told when a poll succeeds after one that failed. By default the context logs a warning.
+  std::function<void()> on_recovery{};
 };
 
 /// Receives a snapshot and how it differs from the one before. Returns whether to go on.
@@ -35,6 +37,11 @@ using watch_handler = std::function<bool(const resolution&, const std::vector<me
 
 namespace detail {
 inline namespace ROSTER_DETAIL_MODE {
+
+inline void report_recovery(const watch_options& options, const context& ctx) {
+  if (options.on_recovery) return options.on_recovery();
+  ctx.log(log_level::warning, "the source answers again");
+}
 
 template <class Resolver>
 result<void> watch_resolver(Resolver& source, const watch_handler& on_change,
@@ -48,7 +55,7 @@ result<void> watch_resolver(Resolver& source, const watch_handler& on_change,
       fresh = keep_ranks(current, std::move(*fresh), options.full_sizes);
 
     if (fresh) {
-      if (std::exchange(failures, 0) > 0) ctx.log(log_level::warning, "the source answers again");
+      if (std::exchange(failures, 0) > 0) report_recovery(options, ctx);
       const std::vector<member_change> changes = changes_between(current, *fresh);
       const bool differs = !changes.empty() || fresh->spec() != current.spec();
       current = std::move(*fresh);
