@@ -2,15 +2,24 @@
 
 import resource
 
+import pytest
+from support.doctor import Report
 from support.ports import Ports
 
 
-def test_with_no_socket_to_be_had_no_member_is_blamed(roster):
-    def only_the_standard_streams_and_asios_three():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (6, 6))
+def file_limit(count):
+    return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (count, count))
 
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_with_no_socket_to_be_had_no_member_is_blamed(roster, host):
     with Ports() as ports:
-        members = f"static:127.0.0.1:{ports.open()},127.0.0.1:{ports.open()}"
-        limit = only_the_standard_streams_and_asios_three
-        said = roster("check", "--connect", members, preexec_fn=limit, status=1).stderr
-    assert "cannot probe: Too many open files" in said
+        members = f"static:{host}:{ports.open()},{host}:{ports.open()}"
+        # The standard streams take three, and so does Asio.
+        done = roster("check", "--connect", members, preexec_fn=file_limit(6), status=1)
+    assert "cannot probe: Too many open files" in done.stderr
+
+
+def test_nor_is_python(roster):
+    report = Report(roster, python="/bin/true", preexec_fn=file_limit(8))
+    report.expect("cpu_hello_world", "failed", "Too many open files", fix="ulimit -n")

@@ -52,6 +52,13 @@ inline bool is_own_shortage(error_code failure) {
          failure == boost::system::errc::not_enough_memory;
 }
 
+/// Why a dial failed; no error if its name is unknown.
+inline error_code cause_of_failure(const dial& call) {
+  const bool lookup_failed = call.looking_up() && call.lookup().answer() != nullptr;
+  if (lookup_failed && free_descriptors(1) == 0) return asio::error::no_descriptors;
+  return call.failure();
+}
+
 inline net::probe_outcome classify(error_code failure) {
   if (!failure) return net::probe_outcome::unknown_name;
   if (failure == asio::error::connection_refused) return net::probe_outcome::refused;
@@ -105,7 +112,7 @@ class prober {
   result<void> advance(std::list<attempt>::iterator each) {
     const auto ended = each->call.advance();
     if (!ended) return {};
-    const error_code failure = each->call.failure();
+    const error_code failure = cause_of_failure(each->call);
     const auto elapsed = clock::now() - each->began;
     if (*ended) {
       results_[each->place] = {net::probe_outcome::connected, elapsed};

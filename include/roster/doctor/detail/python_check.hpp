@@ -81,7 +81,7 @@ inline check_outcome run_python_check(const python_check& check, python_setup& p
         cat(python.program, " still ran after ", describe_time(python.timeout), ", and was killed"),
         cat("raise diagnose_options::python_timeout if it is only slow; else ", fix));
   }
-  if (!ended) return failed(ended.error().message(), choose);
+  if (!ended) return failed(ended.error().message(), hint_or(ended.error(), choose));
 
   const json_object said = read_python_report(ended->out);
   python.has_jax = python.has_jax || said.contains("jax");

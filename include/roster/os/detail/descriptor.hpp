@@ -46,8 +46,10 @@ inline error system_failure(std::string_view action, std::string_view subject, i
                     : number == EACCES ? errc::permission_denied
                                        : errc::io;
   // A missing file may yet appear.
-  return {code, cat("cannot ", action, " ", subject, ": ", std::generic_category().message(number)),
-          code == errc::absent};
+  error failure{code,
+                cat("cannot ", action, " ", subject, ": ", std::generic_category().message(number)),
+                code == errc::absent};
+  return failure.with_hint(number == EMFILE ? "raise the limit with `ulimit -n`" : "");
 }
 
 }  // namespace roster::detail
