@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <set>
 #include <string>
 #include <thread>
@@ -23,14 +25,20 @@ class dns {
   /// Resolves the name that `options` give.
   explicit dns(dns_options options) : options_{std::move(options)} {}
 
-  /// One member for each record. A name without records is `errc::not_found`, and retryable.
+  /// One member for each record. A name without records is `errc::not_found`, and retryable. Where
+  /// the answer cannot be had over TCP, and so may be cut short, there is a warning.
   result<resolution> resolve(const context& ctx) const {
     const auto asked = parse_address(options_.name, options_.port);
     if (!asked) return asked.error();
     if (!detail::is_host_name(asked->host)) {
       return detail::invalid(detail::quote(asked->host), " is an IP address, not a DNS name");
     }
-    const auto records = await(asked->host, ctx.with_default_timeout());
+    const context bounded = ctx.with_default_timeout();
+    const auto first = await(asked->host, bounded, [name = asked->host, kind = options_.record] {
+      return look_up(name, kind);
+    });
+    if (!first) return first.error();
+    const auto records = complete(*first, asked->host, bounded);
     if (!records) return records.error();
     return assemble(*records, *asked);
   }
@@ -52,14 +60,50 @@ class dns {
     return detail::no_records(name, types[static_cast<int>(kind)]);
   }
 
-  records_or_error await(const std::string& name, const context& ctx) const {
-    const auto lookup = detail::name_lookup::running(
-        [name, kind = options_.record] { return look_up(name, kind); });
+  template <class Ask>
+  static records_or_error await(const std::string& name, const context& ctx, Ask ask) {
+    const auto lookup = detail::name_lookup::running(std::move(ask));
     while (lookup.answer() == nullptr) {
       if (auto go = ctx.may_continue(); !go) return go.error().within("looking up " + name);
       std::this_thread::sleep_for(std::chrono::milliseconds{1});
     }
     return *lookup.answer();
+  }
+
+  records_or_error look_up_over_tcp(const std::string& name, const context& ctx) const {
+    // glibc waits for ever on a silent connection, and a watch must not pile up such threads.
+    constexpr long most_threads = 64;
+    if (tcp_threads_.use_count() > most_threads) return error{errc::timeout, "timed out"};
+    const auto patience = std::min<clock::duration>(
+        std::chrono::seconds{3}, detail::time_left(clock::now(), ctx.deadline()) / 2);
+    return await(name, ctx.with_timeout(patience),
+                 [name, kind = options_.record, counted = tcp_threads_]() -> records_or_error {
+                   if (detail::ask_over_tcp_on_this_thread()) return look_up(name, kind);
+                   return error{errc::unsupported, "that needs glibc"};
+                 });
+  }
+
+  // Some servers, as Consul, cut an answer over UDP without saying so.
+  records_or_error complete(const std::vector<std::string>& first, const std::string& name,
+                            const context& ctx) const {
+    auto whole = look_up_over_tcp(name, ctx);
+    if (!whole) {
+      if (ctx.cancelled()) return whole;
+      ctx.log(log_level::warning,
+              detail::cat(
+                  "the records of ", name, " may be incomplete, as they cannot be had over TCP (",
+                  whole.error().message(), "); give their number to wait_options::quorums"));
+      return first;
+    }
+    const std::set<std::string> listed(whole->begin(), whole->end());
+    const auto is_listed = [&listed](const std::string& each) { return listed.count(each) != 0; };
+    if (!std::all_of(first.begin(), first.end(), is_listed)) {
+      ctx.log(log_level::warning,
+              detail::cat("two answers in a row for ", name,
+                          " differ: either a member has just left, or a name server on the way "
+                          "gives only some of the records"));
+    }
+    return whole;
   }
 
   result<resolution> assemble(const std::vector<std::string>& records, const address& asked) const {
@@ -78,6 +122,7 @@ class dns {
   }
 
   dns_options options_;
+  std::shared_ptr<const char> tcp_threads_ = std::make_shared<char>();  // Each holds a copy.
 };
 
 }  // namespace roster

@@ -25,6 +25,18 @@ inline error no_answer(const std::string& name) {
   return fail(errc::unavailable, "no name server answered for ", name);
 }
 
+/// Has the calling thread's lookups go over TCP from now on, and tells whether they will. Only
+/// glibc lets one thread choose, with search domains and /etc/hosts still applied.
+inline bool ask_over_tcp_on_this_thread() {
+#ifdef __GLIBC__
+  if (::res_init() != 0) return false;
+  _res.options |= RES_USEVC;
+  return true;
+#else
+  return false;
+#endif
+}
+
 /// The addresses of one family, which are none if the name has none or does not exist.
 inline result<std::vector<std::string>> look_up_family(const std::string& name, int family) {
   std::vector<std::string> found;
