@@ -1,3 +1,4 @@
+#include <cstdint>
 #include <utility>
 
 #include <roster/source/basic_kubernetes.hpp>
@@ -15,7 +16,9 @@ class kubernetes_source final : public source_kind {
   source_traits traits() const override {
     source_traits own{"k8s", "k8s:SELECTOR", "pods by label, in one namespace"};
     own.remote = true;
-    own.flags = {{"kubernetes_options::job_label", "--job-label KEY"}};
+    own.flags = {{"kubernetes_options::job_label", "--job-label KEY"},
+                 {"kubernetes_options::index_label", "--index-label KEY"},
+                 {"kubernetes_options::first_index", "--first-index N"}};
     return own;
   }
 
@@ -23,6 +26,15 @@ class kubernetes_source final : public source_kind {
     using kind = roster::pod_address;
     command.add_option("--job-label", given_.job_label, "The label whose value is each pod's job")
         ->type_name("KEY")
+        ->group(kubernetes_heading);
+    command
+        .add_option("--index-label", given_.index_label,
+                    "The label whose value is each pod's index")
+        ->type_name("KEY")
+        ->group(kubernetes_heading);
+    command.add_option("--first-index", given_.first_index, "The index of the first pod (0)")
+        ->check(CLI::Range(0, INT32_MAX).description(""))
+        ->type_name("N")
         ->group(kubernetes_heading);
     add_choice<kind, kind>(command, "--pod-address", given_.address,
                            {{"ip", kind::ip}, {"dns", kind::dns}},

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/kube/detail/kube_proxy.hpp>
 #include <roster/kube/detail/login.hpp>
 #include <roster/kube/detail/refusal.hpp>
 
@@ -115,16 +116,6 @@ class client {
     return http;
   }
 
-  // A transport learns of proxies from variables, so a kubeconfig's proxy is put in their place.
-  context with_proxy(const context& ctx) const {
-    if (login_->config().proxy.empty()) return ctx;
-    return ctx.with_env([ctx, proxy = login_->config().proxy](std::string_view name) {
-      const std::string lower = detail::to_lower(name);
-      if (lower == "https_proxy") return std::optional<std::string>{proxy};
-      return lower == "no_proxy" ? std::nullopt : ctx.env(name);
-    });
-  }
-
   result<std::string> exchange(const request& wanted, const context& ctx, int& status) {
     if (wanted.method == "DELETE" && wanted.name.empty()) {
       return detail::invalid("a DELETE without a name would remove all ", wanted.resource);
@@ -141,8 +132,9 @@ class client {
       if (status != 401 || !login_->renew() || std::exchange(renewed, true)) return refused;
       return detail::recoded(refused, refused.code(), true);
     };
-    auto reply = net::fetch(transport_, std::move(attempt), with_proxy(ctx), options_.retry);
-    if (!reply) return reply.error();
+    auto reply = net::fetch(transport_, std::move(attempt),
+                            detail::with_kube_proxy(login_->config(), ctx), options_.retry);
+    if (!reply) return detail::blame_kube_proxy(login_->config(), reply.error());
     return std::move(reply->body);
   }
 

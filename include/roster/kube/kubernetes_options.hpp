@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include <roster/address.hpp>
@@ -18,7 +19,8 @@ enum class pod_address {
 struct kubernetes_options {
   /// A label selector, such as `app=train`.
   std::string selector{};
-  /// The job of every pod, unless `job_label` is given.
+  /// The job of every pod, unless `job_label` is given. While it is `worker`, a Kubeflow or Volcano
+  /// job with a `chief`, `ps` or `evaluator` has a job for each of its roles.
   std::string job = "worker";
   /// The label whose value is each pod's job.
   std::string job_label{};
@@ -34,6 +36,10 @@ struct kubernetes_options {
   member_order order = member_order::name;
   /// The cluster, the namespace and retries.
   kube::client_options client{};
+  /// The label or annotation whose value is each pod's index, in place of its controller's.
+  std::string index_label{};
+  /// The index of the first pod, such as a StatefulSet's `ordinals.start`. That pod becomes task 0.
+  std::int32_t first_index = 0;
 };
 
 }  // namespace roster

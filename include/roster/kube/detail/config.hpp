@@ -22,6 +22,7 @@ struct kube_config {
   std::string server;  // Without a final slash.
   std::string namespace_name;
   std::string proxy;
+  std::string kubeconfigs;  // The files that all this is from, if any.
   net::tls_settings tls;
   std::string token;
   std::string token_file;
@@ -105,6 +106,20 @@ inline result<void> refuse_unsupported(const json_object& cluster, const json_ob
   return {};
 }
 
+// The URL is not repeated, since it may hold a password.
+inline result<void> check_proxy_url(const kube_config& config) {
+  if (config.proxy.empty() || !starts_with(config.server, "https://")) return {};
+  const std::string url = cat(contains(config.proxy, "://") ? "" : "http://", trim(config.proxy));
+  if (!starts_with(url, "http://")) {
+    return fail(errc::unsupported, "its proxy-url is of the kind ",
+                quote(std::string_view{url}.substr(0, url.find(':'))),
+                ", but only an http:// proxy is supported")
+        .with_hint("run `kubectl proxy`, and use a kubeconfig whose server is that");
+  }
+  if (auto parts = net::parse_url(url); !parts) return parts.error().within("its proxy-url");
+  return {};
+}
+
 inline result<net::tls_settings> read_tls(const json_object& cluster, const json_object& user) {
   auto authority = decode_base64(json_text(cluster, "certificate-authority-data"));
   auto certificate = decode_base64(json_text(user, "client-certificate-data"));
@@ -135,6 +150,8 @@ inline result<kube_config> parse_kubeconfig(std::string_view json, std::string_v
   config.namespace_name =
       json_text(json_child(json_first(*root, "contexts"), "context"), "namespace");
   config.proxy = json_text(cluster, "proxy-url");
+  if (auto usable = check_proxy_url(config); !usable) return usable.error();
+  config.kubeconfigs = kubeconfigs;
   config.tls = std::move(*tls);
   config.token = json_text(user, "token");
   config.token_file = beside_kubeconfig(json_text(user, "tokenFile"), kubeconfigs);

@@ -4,8 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include <roster/format/detail/json_value.hpp>
+#include <roster/kube/detail/pod_place.hpp>
+#include <roster/kube/kubernetes_options.hpp>
 
 namespace roster::detail {
 
@@ -15,8 +17,9 @@ struct kube_pod {
   std::string hostname;
   std::string subdomain;
   std::string ip;
-  std::string job;                    // The value of the job label.
-  std::optional<std::int32_t> index;  // From its controller.
+  std::string job;  // The value of the job label.
+  pod_place place;
+  std::optional<std::int32_t> index;  // In its job, once the pods are laid out.
   std::string state;                  // As `kubectl get pods` would put it.
   bool ready = false;
   bool host_network = false;
@@ -24,19 +27,20 @@ struct kube_pod {
   bool replaced = false;  // Gone, and its controller makes another.
 };
 
-inline std::optional<std::int32_t> pod_index(const json_object& metadata) {
-  const json_object& labels = json_child(metadata, "labels");
-  // Before Kubernetes 1.28, a Job's index was only an annotation, and a StatefulSet's a name.
-  const std::string_view stable_name = json_text(labels, "statefulset.kubernetes.io/pod-name");
-  constexpr std::string_view completion = "batch.kubernetes.io/job-completion-index";
-  for (const std::string_view text :
-       {json_text(labels, "apps.kubernetes.io/pod-index"), json_text(labels, completion),
-        json_text(json_child(metadata, "annotations"), completion),
-        stable_name.substr(stable_name.rfind('-') + 1),
-        json_text(labels, "training.kubeflow.org/replica-index")}) {
-    if (const auto index = parse_index(text)) return index;
+inline bool is_member(const kube_pod& pod, const kubernetes_options& options) {
+  return !pod.gone && !pod.ip.empty() && (pod.ready || !options.ready_only);
+}
+
+/// Some of the pods of a listing, in order of name.
+using pod_list = std::vector<kube_pod*>;
+
+/// Those that are neither finished nor being deleted.
+inline pod_list live_pods(const pod_list& pods) {
+  pod_list live;
+  for (kube_pod* pod : pods) {
+    if (!pod->gone) live.push_back(pod);
   }
-  return std::nullopt;
+  return live;
 }
 
 inline const json_object& pod_condition(const json_object& status, std::string_view type) {
@@ -60,7 +64,7 @@ inline std::string_view pod_hindrance(const json_object& status) {
   return json_text(status, "phase") == "Running" ? "NotReady" : "Pending";
 }
 
-inline kube_pod read_pod(const json_object& object, std::string_view job_label) {
+inline kube_pod read_pod(const json_object& object, const kubernetes_options& options) {
   const json_object& metadata = json_child(object, "metadata");
   const json_object& spec = json_child(object, "spec");
   const json_object& status = json_child(object, "status");
@@ -71,8 +75,12 @@ inline kube_pod read_pod(const json_object& object, std::string_view job_label) 
   pod.hostname = json_text(spec, "hostname");
   pod.subdomain = json_text(spec, "subdomain");
   pod.ip = json_text(status, "podIP");
-  pod.job = json_text(json_child(metadata, "labels"), job_label);
-  pod.index = pod_index(metadata);
+  pod.job = json_text(json_child(metadata, "labels"), options.job_label);
+  if (options.index_label.empty()) {
+    pod.place = read_pod_place(pod_marks{metadata});
+  } else {
+    pod.place.index = pod_marks{metadata}.number(options.index_label);
+  }
   pod.ready = json_text(pod_condition(status, "Ready"), "status") == "True";
   pod.host_network = json_flag(spec, "hostNetwork");
   pod.gone = deleting || phase == "Succeeded" || phase == "Failed";

@@ -1,57 +1,21 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
+#include <cstdint>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <roster/kube/client.hpp>
-#include <roster/kube/detail/pod_indices.hpp>
-#include <roster/kube/kubernetes_options.hpp>
+#include <roster/kube/detail/job_set_sizes.hpp>
+#include <roster/kube/detail/own_pod.hpp>
+#include <roster/kube/detail/pod_layout.hpp>
+#include <roster/kube/detail/pod_warnings.hpp>
 #include <roster/listing.hpp>
+#include <roster/scheduler/detail/launchers.hpp>
 
 namespace roster::detail {
-
-/// Tells the pod that this process is in from the others.
-class own_pod {
- public:
-  own_pod(const kube::client_options& options, const std::string& listed, const context& ctx) {
-    // A namesake in another namespace is someone else.
-    const std::string own = own_namespace(options, ctx);
-    if (!own.empty() && own != listed) return;
-    name_ = ctx.env("POD_NAME").value_or("");
-    if (ctx.env("KUBERNETES_SERVICE_HOST")) hostname_ = ctx.env("HOSTNAME").value_or("");
-    const auto index = ctx.env("JOB_COMPLETION_INDEX");
-    named_by_job_ = index && ends_with(hostname_, "-" + *index);
-  }
-
-  bool is(const kube_pod& pod) const {
-    if (!name_.empty()) return pod.name == name_;
-    return !hostname_.empty() && hostname_ == (pod.hostname.empty() ? pod.name : pod.hostname);
-  }
-
-  /// Why this pod, which is no member, is none; empty if it may be one under another name.
-  std::string exclusion(const std::vector<kube_pod>& pods) const {
-    const auto own =
-        std::find_if(pods.begin(), pods.end(), [this](const kube_pod& pod) { return is(pod); });
-    if (own != pods.end()) {
-      return cat("this pod, ", own->name, ", is no member: it is ", own->state);
-    }
-    // On the host's network, HOSTNAME is the node's, and may only look like a Job's JOB-INDEX.
-    const auto hides_its_name = [](const kube_pod& pod) { return pod.host_network; };
-    if (name_.empty() &&
-        (!named_by_job_ || std::any_of(pods.begin(), pods.end(), hides_its_name))) {
-      return {};
-    }
-    return cat("the selector does not match this pod, ", quote(name_.empty() ? hostname_ : name_));
-  }
-
- private:
-  std::string name_;
-  std::string hostname_;
-  bool named_by_job_ = false;
-};
 
 /// The Kubernetes policy, apart from its transport's type.
 class pod_group {
@@ -63,47 +27,62 @@ class pod_group {
     if (trim(options_.selector).empty()) {
       return invalid("Kubernetes needs a label selector, such as app=train");
     }
+    if (options_.first_index < 0) return invalid("kubernetes_options::first_index is below 0");
     const auto space = api_.namespace_name(ctx);
     if (!space) return space.error();
-    auto pods =
-        api_.list({"GET", "v1", "pods", {}, {}, {{"labelSelector", options_.selector}}}, ctx,
-                  [this](const auto& pod) { return read_pod(pod, options_.job_label); });
-    if (!pods) return pods.error();
-    std::sort(pods->begin(), pods->end(),
+    auto listed = api_.list({"GET", "v1", "pods", {}, {}, {{"labelSelector", options_.selector}}},
+                            ctx, [this](const auto& pod) { return read_pod(pod, options_); });
+    if (!listed) return listed.error();
+    std::sort(listed->begin(), listed->end(),
               [](const kube_pod& a, const kube_pod& b) { return name_less(a.name, b.name); });
-
-    const std::string which = cat(quote(options_.selector), " in the namespace ", *space);
-    if (!std::exchange(was_empty_, pods->empty()) && pods->empty() && !ctx.waiting()) {
-      ctx.log(log_level::warning, "no pod matches " + which);
-    }
-    return assemble(listing{"the pods " + which}, *pods, *space,
-                    own_pod{options_.client, *space, ctx});
+    return from_pods(*listed, *space, ctx);
   }
 
  private:
-  using pods_by_job = std::map<std::string, std::vector<kube_pod*>>;
+  result<resolution> from_pods(std::vector<kube_pod>& listed, const std::string& space,
+                               const context& ctx) {
+    const own_pod own{options_.client, space, ctx};
+    std::string which = cat(quote(options_.selector), " in the namespace ", space);
+    pod_list pods;
+    pods.reserve(listed.size());
+    for (kube_pod& pod : listed) pods.push_back(&pod);
+    if (const kube_pod* self = own.among(listed); self && keep_own_group(pods, *self, options_)) {
+      which += cat(" (this pod's group, ", printable(self->place.part), ")");
+    }
+    if (ctx.waiting()) {
+      if (auto sized = job_sizes_.fill_in(pods, api_, ctx); !sized) return sized.error();
+    }
+    const auto jobs = lay_out_pods(pods, options_);
+    if (!jobs) return jobs.error();
+    warn_of_news(pod_warnings(*jobs, which, options_, ctx.waiting()), ctx);
 
-  bool is_member(const kube_pod& pod) const {
-    return !pod.gone && !pod.ip.empty() && (pod.ready || !options_.ready_only);
+    listing members{"the pods " + which};
+    for (const pod_job& each : *jobs) {
+      if (auto added = add(members, each, space, own); !added) return added.error();
+    }
+    if (ctx.waiting() && size_is_yet_to_be_told(pods)) members.expect(options_.job, 1);
+    auto found = members.finish();
+    if (!found) return found;
+    // Else a Job's index, or a node's address that pods share, would give it another pod's task.
+    if (found->self_candidates().empty()) found->set_exclusion(own.exclusion(listed));
+    if (ctx.env(completion_variable) && are_renumbered(pods)) {
+      mark_rank_as_heard(*found, completion_variable);
+    }
+    return found;
   }
 
-  result<pods_by_job> split(std::vector<kube_pod>& pods) const {
-    pods_by_job jobs;
-    const bool labelled = !options_.job_label.empty();
-    if (!labelled) jobs[options_.job];
-    for (kube_pod& pod : pods) {
-      if (!labelled || !pod.job.empty()) {
-        jobs[labelled ? pod.job : options_.job].push_back(&pod);
-      } else if (!pod.gone) {
-        return invalid("the pod ", pod.name, " has no label ", quote(options_.job_label),
-                       " to name its job")
-            .with_hint("add that key to the selector to leave such pods out");
-      }
-    }
-    for (const auto& [name, own] : jobs) {
-      if (auto indexed = assign_indices(own, options_.order); !indexed) return indexed.error();
-    }
-    return jobs;
+  // A wait for all members must not end for want of a size that the first pod will bring.
+  bool size_is_yet_to_be_told(const pod_list& pods) const {
+    return options_.job_label.empty() && live_pods(pods).empty() &&
+           selector_keys{options_.selector}.has_any({pod_label::job_set, pod_label::lws});
+  }
+
+  // Whether a task's index may differ from the one that an Indexed Job tells its pod.
+  bool are_renumbered(const pod_list& pods) const {
+    const auto moved = [](const kube_pod* pod) {
+      return !pod->gone && pod->place.index && pod->index != pod->place.index;
+    };
+    return !options_.index_label.empty() || std::any_of(pods.begin(), pods.end(), moved);
   }
 
   result<address> address_of(const kube_pod& pod, const std::string& space,
@@ -120,31 +99,36 @@ class pod_group {
                          port);
   }
 
-  result<resolution> assemble(listing members, std::vector<kube_pod>& pods,
-                              const std::string& space, const own_pod& own) const {
-    const auto groups = split(pods);
-    if (!groups) return groups.error();
-    for (const auto& [name, group] : *groups) {
-      members.add_job(name);
-      for (const kube_pod* pod : group) {
-        if (!is_member(*pod)) {
-          members.add_pending(pod->name, pod->state);
-          continue;
-        }
-        const auto where = address_of(*pod, space, name);
-        if (!where) return where.error().within("the pod " + pod->name);
-        members.add({to_string(*where), pod->name, {}, own.is(*pod), name, pod->index});
+  result<void> add(listing& members, const pod_job& group, const std::string& space,
+                   const own_pod& own) const {
+    const bool is_role = options_.job_label.empty() && group.name() != options_.job;
+    if (!is_role || !live_pods(group.pods()).empty()) members.add_job(group.name());
+    if (const auto size = group.size()) members.expect(group.name(), *size);
+    for (const kube_pod* pod : group.pods()) {
+      if (!is_member(*pod, options_)) {
+        members.add_pending(pod->name, pod->state);
+        continue;
       }
+      const auto where = address_of(*pod, space, group.name());
+      if (!where) return where.error().within("the pod " + pod->name);
+      members.add({to_string(*where), pod->name, {}, own.is(*pod), group.name(), pod->index});
     }
-    auto found = members.finish();
-    // Else a Job's index, or a node's address that pods share, would give it another pod's task.
-    if (found && found->self_candidates().empty()) found->set_exclusion(own.exclusion(pods));
-    return found;
+    return {};
   }
+
+  void warn_of_news(std::set<std::string> warnings, const context& ctx) {
+    for (const std::string& each : warnings) {
+      if (warned_.count(each) == 0) ctx.log(log_level::warning, each);
+    }
+    warned_ = std::move(warnings);
+  }
+
+  static constexpr const char* completion_variable = "JOB_COMPLETION_INDEX";
 
   kubernetes_options options_;
   kube::client api_;
-  bool was_empty_ = false;
+  job_set_sizes job_sizes_;
+  std::set<std::string> warned_;
 };
 
 }  // namespace roster::detail

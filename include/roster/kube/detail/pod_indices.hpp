@@ -3,28 +3,29 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <utility>
-#include <vector>
 
-#include <roster/detail/name_order.hpp>
 #include <roster/kube/detail/pod.hpp>
 #include <roster/member_order.hpp>
 
+// The indices of one job's pods, whoever made them.
 namespace roster::detail {
 
 inline error pods_clash(const std::string& how) {
   return fail(errc::conflict, how)
       .with_hint(
-          "narrow the selector, or split the pods into jobs with kubernetes_options::job_label");
+          "narrow the selector, split the pods into jobs with kubernetes_options::job_label, or "
+          "name the label that numbers them with kubernetes_options::index_label");
 }
 
-// A pod that is gone has no claim to its index: its successor may be there already.
-inline result<void> check_own_indices(std::vector<kube_pod*> pods) {
-  pods.erase(std::remove_if(pods.begin(), pods.end(), [](const kube_pod* p) { return p->gone; }),
-             pods.end());
+/// Sees that each pod has an index to itself. One that is gone has no claim to its index, since
+/// its successor may be there already.
+inline result<void> check_own_indices(const pod_list& all) {
+  pod_list pods = live_pods(all);
   std::stable_sort(pods.begin(), pods.end(),
                    [](const kube_pod* a, const kube_pod* b) { return a->index < b->index; });
-  if (!pods.front()->index) {
+  if (!pods.empty() && !pods.front()->index) {
     return pods_clash(cat("the pod ", pods.back()->name, " has an index of its own, but ",
                           pods.front()->name, " has none"));
   }
@@ -36,11 +37,23 @@ inline result<void> check_own_indices(std::vector<kube_pod*> pods) {
   return {};
 }
 
-/// Sees that each of one job's pods that is not gone has an index of its own. They come by name.
-inline result<void> assign_indices(std::vector<kube_pod*> pods, member_order order) {
-  if (std::any_of(pods.begin(), pods.end(), [](auto* pod) { return !pod->gone && pod->index; })) {
-    return check_own_indices(std::move(pods));
+/// Makes the index `first` the index 0.
+inline result<void> start_indices_at(const pod_list& pods, std::int32_t first) {
+  for (kube_pod* pod : pods) {
+    const std::int32_t index = pod->index.value_or(-1);
+    if (index < first && !pod->gone) {
+      return invalid("the pod ", pod->name, " has the index ", index,
+                     ", which is below the first, ", first)
+          .with_hint("lower kubernetes_options::first_index, or narrow the selector");
+    }
+    pod->index.reset();
+    if (index >= first) pod->index = index - first;
   }
+  return {};
+}
+
+/// Numbers pods that have no index of their own.
+inline void number_in_order(pod_list pods, member_order order) {
   if (order == member_order::address) {
     const auto key = [](const kube_pod* pod) { return std::pair{pod->ip.empty(), pod->ip + ":"}; };
     std::stable_sort(pods.begin(), pods.end(), [&](auto* a, auto* b) { return key(a) < key(b); });
@@ -50,7 +63,6 @@ inline result<void> assign_indices(std::vector<kube_pod*> pods, member_order ord
   for (kube_pod* pod : pods) {
     if (!pod->replaced && !pod->index) pod->index = next++;
   }
-  return {};
 }
 
 }  // namespace roster::detail

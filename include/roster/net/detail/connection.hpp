@@ -32,6 +32,8 @@ inline result<std::shared_ptr<asio::ssl::context>> make_tls_context(
   // Without this, OpenSSL would ask for an encrypted key's password on the terminal.
   tls->set_password_callback([](std::size_t, context::password_purpose) { return std::string{}; });
   tls->set_verify_mode(asio::ssl::verify_peer);
+  // An authority that is given is trusted even if it is no root, as by Go and curl.
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(tls->native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
   error_code status;
   if (!wanted.ca_pem.empty()) {
     tls->add_certificate_authority(asio::buffer(wanted.ca_pem), status);

@@ -137,7 +137,7 @@ class exchange : public std::enable_shared_from_this<exchange> {
     finish(fail(status >= 500 ? errc::unreachable : errc::permission_denied, "the proxy ",
                 proxy_->authority, " answered HTTP ", status, " when asked for ",
                 to_string(url_.server))
-               .with_hint("check https_proxy and no_proxy"));
+               .with_hint(proxy_hint));
   }
 
   void secure() {

@@ -11,6 +11,9 @@
 
 namespace roster::detail {
 
+/// The fix for a proxy's refusal.
+inline constexpr std::string_view proxy_hint = "check https_proxy and no_proxy";
+
 constexpr std::uint32_t ipv4_number(std::string_view text) {
   std::uint32_t number = 0;
   while (!text.empty())

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <roster/kube/detail/config.hpp>
+#include <roster/net/detail/proxy.hpp>
+
+// A transport learns of proxies from variables, so kubectl's rules are put in their place.
+namespace roster::detail {
+
+/// The kubeconfig's proxy is always used. The variables' proxy is never used for this machine.
+inline context with_kube_proxy(const kube_config& config, const context& ctx) {
+  const auto server = net::parse_url(config.server);
+  const bool local = server && is_loopback(to_lower(server->server.host));
+  if (config.proxy.empty() && !local) return ctx;
+  return ctx.with_env([ctx, proxy = config.proxy](std::string_view name) {
+    const std::string lower = to_lower(name);
+    if (lower == "https_proxy") return std::optional<std::string>{proxy};
+    return lower == "no_proxy" ? std::nullopt : ctx.env(name);
+  });
+}
+
+/// `failure`, sending the user to the kubeconfig if the proxy at fault is named there.
+inline error blame_kube_proxy(const kube_config& config, const error& failure) {
+  if (config.proxy.empty() || !contains(failure.message(), "the proxy")) return failure;
+  std::string_view cause = failure.message();
+  if (failure.hint() == proxy_hint) cause = cause.substr(0, cause.rfind(';'));
+  return error{failure.code(), std::string{cause}, failure.retryable()}.with_hint(
+      "check the proxy-url in the kubeconfig " + config.kubeconfigs);
+}
+
+}  // namespace roster::detail

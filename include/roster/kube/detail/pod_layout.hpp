@@ -1,0 +1,124 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <roster/kube/detail/pod_job.hpp>
+#include <roster/rank.hpp>
+
+// From the pods that a selector matches to jobs and indices. Nothing here asks a server.
+namespace roster::detail {
+
+inline result<void> check_labels(const pod_list& pods, const kubernetes_options& options) {
+  constexpr const char* fix = "add that key to the selector to leave such pods out";
+  for (const kube_pod* pod : live_pods(pods)) {
+    if (!options.job_label.empty() && pod->job.empty()) {
+      return invalid("the pod ", pod->name, " has no label ", quote(options.job_label),
+                     " to name its job")
+          .with_hint(fix);
+    }
+    if (!options.index_label.empty() && !pod->place.index) {
+      return invalid("the pod ", pod->name, " has no label or annotation ",
+                     quote(options.index_label), " with a whole number for its index")
+          .with_hint(cat("correct kubernetes_options::index_label, or ", fix));
+    }
+  }
+  return {};
+}
+
+/// An MPIJob's launcher starts the ranks on the workers, and has none itself.
+inline void leave_out_launcher(pod_list& pods) {
+  const auto launches = [](const kube_pod* pod) {
+    return pod->place.controller == pod_controller::kubeflow && !pod->place.index;
+  };
+  const auto works = [](const kube_pod* pod) {
+    return pod->place.controller == pod_controller::kubeflow && pod->place.index;
+  };
+  if (std::none_of(pods.begin(), pods.end(), works)) return;
+  for (kube_pod* pod : pods) {
+    if (launches(pod)) pod->state = "the launcher of its job";
+  }
+  pods.erase(std::remove_if(pods.begin(), pods.end(), launches), pods.end());
+}
+
+/// Volcano's names hold its indices, so its pods can also be numbered like any without one.
+inline void ignore_volcano_if_unfit(const pod_list& pods, const kubernetes_options& options,
+                                    const selector_keys& keys) {
+  const auto of_volcano = [](const kube_pod* pod) {
+    return pod->place.controller == pod_controller::volcano;
+  };
+  const pod_list live = live_pods(pods);
+  if (std::all_of(live.begin(), live.end(), of_volcano) && options.order == member_order::name &&
+      !keys.has_any({pod_label::volcano_index, "volcano.sh/partition-id"})) {
+    return;
+  }
+  for (kube_pod* pod : pods) {
+    if (of_volcano(pod)) pod->place = {};
+  }
+}
+
+/// Whether the pods have several roles, of which one means something to TensorFlow.
+inline bool have_tensorflow_roles(const pod_list& pods) {
+  bool several = false;
+  bool special = false;
+  for (const kube_pod* pod : pods) {
+    const pod_place& place = pod->place;
+    const bool has_role =
+        place.controller == pod_controller::kubeflow || place.controller == pod_controller::volcano;
+    if (!has_role || place.part.empty()) return false;
+    several = several || place.part != pods.front()->place.part;
+    special = special || place.part == "chief" || !has_rank(place.part);
+  }
+  return several && special;
+}
+
+inline std::map<std::string, pod_list> split_into_jobs(pod_list pods,
+                                                       const kubernetes_options& options) {
+  std::map<std::string, pod_list> jobs;
+  if (!options.job_label.empty()) {
+    for (kube_pod* pod : pods) {
+      if (!pod->job.empty()) jobs[pod->job].push_back(pod);
+    }
+    return jobs;
+  }
+  leave_out_launcher(pods);
+  if (options.job != "worker" || !have_tensorflow_roles(pods)) return {{options.job, pods}};
+  for (kube_pod* pod : pods) jobs[pod->place.part].push_back(pod);
+  return jobs;
+}
+
+/// The jobs that `pods` form, in which each pod that is not gone has an index to itself.
+inline result<std::vector<pod_job>> lay_out_pods(const pod_list& pods,
+                                                 const kubernetes_options& options) {
+  if (auto labelled = check_labels(pods, options); !labelled) return labelled.error();
+  selector_keys keys{options.selector};
+  keys.add(options.job_label);
+  std::vector<pod_job> jobs;
+  for (auto& [name, own] : split_into_jobs(pods, options)) {
+    ignore_volcano_if_unfit(own, options, keys);
+    auto numbered = jobs.emplace_back(name, std::move(own)).number(options, keys);
+    if (!numbered) return numbered.error();
+  }
+  return jobs;
+}
+
+/// Of the groups of a LeaderWorkerSet, which are copies of one job, keeps that of the pod `own`.
+/// Returns whether any pod was left out.
+inline bool keep_own_group(pod_list& pods, const kube_pod& own, const kubernetes_options& options) {
+  if (own.place.controller != pod_controller::leader_worker_set || !options.job_label.empty() ||
+      are_leaders_alone(pods, selector_keys{options.selector})) {
+    return false;
+  }
+  const auto others = std::remove_if(pods.begin(), pods.end(), [&own](const kube_pod* pod) {
+    return pod->place.controller == own.place.controller && pod->place.owner == own.place.owner &&
+           pod->place.part != own.place.part;
+  });
+  const bool any = others != pods.end();
+  pods.erase(others, pods.end());
+  return any;
+}
+
+}  // namespace roster::detail

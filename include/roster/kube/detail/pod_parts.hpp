@@ -1,0 +1,132 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <roster/detail/name_order.hpp>
+#include <roster/kube/detail/pod.hpp>
+#include <roster/kube/detail/selector_keys.hpp>
+
+// A JobSet, a Volcano job and a Kubeflow job have parts, and number each part's pods from 0.
+namespace roster::detail {
+
+/// The pods of one replicated job, task or replica type.
+struct pod_part {
+  pod_list pods;
+
+  const pod_place& place() const { return pods.front()->place; }
+
+  /// The pods in each of its Jobs, if their spec is known.
+  std::optional<std::int32_t> stated_width() const {
+    const auto knows = [](const kube_pod* pod) { return pod->place.size.has_value(); };
+    const auto found = std::find_if(pods.begin(), pods.end(), knows);
+    return found == pods.end() ? std::nullopt : (*found)->place.size;
+  }
+
+  /// The places that each of its Jobs takes. They are alike, so a full one shows another's gaps.
+  std::int64_t width() const {
+    std::int64_t most = stated_width().value_or(0);
+    for (const kube_pod* pod : pods) {
+      most = std::max(most, std::int64_t{pod->place.index.value_or(0)} + 1);
+    }
+    return most;
+  }
+
+  std::set<std::int32_t> replicas_seen() const {
+    std::set<std::int32_t> seen;
+    for (const kube_pod* pod : pods) seen.insert(pod->place.job.replica);
+    return seen;
+  }
+
+  /// A step that ran before the others, such as one that fetches the data.
+  bool is_finished_step() const {
+    const auto succeeded = [](const kube_pod* pod) { return pod->state == "Succeeded"; };
+    return place().controller == pod_controller::job_set && live_pods(pods).empty() &&
+           std::any_of(pods.begin(), pods.end(), succeeded);
+  }
+
+  /// In the JobSet's own order; else a master first, as its controller ranks it, and then by name.
+  bool precedes(const pod_part& other) const {
+    const pod_place& a = place();
+    const pod_place& b = other.place();
+    if (a.owner != b.owner) return name_less(a.owner, b.owner);
+    if (a.job.part_order != b.job.part_order) return a.job.part_order < b.job.part_order;
+    const auto leads = [](const std::string& part) { return part == "master" || part == "chief"; };
+    return leads(a.part) != leads(b.part) ? leads(a.part) : name_less(a.part, b.part);
+  }
+};
+
+inline std::vector<pod_part> parts_in_order(const pod_list& pods) {
+  std::map<std::pair<std::string, std::string>, pod_part> by_name;
+  for (kube_pod* pod : pods) by_name[{pod->place.owner, pod->place.part}].pods.push_back(pod);
+  std::vector<pod_part> parts;
+  parts.reserve(by_name.size());
+  for (auto& each : by_name) parts.push_back(std::move(each.second));
+  std::sort(parts.begin(), parts.end(), [](auto& a, auto& b) { return a.precedes(b); });
+  return parts;
+}
+
+/// What parts come to when they are put end to end.
+struct joined_parts {
+  std::int64_t places = 0;
+  bool sized = true;              // Whether every part's width is stated, not just seen.
+  std::int64_t missing_jobs = 0;  // Those that the selector covers, but that have no pod.
+};
+
+/// Whether some Jobs of a replicated job may have been left out. They share all other labels.
+inline bool picks_jobs(const selector_keys& keys) {
+  return keys.has_any({pod_label::job_set_replica, pod_label::job_set_job, pod_label::job,
+                       "jobset.sigs.k8s.io/job-key", "jobset.sigs.k8s.io/job-group-index",
+                       "batch.kubernetes.io/controller-uid", "job-name", "controller-uid"});
+}
+
+/// Gives `pods`, which are of one controller, indices that run on from part to part.
+inline result<joined_parts> join_parts(const pod_list& pods, const selector_keys& keys) {
+  joined_parts whole;
+  std::int64_t jobs_known = 0;
+  for (const pod_part& part : parts_in_order(pods)) {
+    const std::set<std::int32_t> seen = part.replicas_seen();
+    const auto present = static_cast<std::int64_t>(seen.size());
+    const bool picked = picks_jobs(keys);
+    const std::int64_t replicas = picked ? present
+                                         : std::max<std::int64_t>(part.place().job.replicas,
+                                                                  std::int64_t{*seen.rbegin()} + 1);
+    jobs_known += replicas;
+    if (part.is_finished_step()) {
+      for (kube_pod* pod : part.pods) pod->index.reset();
+      continue;
+    }
+    const std::int64_t width = part.width();
+    if (whole.places + replicas * width > std::int64_t{INT32_MAX} + 1) {
+      return fail(errc::limit_exceeded, "the labels of the pod ", part.pods.front()->name,
+                  " and its like give indices above ", INT32_MAX);
+    }
+    for (kube_pod* pod : part.pods) {
+      const std::int32_t own = pod->place.job.replica;
+      const std::int64_t slot = picked ? std::distance(seen.begin(), seen.find(own)) : own;
+      pod->index =
+          static_cast<std::int32_t>(whole.places + slot * width + pod->place.index.value_or(0));
+    }
+    whole.places += replicas * width;
+    whole.sized = whole.sized && part.stated_width();
+    whole.missing_jobs += replicas - present;
+  }
+  // Nothing tells how wide a replicated job without pods is; each of its Jobs has at least one.
+  if (keys.has_only({pod_label::job_set, "jobset.sigs.k8s.io/jobset-uid"})) {
+    const std::int64_t unseen =
+        std::max<std::int64_t>(pods.front()->place.job.all_jobs - jobs_known, 0);
+    whole.places += unseen;
+    whole.missing_jobs += unseen;
+  }
+  if (keys.has_any({pod_label::completion})) whole.sized = false;
+  return whole;
+}
+
+}  // namespace roster::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <roster/kube/detail/pod_job.hpp>
+#include <roster/printable.hpp>
+
+namespace roster::detail {
+
+/// The pods whose absence may leave no gap to show it: all those of a job without members, and
+/// failed ones whose place nobody has taken.
+inline short_list lost_pods(const pod_job& group, const kubernetes_options& options) {
+  std::set<std::int32_t> taken;
+  bool has_members = false;
+  for (const kube_pod* pod : live_pods(group.pods())) {
+    taken.insert(pod->index.value_or(0));
+    has_members = has_members || is_member(*pod, options);
+  }
+  short_list lost;
+  for (const kube_pod* pod : group.pods()) {
+    const bool failed = pod->state == "Failed" && pod->index && taken.count(*pod->index) == 0;
+    if (failed || !has_members) lost.add(printable(cat(pod->name, " (", pod->state, ")")));
+  }
+  return lost;
+}
+
+/// What the user should know of the pods that match `which`. A wait says by itself who is missing.
+inline std::set<std::string> pod_warnings(const std::vector<pod_job>& jobs,
+                                          const std::string& which,
+                                          const kubernetes_options& options, bool waiting) {
+  std::set<std::string> all;
+  for (const pod_job& each : jobs) {
+    if (!each.gap_warning().empty()) all.insert(each.gap_warning());
+    if (waiting) continue;
+    if (!each.missing_warning().empty()) all.insert(each.missing_warning());
+    if (const short_list lost = lost_pods(each, options); !lost.empty()) {
+      all.insert(
+          cat("job ", quote(each.name()), " leaves out pods that match ", which, ": ", lost.str()));
+    }
+  }
+  const auto has_pods = [](const pod_job& each) { return !each.pods().empty(); };
+  if (!waiting && std::none_of(jobs.begin(), jobs.end(), has_pods)) {
+    all.insert("no pod matches " + which);
+  }
+  return all;
+}
+
+}  // namespace roster::detail
