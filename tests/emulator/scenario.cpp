@@ -84,6 +84,15 @@ void apply_tpu(world& state, const json::value& entry) {
   }
 }
 
+void apply_queued_resource(world& state, const json::value& entry) {
+  const options in{entry, "queued_resources", "name zone state node_spec"};
+  auto& made =
+      state.queued_resources[in.get("zone", state.zone) + '/' + in.get<std::string>("name")];
+  made["state"].emplace_object()["state"] = in.get<std::string>("state");
+  const auto spec = in.get<json::object>("node_spec");
+  if (!spec.empty()) made["tpu"].emplace_object()["nodeSpec"].emplace_array().push_back(spec);
+}
+
 void read_action(const options& in, fault& made) {
   static const std::map<std::string, std::pair<delivery, bool>> actions{
       {"", {delivery::whole, true}},           {"reset", {delivery::reset, false}},
@@ -137,6 +146,7 @@ fault read_fault(const json::value& entry) {
 void apply_scenario(world& state, const json::value& scenario) {
   const options in{scenario, "scenario",
                    "project project_number project_metadata zone groups vms tpus unreachable "
+                   "queued_resources "
                    "delay_ms page_cap empty_pages self universe_domain external_ip_404 tokens "
                    "revoke_tokens accounts refresh_tokens subject_tokens denied token_lifetime "
                    "quota operation_polls operation_ms conflict_in_operation faults clear_faults"};
@@ -144,6 +154,9 @@ void apply_scenario(world& state, const json::value& scenario) {
   for (const auto& entry : in.get<json::array>("groups")) apply_group(state, entry);
   for (const auto& entry : in.get<json::array>("vms")) apply_vms(state, entry);
   for (const auto& entry : in.get<json::array>("tpus")) apply_tpu(state, entry);
+  for (const auto& entry : in.get<json::array>("queued_resources")) {
+    apply_queued_resource(state, entry);
+  }
   if (in.get("revoke_tokens", false)) state.tokens.clear();
   for (const auto& entry : in.get<json::object>("tokens")) {
     apply_token(state, std::string{entry.key()}, entry.value());

@@ -40,13 +40,38 @@ json::value list_nodes(const world& state, const request& in, const std::string&
   return listing;
 }
 
+constexpr const char* queued_resource_fields =
+    "name,createTime,state(state,stateInitiator),"
+    "tpu(nodeSpec(parent,nodeId,node,multisliceParams(nodeCount,nodeIdPrefix)))";
+
+reply list_queued_resources(const world& state, const request& in, const std::string& zone) {
+  pager page{state, in, "pageSize"};
+  json::array entries;
+  const auto& all = state.queued_resources;
+  for (auto at = all.upper_bound(page.after()); at != all.end(); ++at) {
+    std::string_view name = at->first;
+    if (!consume(name, zone + '/')) continue;
+    if (!page.take(at->first)) break;
+    entries.emplace_back(at->second).get_object()["name"] = "projects/" + state.project +
+                                                            "/locations/" + zone +
+                                                            "/queuedResources/" + std::string{name};
+  }
+  json::object listing;
+  if (!entries.empty()) listing["queuedResources"] = std::move(entries);
+  page.finish(listing);
+  const field_mask known{std::string{"nextPageToken,unreachable,queuedResources("} +
+                         queued_resource_fields + ')'};
+  return masked_reply(in, mask_of(in, known), std::move(listing));
+}
+
 }  // namespace
 
 reply serve_tpu(world& state, const request& in) {
   const auto parts = split(in.path, '/');  // "", v2, projects, P, locations, Z, nodes, NAME
   const bool lists = parts.size() == 7;
+  const bool queued = lists && parts[6] == "queuedResources";
   if (in.method != "GET" || (!lists && parts.size() != 8) || parts[4] != "locations" ||
-      parts[6] != "nodes") {
+      (parts[6] != "nodes" && !queued)) {
     return html_error(404);
   }
   const auto caller = authenticate(state, in, "tpu", {"cloud-platform"});
@@ -58,6 +83,7 @@ reply serve_tpu(world& state, const request& in) {
   if (!spend(state, state.requests, 1)) {
     return rpc_error(429, "Quota exceeded.", error_info("RATE_LIMIT_EXCEEDED"));
   }
+  if (queued) return list_queued_resources(state, in, parts[5]);
   const std::string fields = node_fields;
   const auto mask =
       mask_of(in, field_mask{lists ? "nextPageToken,unreachable,nodes(" + fields + ')' : fields});

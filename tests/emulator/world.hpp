@@ -97,8 +97,9 @@ struct world {
   string_map project_metadata;
   std::string zone = "us-central1-a";
   std::map<std::string, vms_by_name> zones;
-  std::map<std::string, group> groups;       ///< By `LOCATION/NAME`.
-  std::map<std::string, json::object> tpus;  ///< By `ZONE/NAME`.
+  std::map<std::string, group> groups;                   ///< By `LOCATION/NAME`.
+  std::map<std::string, json::object> tpus;              ///< By `ZONE/NAME`.
+  std::map<std::string, json::object> queued_resources;  ///< Likewise.
   strings unreachable;
   long long delay_ms = 0, page_cap = 500;
   bool empty_pages = false;

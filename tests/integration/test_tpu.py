@@ -130,3 +130,10 @@ def test_does_not_wait_for_what_cannot_recover(roster, emulator, env, state, siz
 def test_a_machine_without_a_tpu_is_told_to_name_one(roster, emulator, env):
     for place in (emulator.env(vm="plain"), emulator.env()):
         assert "tpu:ZONE/NAME" in roster("resolve", "tpu", env=place, status=1).stderr
+
+
+def test_the_coordinator_has_jaxs_port_unless_one_is_given(roster):
+    env = {"TPU_PROCESS_ADDRESSES": "fir:8476,elm:8476", "TPU_WORKER_ID": "1", "TPU_NAME": "m-0"}
+    show = ["--", "printenv", "JAX_COORDINATOR_ADDRESS"]
+    assert roster("exec", "tpu", *show, env=env).stdout == "fir:8482\n"
+    assert roster("exec", "--master-port=7", *show, env=env).stdout == "fir:7\n"

@@ -270,6 +270,13 @@ def test_gcloud_describes_a_tpu(emulator):
     assert (node["state"], node["networkEndpoints"]) == ("READY", ENDPOINTS)
 
 
+def test_gcloud_lists_a_queued_resource(emulator):
+    spec = {"multisliceParams": {"nodeCount": 2, "nodeIdPrefix": "oak"}}
+    emulator.apply(queued_resources=[{"name": "q", "state": "ACCEPTED", "node_spec": spec}])
+    (queued,) = gcloud("compute", "tpus", "queued-resources", "list", *FLAGS, env=emulator.env())
+    assert (queued["state"], queued["tpu"]) == ({"state": "ACCEPTED"}, {"nodeSpec": [spec]})
+
+
 def test_each_listener_is_its_own_vm(emulator):
     root = "/computeMetadata/v1/instance"
     assert fetch(f"{emulator.http_url}{root}/name")[0] == 404

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <roster/google/detail/auth/credential.hpp>
+#include <roster/google/detail/gcloud_config.hpp>
 #include <roster/google/metadata_tokens.hpp>
 
 namespace roster {
@@ -73,7 +74,7 @@ class default_credentials {
       if (!token) return token.error().within("GOOGLE_APPLICATION_CREDENTIALS");
       return token;
     }
-    if (const std::string folder = gcloud_folder(ctx); !folder.empty()) {
+    if (const std::string folder = detail::gcloud_folder(ctx); !folder.empty()) {
       auto token =
           credentials_file{folder + "/application_default_credentials.json"}.fetch(wanted, ctx);
       if (token || token.error().code() != errc::absent) return token;
@@ -89,12 +90,6 @@ class default_credentials {
  private:
   static access_token given(const std::string& value, std::string origin) {
     return {std::string{detail::trim(value)}, clock::time_point::max(), std::move(origin)};
-  }
-
-  static std::string gcloud_folder(const context& ctx) {
-    if (const auto folder = ctx.env("CLOUDSDK_CONFIG")) return *folder;
-    const auto home = ctx.env("HOME");
-    return home ? *home + "/.config/gcloud" : "";
   }
 };
 

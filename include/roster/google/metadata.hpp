@@ -41,15 +41,40 @@ inline bool has_google_firmware(const context& ctx) {
          starts_with(os::read_file("/sys/class/dmi/id/product_name", ctx).value_or({}), "Google");
 }
 
-inline result<void> check_metadata_reply(const net::response& reply) {
+/// A new pod's server starts after the pod. google-auth gives it 15 seconds, and up to a tenth
+/// more.
+inline constexpr std::chrono::seconds metadata_start_up{17};
+
+inline bool is_from_metadata_server(const net::response& reply) {
+  return reply.find_header("Metadata-Flavor") == "Google";
+}
+
+/// The failure that a reply's status stands for, with the server's own words unless they are a
+/// page.
+inline error metadata_refusal(const net::response& reply) {
   const errc code = code_of_status(reply.status);
-  const bool passing = code == errc::unavailable || code == errc::rate_limited;
-  if (!passing && reply.find_header("Metadata-Flavor") != "Google") {
-    return fail(errc::absent, "what answered is no metadata server, so this is not a GCE VM");
-  }
-  if (reply.ok()) return {};
+  const std::string_view said = trim(reply.body);
   // The server's throttle is this VM's own, and is no reason to hold back other calls.
-  return fail(passing ? errc::unavailable : code, describe_status(reply.status, {}));
+  return fail(code == errc::rate_limited ? errc::unavailable : code,
+              describe_status(reply.status, std::string{starts_with(said, "<") ? "" : said}));
+}
+
+inline result<void> check_metadata_reply(const net::response& reply) {
+  constexpr const char* stranger = "what answered is no metadata server, so this is not a GCE VM";
+  if (reply.ok()) {
+    if (is_from_metadata_server(reply)) return {};
+    return fail(errc::absent, stranger);
+  }
+  const error refused = metadata_refusal(reply);
+  if (is_from_metadata_server(reply) || refused.code() == errc::unavailable) return refused;
+  return fail(errc::absent, stranger, " (", refused.message(), ")");
+}
+
+/// For a key that may be unset, where another call shows whether the server is one. GKE's has left
+/// its header out of such answers.
+inline result<void> check_optional_metadata_reply(const net::response& reply) {
+  if (reply.status == 404) return metadata_refusal(reply);
+  return check_metadata_reply(reply);
 }
 
 }  // namespace detail
@@ -85,6 +110,10 @@ inline net::call metadata_call(std::string_view path, const context& ctx, metada
   if (!on_gce) {
     wanted.connect_attempts = 1;
     wanted.request.connect_timeout = std::chrono::milliseconds{1500};
+  }
+  const bool named_in_pod = !host.empty() && ctx.env("KUBERNETES_SERVICE_HOST");
+  if (detail::has_google_firmware(ctx) || (named_in_pod && !detail::gce_check_disabled(ctx))) {
+    wanted.connect_patience = detail::metadata_start_up;
   }
   if (host.empty()) host = "metadata.google.internal";
   wanted.request.url = detail::cat("http://", host, "/computeMetadata/v1/", path);

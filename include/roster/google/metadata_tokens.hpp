@@ -6,7 +6,53 @@
 #include <roster/google/detail/auth/token_reply.hpp>
 #include <roster/google/metadata.hpp>
 
-namespace roster::google {
+namespace roster {
+namespace detail {
+
+/// GKE's server has left its header out of tokens, and of the refusals that say what to correct.
+inline result<void> check_expected_token_reply(const net::response& reply) {
+  if (reply.ok() && parse_token_reply(reply.body)) return {};
+  if (reply.status == 403) return metadata_refusal(reply);
+  return check_metadata_reply(reply);
+}
+
+/// The call that puts the server's reply for a token into `reply`.
+inline net::call metadata_token_call(const std::string& scope, std::string& reply,
+                                     const context& ctx) {
+  net::call wanted = google::metadata_call(
+      "instance/service-accounts/default/token?scopes=" + net::percent_encode(scope), ctx,
+      [&reply](result<std::string> got) -> result<void> {
+        if (!got && got.error().code() == errc::not_found) {
+          return fail(errc::unauthenticated, "this VM has no service account (",
+                      got.error().message(), ")")
+              .with_hint(
+                  "stop it and run `gcloud compute instances set-service-account VM "
+                  "--scopes=cloud-platform`");
+        }
+        if (!got) return got.error();
+        reply = std::move(*got);
+        return {};
+      });
+  if (google::expects_metadata_server(ctx)) wanted.check = check_expected_token_reply;
+  return wanted;
+}
+
+/// The call that replaces `universe`, if the server names one.
+inline net::call metadata_universe_call(std::string& universe, const context& ctx) {
+  net::call wanted = google::metadata_call("universe/universe-domain", ctx,
+                                           [&universe](result<std::string> got) -> result<void> {
+                                             if (!got && got.error().code() != errc::not_found)
+                                               return got.error();
+                                             if (got && !got->empty()) universe = trim(*got);
+                                             return {};
+                                           });
+  wanted.check = check_optional_metadata_reply;
+  return wanted;
+}
+
+}  // namespace detail
+
+namespace google {
 
 /// The token source for the service account of the VM that this runs on.
 struct metadata_tokens {
@@ -15,24 +61,8 @@ struct metadata_tokens {
     std::string reply;
     std::string universe = "googleapis.com";
     net::batch calls{wanted.transport, ctx, wanted.retry};
-    calls.add(metadata_call(
-        "instance/service-accounts/default/token?scopes=" + net::percent_encode(wanted.scope), ctx,
-        [&reply](result<std::string> got) -> result<void> {
-          if (!got && got.error().code() == errc::not_found) {
-            return error{errc::unauthenticated, "this VM has no service account"}.with_hint(
-                "stop it and run `gcloud compute instances set-service-account VM "
-                "--scopes=cloud-platform`");
-          }
-          if (!got) return got.error();
-          reply = std::move(*got);
-          return {};
-        }));
-    calls.add(metadata_call("universe/universe-domain", ctx,
-                            [&universe](result<std::string> got) -> result<void> {
-                              if (!got && got.error().code() != errc::not_found) return got.error();
-                              if (got && !got->empty()) universe = detail::trim(*got);
-                              return {};
-                            }));
+    calls.add(detail::metadata_token_call(wanted.scope, reply, ctx));
+    calls.add(detail::metadata_universe_call(universe, ctx));
     if (auto ran = calls.run(); !ran) return ran.error();
 
     auto token = detail::parse_token_reply(reply);
@@ -43,4 +73,5 @@ struct metadata_tokens {
   }
 };
 
-}  // namespace roster::google
+}  // namespace google
+}  // namespace roster

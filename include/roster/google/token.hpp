@@ -38,6 +38,8 @@ struct access_token {
   std::string quota_project{};
   /// Such as `googleapis.com`; empty if the credential does not say.
   std::string universe_domain{};
+  /// Whether it is known to be a person's, and not a service account's.
+  bool of_user = false;
 };
 
 /// What a token source is asked for, and what it may use to get it.

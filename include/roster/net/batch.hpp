@@ -53,6 +53,9 @@ struct call {
   std::optional<int> connect_attempts{};
   /// In place of the policy's.
   std::optional<clock::duration> attempt_timeout{};
+  /// For a server that may be starting: how long to go on trying to connect, about once a second,
+  /// however many attempts that takes.
+  clock::duration connect_patience{};
 };
 
 /// Runs calls side by side on one thread, repeating those that fail in passing.
@@ -97,6 +100,7 @@ class batch {
     int attempts = 0;
     int connect_failures = 0;
     std::optional<error> last_failure{};
+    std::optional<clock::time_point> patient_until{};
   };
   using inbox = std::deque<std::pair<std::size_t, result<response>>>;
 
@@ -166,9 +170,13 @@ class batch {
   bool worth_repeating(progress& ended, const error& failure) const {
     if (!failure.retryable() || failure.code() == errc::not_ready) return false;
     if (ended.attempts == ended.wanted.max_attempts) return false;
-    return failure.code() != errc::unreachable ||
-           ++ended.connect_failures <
-               ended.wanted.connect_attempts.value_or(policy_.connect_attempts);
+    if (failure.code() != errc::unreachable) return true;
+    const auto now = clock::now();
+    if (!ended.patient_until)
+      ended.patient_until = detail::after(now, ended.wanted.connect_patience);
+    return ++ended.connect_failures <
+               ended.wanted.connect_attempts.value_or(policy_.connect_attempts) ||
+           now < *ended.patient_until;
   }
 
   void repeat(progress ended, const error& failure, clock::duration asked) {
@@ -176,9 +184,13 @@ class batch {
              detail::cat(ended.wanted.purpose, ": ", failure.message(), "; trying again"));
     ended.last_failure = failure;
     const auto now = clock::now();
+    clock::duration longest = policy_.longest_delay;
+    if (failure.code() == errc::unreachable && ended.wanted.connect_patience.count() > 0) {
+      longest = std::min<clock::duration>(longest, std::chrono::seconds{1});
+    }
     const auto due = [&](int failures, clock::duration first) {
-      const auto pause = detail::backoff(failures, first, policy_.longest_delay);
-      return detail::after(now, std::max(std::min(asked, policy_.longest_delay), pause));
+      const auto pause = detail::backoff(failures, first, longest);
+      return detail::after(now, std::max(std::min(asked, longest), pause));
     };
     if (failure.code() != errc::rate_limited) {
       const auto again = due(ended.attempts, policy_.first_delay);

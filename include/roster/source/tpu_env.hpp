@@ -3,13 +3,13 @@
 #include <utility>
 
 #include <roster/format/detail/listed_job.hpp>
-#include <roster/google/detail/tpu/tpu_workers.hpp>
+#include <roster/google/detail/tpu/tpu_variables.hpp>
 
 namespace roster {
 
 /// The policy for the TPU variables that list hosts, which needs no network: `grpc://` addresses in
-/// `KUBE_GOOGLE_CLOUD_TPU_ENDPOINTS` or `TPU_NAME`, else GKE's `TPU_PROCESS_ADDRESSES` or
-/// `TPU_WORKER_HOSTNAMES`.
+/// `KUBE_GOOGLE_CLOUD_TPU_ENDPOINTS` or `TPU_NAME`, else GKE's `TPU_PROCESS_ADDRESSES_PATH`,
+/// `TPU_PROCESS_ADDRESSES` or `TPU_WORKER_HOSTNAMES`.
 class tpu_env {
  public:
   /// `options` give the job, and the port of hosts without one.

@@ -27,7 +27,7 @@ void run(std::string_view text) {
   while (!text.empty()) {
     std::string_view pair = detail::take_field(text, "|");
     const std::string name{detail::take_field(pair, "=")};
-    values[name] = pair;
+    if (name != detail::tpu_list_file_variable) values[name] = pair;  // It would open any file.
   }
   const auto ctx = roster::context{}.with_env([&values](std::string_view name) {
     const auto found = values.find(std::string{name});
@@ -36,7 +36,9 @@ void run(std::string_view text) {
   require_sound(roster::tpu_env{}.resolve(ctx));
   require_sound(detail::read_vm_workers({values["e"], values["n"], values["v"]}, "w", 1, ctx));
   accepted(detail::choose_tpu({}, ctx));
-  accepted(detail::read_tpu_node(detail::parse_json_object(values["node"]).value_or({})));
+  const auto node = detail::parse_json_object(values["node"]).value_or({});
+  accepted(detail::read_tpu_node(node));
+  detail::asks_for_node(node, values["n"]);
 }
 
 const target self{
@@ -45,6 +47,8 @@ const target self{
         MEGASCALE_SLICE_ID: '1'
         MEGASCALE_COORDINATOR_ADDRESS: 'fir:8080')",
      "TPU_WORKER_HOSTNAMES=a,b|TPU_WORKER_ID=1|MEGASCALE_NUM_SLICES=3|MEGASCALE_SLICE_ID=0",
+     "TPU_PROCESS_ADDRESSES=local|TPU_WORKER_HOSTNAMES=w:8471:10.0.0.2,a,a",
+     R"(n=q-1|node={"name":"q","tpu":{"nodeSpec":[{"multisliceParams":{"nodeCount":2}}]}})",
      "TPU_PROCESS_ADDRESSES=a:1,[::1]:2", "TPU_NAME=grpc://a,grpc://b:2",
      R"(TPU_CONFIG={"tpu_node_name":"t","zone":"z"})",
      R"(node={"name":"n","multisliceNode":true,"networkEndpoints":[{"ipAddress":"a","port":1}]})"},

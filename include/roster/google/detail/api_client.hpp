@@ -10,6 +10,7 @@
 #include <roster/google/client_options.hpp>
 #include <roster/google/detail/api_error.hpp>
 #include <roster/google/detail/auth/token_cache.hpp>
+#include <roster/google/detail/gcloud_config.hpp>
 #include <roster/google/metadata.hpp>
 #include <roster/net/url.hpp>
 
@@ -67,7 +68,8 @@ class api_client {
 
   result<google::access_token> token(const context& ctx) { return tokens_.current(ctx); }
 
-  /// The project when none is given: from variables, the credential, then the metadata server.
+  /// The project when none is given: from variables, the credential, the metadata server, then
+  /// gcloud's configuration.
   result<std::string> default_project(const context& ctx) {
     std::string project =
         first_variable(ctx, {"CLOUDSDK_CORE_PROJECT", "GOOGLE_CLOUD_PROJECT", "GCLOUD_PROJECT"});
@@ -75,14 +77,15 @@ class api_client {
     const auto own = token(ctx);
     if (!own) return own.error();
     if (!own->project.empty()) return own->project;
-    return required_default("project/project-id", "project", "GOOGLE_CLOUD_PROJECT", ctx);
+    return required_default("project/project-id", "core", "project", "GOOGLE_CLOUD_PROJECT", ctx);
   }
 
-  /// The zone when none is given: from gcloud's variable, then the metadata server.
+  /// The zone when none is given: from gcloud's variable, the metadata server, then gcloud's
+  /// configuration.
   result<std::string> default_zone(const context& ctx) const {
     std::string zone = first_variable(ctx, {"CLOUDSDK_COMPUTE_ZONE"});
     if (!zone.empty()) return zone;
-    return required_default("instance/zone", "zone", "CLOUDSDK_COMPUTE_ZONE", ctx);
+    return required_default("instance/zone", "compute", "zone", "CLOUDSDK_COMPUTE_ZONE", ctx);
   }
 
   net::call call(const net::batch& calls, api_request wanted, reply_handler done) {
@@ -129,11 +132,18 @@ class api_client {
     std::set<std::string> tokens_seen{};
   };
 
-  result<std::string> required_default(std::string_view path, std::string_view what,
-                                       std::string_view variable, const context& ctx) const {
+  result<std::string> required_default(std::string_view path, std::string_view section,
+                                       std::string_view what, std::string_view variable,
+                                       const context& ctx) const {
     const auto value = metadata(path, ctx);
     if (value) return std::string{last_segment(trim(*value))};
     if (value.error().code() != errc::absent) return value.error();
+    auto configured = gcloud_property(section, what, ctx);
+    if (!configured) return configured.error().within(cat("looking for gcloud's ", what));
+    if (!configured->empty()) {
+      ctx.log(log_level::debug, cat("using the ", what, " of gcloud's configuration"));
+      return configured;
+    }
     return invalid("no ", what, " is given, and ", value.error().message())
         .with_hint(cat("name the ", what, ", or set ", variable));
   }

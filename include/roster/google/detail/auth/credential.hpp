@@ -36,6 +36,7 @@ class credential {
     auto made = token_by_type();
     if (!made) return made;
     if (field("type") != "service_account") made->quota_project = field("quota_project_id");
+    made->of_user = ends_with(field("type"), "authorized_user");
     if (made->universe_domain.empty()) made->universe_domain = universe();
     return made;
   }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <roster/google/client_options.hpp>
+#include <roster/google/detail/auth/quota_project.hpp>
 #include <roster/google/metadata.hpp>
 #include <roster/google/token.hpp>
 
@@ -72,11 +73,9 @@ class token_cache {
     if (fresh->origin.empty()) fresh->origin = "the token source";
     ctx.log(log_level::debug, cat("using credentials from ", fresh->origin));
 
-    std::string quota = options_.quota_project;
-    if (quota.empty()) {
-      quota = first_variable(ctx, {"GOOGLE_CLOUD_QUOTA_PROJECT", "CLOUDSDK_BILLING_QUOTA_PROJECT"});
-    }
-    if (!quota.empty()) fresh->quota_project = std::move(quota);
+    auto quota = choose_quota_project(options_.quota_project, *fresh, ctx);
+    if (!quota) return quota.error().within("finding the quota project");
+    fresh->quota_project = std::move(*quota);
 
     const std::string universe =
         first_variable(ctx, {"GOOGLE_CLOUD_UNIVERSE_DOMAIN", "CLOUDSDK_CORE_UNIVERSE_DOMAIN"});

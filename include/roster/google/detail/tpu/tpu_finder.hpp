@@ -9,7 +9,7 @@
 
 #include <roster/google/detail/names.hpp>
 #include <roster/google/detail/tpu/tpu_nodes.hpp>
-#include <roster/google/detail/tpu/tpu_workers.hpp>
+#include <roster/google/detail/tpu/tpu_variables.hpp>
 #include <roster/google/tpu_options.hpp>
 
 namespace roster::detail {
@@ -27,6 +27,10 @@ inline result<tpu_choice> choose_tpu(const tpu_options& options, const context& 
   tpu_ref ref{options.project, options.zone, options.name};
   if (!ref.name.empty()) return tpu_choice{std::move(ref), {}};
   if (auto set = tensorflow_tpu_variable(ctx)) {
+    // On Kubernetes it names a group of pods, which the API does not know.
+    const bool names_pods =
+        set->origin == "TPU_NAME" && !is_grpc_list(set->text) && variables_list_tpu_hosts(ctx);
+    if (names_pods) return tpu_choice{std::move(ref), {}};
     ref.name = std::move(set->text);
     return tpu_choice{std::move(ref), std::move(set->origin)};
   }
@@ -137,17 +141,20 @@ class tpu_finder {
   result<tpu_attributes> attributes(const context& ctx) const {
     tpu_attributes vm;
     net::batch calls = api_.new_batch(ctx);
-    const auto ask = [&](std::string_view key, std::string& value) {
-      calls.add(google::metadata_call(cat("instance/attributes/", key), ctx,
-                                      [&value](result<std::string> got) -> result<void> {
-                                        if (got) value = std::move(*got);
-                                        if (got || got.error().code() == errc::not_found) return {};
-                                        return got.error();
-                                      }));
+    const auto ask = [&](std::string_view key, std::string& value, auto check) {
+      net::call wanted = google::metadata_call(cat("instance/attributes/", key), ctx,
+                                               [&value](result<std::string> got) -> result<void> {
+                                                 if (got) value = std::move(*got);
+                                                 if (got || got.error().code() == errc::not_found)
+                                                   return {};
+                                                 return got.error();
+                                               });
+      wanted.check = check;
+      calls.add(std::move(wanted));
     };
-    ask("worker-network-endpoints", vm.endpoints);
-    ask("agent-worker-number", vm.worker_number);
-    ask("tpu-env", vm.tpu_env);
+    ask("worker-network-endpoints", vm.endpoints, check_metadata_reply);
+    ask("agent-worker-number", vm.worker_number, check_optional_metadata_reply);
+    ask("tpu-env", vm.tpu_env, check_optional_metadata_reply);
     if (auto ran = calls.run(); !ran) return ran.error();
     if (!vm.endpoints.empty()) return vm;
     return error{errc::absent, "this VM's metadata has no worker-network-endpoints"};
@@ -155,10 +162,7 @@ class tpu_finder {
 
   // Empty where there is none, or the variables leave nothing to learn from it.
   result<std::string> tpu_env_here(const context& ctx) const {
-    const auto slices = ctx.env("MEGASCALE_NUM_SLICES");
-    const bool told = slices == "1" || (slices && ctx.env("MEGASCALE_SLICE_ID") &&
-                                        ctx.env("MEGASCALE_COORDINATOR_ADDRESS"));
-    if (told || !google::expects_metadata_server(ctx)) return "";
+    if (variables_place_slice(ctx) || !google::expects_metadata_server(ctx)) return "";
     auto text = api_.metadata("instance/attributes/tpu-env", ctx);
     if (text) return text;
     const errc code = text.error().code();
@@ -207,7 +211,8 @@ class tpu_finder {
       }
       vm = read.value_or({});
     }
-    const auto own = read_workers({{}, vm.endpoints, true}, options_.job, options_.port);
+    const auto own =
+        read_workers({{}, vm.endpoints, worker_form::metadata}, options_.job, options_.port);
     result<void> sound;
     if (own && same_hosts(*own, node.endpoints)) {
       sound = set_own_worker(*found, "agent-worker-number", vm.worker_number);

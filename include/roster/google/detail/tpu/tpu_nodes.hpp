@@ -1,12 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <roster/google/detail/api_client.hpp>
+#include <roster/google/detail/tpu/queued_resources.hpp>
 
 // The Cloud TPU API, version 2.
 namespace roster::detail {
@@ -83,18 +84,19 @@ inline result<tpu_node> read_tpu_node(const json_object& fields) {
   return node;
 }
 
-inline api_request tpu_nodes_request(std::string purpose, const std::string& project,
-                                     std::string_view zone, std::string permission) {
+inline api_request tpu_request(std::string purpose, const std::string& project,
+                               std::string_view zone, std::string_view path,
+                               std::string permission) {
   return {std::move(purpose),
           {project, std::move(permission), "roles/tpu.viewer"},
           "GET",
-          cat("v2/projects/", project, "/locations/", zone, "/nodes")};
+          cat("v2/projects/", project, "/locations/", zone, "/", path)};
 }
 
 /// Such as `us-central1-a/oak (READY), europe-west4-a/fir (STOPPED)`. The zone `-` is all zones.
 inline result<std::string> list_tpus(api_client& api, const std::string& project,
                                      std::string_view zone, const context& ctx) {
-  api_request wanted = tpu_nodes_request("listing the TPUs", project, zone, "tpu.nodes.list");
+  api_request wanted = tpu_request("listing the TPUs", project, zone, "nodes", "tpu.nodes.list");
   wanted.query = {{"fields", "nextPageToken,nodes(name,state)"}};
   short_list names;
   net::batch calls = api.new_batch(ctx);
@@ -112,11 +114,34 @@ inline result<std::string> list_tpus(api_client& api, const std::string& project
   return names.str();
 }
 
+/// Why the TPU is missing, if a queued resource tells.
+inline std::optional<error> queued_tpu(api_client& api, const tpu_ref& ref, const context& ctx) {
+  const auto queued =
+      find_queued_resource(api,
+                           tpu_request("listing the queued resources", ref.project, ref.zone,
+                                       "queuedResources", "tpu.nodes.list"),
+                           ref.name, ctx);
+  if (!queued) {
+    // A passing fault must not end a wait that may have taken hours.
+    if (ctx.waiting() && queued.error().retryable()) return queued.error();
+    ctx.log(log_level::debug, queued.error().message());
+  }
+  if (!queued || !*queued) return std::nullopt;
+  const std::string why = cat("its queued resource, ", (*queued)->name, ", is ", (*queued)->state);
+  if ((*queued)->may_make_nodes()) {
+    return fail(errc::not_ready, ref.label(), " does not exist yet: ", why)
+        .with_hint("wait until it is READY, as roster::wait_for does");
+  }
+  return fail(errc::not_found, ref.label(), " does not exist: ", why)
+      .with_hint("delete the queued resource and create it again");
+}
+
 inline error missing_tpu(api_client& api, const tpu_ref& ref, const context& ctx) {
+  constexpr std::chrono::seconds patience{5};
+  if (auto queued = queued_tpu(api, ref, ctx.with_timeout(patience))) return std::move(*queued);
   // A wrong zone is the likeliest mistake, so all of them are tried first.
   for (const std::string& zone : {std::string{"-"}, ref.zone}) {
-    const auto others =
-        list_tpus(api, ref.project, zone, ctx.with_timeout(std::chrono::seconds{5}));
+    const auto others = list_tpus(api, ref.project, zone, ctx.with_timeout(patience));
     if (others) {
       return fail(errc::not_found, ref.label(), " does not exist; the TPUs in ",
                   zone == "-" ? ref.project : zone, ": ", *others);
@@ -127,9 +152,8 @@ inline error missing_tpu(api_client& api, const tpu_ref& ref, const context& ctx
 }
 
 inline result<tpu_node> get_tpu(api_client& api, const tpu_ref& ref, const context& ctx) {
-  api_request wanted =
-      tpu_nodes_request("reading " + ref.label(), ref.project, ref.zone, "tpu.nodes.get");
-  wanted.path += "/" + ref.name;
+  api_request wanted = tpu_request("reading " + ref.label(), ref.project, ref.zone,
+                                   "nodes/" + ref.name, "tpu.nodes.get");
   json_object fields;
   net::batch calls = api.new_batch(ctx);
   api.add(calls, std::move(wanted), [&fields](result<json_object> reply) -> result<void> {

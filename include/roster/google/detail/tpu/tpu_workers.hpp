@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -14,42 +14,76 @@
 // What variables and a TPU VM's metadata say of a TPU's workers.
 namespace roster::detail {
 
-/// JAX's choice. The port in `MEGASCALE_COORDINATOR_ADDRESS` is the TPU runtime's own.
-inline constexpr std::uint16_t slice_coordinator_port = 8482;
+/// The port of a worker that has none.
+inline constexpr std::uint16_t usual_tpu_port = 8470;
+
+/// JAX's choice. The ports in lists of workers and in `MEGASCALE_COORDINATOR_ADDRESS` are the TPU
+/// runtime's own.
+inline constexpr std::uint16_t tpu_coordinator_port = 8482;
+
+/// What an entry of a list may be, besides an address.
+enum class worker_form {
+  address,
+  metadata,  // `name:id:ip`
+  libtpu,    // `name:port:ip`; or a host without a port, once for each of its workers.
+};
 
 /// A list of workers in rank order, and where it was found.
 struct worker_list {
   std::string origin;
   std::string text;
-  /// Whether an entry may be `name:id:ip`, as in the metadata.
-  bool triples = false;
+  worker_form form = worker_form::address;
 };
 
-constexpr std::string_view host_of_triple(std::string_view entry) {
-  std::string_view rest = entry;
-  take_field(rest, ":");
-  take_field(rest, ":");
-  return rest.empty() || contains(rest, ":") || is_ipv6(entry) ? entry : rest;
-}
+/// Reads the entries of one list in turn.
+class worker_reader {
+ public:
+  worker_reader(worker_form form, std::uint16_t port) : form_{form}, port_{port} {}
+
+  result<address> read(std::string_view entry) {
+    if (form_ == worker_form::address || is_ipv6(entry)) return parse_address(entry, port_);
+    std::string_view last = entry;
+    const std::string_view name = take_field(last, ":");
+    const std::string_view middle = take_field(last, ":");
+    if (!starts_with(name, "[") && !starts_with(middle, "//") && is_host(last)) {
+      const bool has_port = form_ == worker_form::libtpu;
+      return parse_address(last, has_port ? parse_port(middle).value_or(port_) : port_);
+    }
+    if (form_ != worker_form::libtpu || name != entry) return parse_address(entry, port_);
+    const std::size_t port = port_ + times_listed_[std::string{entry}]++;
+    if (port > UINT16_MAX) return bad_port(cat(port));
+    return parse_address(entry, static_cast<std::uint16_t>(port));
+  }
+
+ private:
+  worker_form form_;
+  std::uint16_t port_;
+  std::map<std::string, std::size_t> times_listed_;
+};
 
 inline result<resolution> read_workers(const worker_list& list, std::string_view job_name,
                                        std::uint16_t port) {
   listing workers{list.origin};
+  worker_reader reader{list.form, port};
+  bool port_is_chosen = false;
   std::size_t size = 0;
   for (std::string_view rest = trim(list.text); !rest.empty(); ++size) {
     if (size == limits::tasks) {
       return fail(errc::limit_exceeded, list.origin, " lists over ", limits::tasks, " workers");
     }
     // An empty entry is refused: dropping it would shift the ranks after it.
-    const std::string_view entry = trim(take_field(rest, ","));
-    const auto where = parse_address(list.triples ? host_of_triple(entry) : entry, port);
+    const auto where = reader.read(trim(take_field(rest, ",")));
     if (!where) return where.error().within(cat(list.origin, ", worker ", size));
+    if (size == 0) port_is_chosen = where->port == port && port != usual_tpu_port;
     workers.add({to_string(*where), {}, {}, false, std::string{job_name}});
   }
   if (size == 0) return invalid(list.origin, " lists no workers");
   workers.expect(std::string{job_name}, size);
   auto found = workers.finish();
-  if (found) found->set_rpc_layer("grpc");
+  if (!found) return found;
+  found->set_rpc_layer("grpc");
+  // A port that the caller chose for the workers is not the runtime's.
+  if (!port_is_chosen) found->set_coordinator_port(tpu_coordinator_port);
   return found;
 }
 
@@ -105,30 +139,14 @@ inline result<void> place_slice(resolution& found, std::string_view tpu_env, con
   std::string leader = tpu_setting("MEGASCALE_COORDINATOR_ADDRESS", tpu_env, ctx);
   if (leader.empty() && *id == 0) leader = *found.spec().task_address(workers.name(), 0);
   if (!leader.empty()) {
-    const auto where = parse_address(leader, slice_coordinator_port);
+    const auto where = parse_address(leader, tpu_coordinator_port);
     if (!where) return where.error().within("MEGASCALE_COORDINATOR_ADDRESS");
-    part.coordinator = to_string(address{where->host, slice_coordinator_port});
+    part.coordinator = to_string(address{where->host, tpu_coordinator_port});
   }
   found.set_origin(cat(found.origin(), " (slice ", *id, " of ", count, ": ranks ", part.first_rank,
                        " to ", part.first_rank + size - 1, " of ", part.world_size, ")"));
   found.set_slice(std::move(part));
   return {};
-}
-
-/// The workers in GKE's variables, their slice not placed yet; `errc::absent` if they are not set.
-inline result<resolution> read_gke_workers(std::string_view job_name, std::uint16_t port,
-                                           const context& ctx) {
-  for (const char* name : {"TPU_PROCESS_ADDRESSES", "TPU_WORKER_HOSTNAMES"}) {
-    const auto text = ctx.env(name);
-    if (!text) continue;
-    auto found = read_workers({name, *text}, job_name, port);
-    if (!found) return found;
-    if (const auto id = ctx.env("TPU_WORKER_ID")) {
-      if (auto set = set_own_worker(*found, "TPU_WORKER_ID", *id); !set) return set.error();
-    }
-    return found;
-  }
-  return error{errc::absent, "TPU_PROCESS_ADDRESSES and TPU_WORKER_HOSTNAMES are not set"};
 }
 
 /// The attributes of a TPU VM.
@@ -140,24 +158,13 @@ struct tpu_attributes {
 
 inline result<resolution> read_vm_workers(const tpu_attributes& vm, std::string_view job_name,
                                           std::uint16_t port, const context& ctx) {
-  auto found = read_workers({"this TPU VM's metadata", vm.endpoints, true}, job_name, port);
+  auto found =
+      read_workers({"this TPU VM's metadata", vm.endpoints, worker_form::metadata}, job_name, port);
   if (!found) return found;
   auto sound = set_own_worker(*found, "agent-worker-number", vm.worker_number);
   if (sound) sound = place_slice(*found, vm.tpu_env, ctx);
   if (!sound) return sound.error();
   return found;
-}
-
-/// The first set of TensorFlow's variables that hold a TPU's name or its addresses.
-inline std::optional<worker_list> tensorflow_tpu_variable(const context& ctx) {
-  for (const char* name : {"KUBE_GOOGLE_CLOUD_TPU_ENDPOINTS", "TPU_NAME"}) {
-    if (const auto text = ctx.env(name)) return worker_list{name, std::string{trim(*text)}};
-  }
-  return std::nullopt;
-}
-
-constexpr bool is_grpc_list(std::string_view tpu_name) {
-  return starts_with(tpu_name, "grpc://");
 }
 
 }  // namespace roster::detail
