@@ -14,6 +14,12 @@ inline constexpr std::size_t tasks = 2'000'000;
 /// Jobs in one document.
 inline constexpr std::size_t jobs = 100'000;
 
+/// Nodes in one of Slurm's lists, or in one name with ranges such as `node[01-04]`.
+inline constexpr std::size_t slurm_nodes = 262'144;
+
+/// Bytes in one row of a table of hosts.
+inline constexpr std::size_t row_bytes = std::size_t{64} << 10U;
+
 /// Levels of nesting in JSON, and of unknown groups in protobuf bytes.
 inline constexpr std::size_t nesting = 100;
 

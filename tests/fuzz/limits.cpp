@@ -67,6 +67,10 @@ int main() {
   refuse.of_bytes("too many slots", "oak slots=4000000000", errc::invalid_input, "65535");
   refuse.of_bytes("too many tasks", times(100, "oak:1 slots=65535\n"), errc::limit_exceeded,
                   "2000000 tasks");
+  refuse.of_bytes("too many ranges", times(100, "n[1-60000]:1\n"), errc::limit_exceeded,
+                  "2000000 tasks");
+  refuse.of_bytes("too long a row", "name,ip\n" + times(1U << 25U, ",x"), errc::limit_exceeded,
+                  "65536 bytes");
   refuse.of_bytes("too many jobs", times(5'000'000, {"\n\0", 2}), errc::limit_exceeded,
                   "100000 jobs");
   refuse.of_bytes("too many entries", "\n\x80\x80\x80\x04" + times(1U << 22U, {"\x12\0", 2}),

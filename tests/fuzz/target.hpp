@@ -47,6 +47,13 @@ bool accepted(const roster::result<T>& outcome) {
   return false;
 }
 
+/// Warnings, and names from the input, must be fit to print too.
+inline void require_printable(const std::vector<std::string>& texts) {
+  for (const std::string& text : texts) {
+    for (const char c : text) require(!roster::detail::is_control(c), "a warning is printable");
+  }
+}
+
 /// What every format promises of the addresses that it lets in.
 inline void require_checked_addresses(const roster::cluster_spec& spec) {
   for (const roster::job& tasks : spec) {

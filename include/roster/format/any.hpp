@@ -24,9 +24,16 @@ inline bool looks_binary(std::string_view bytes) {
 }
 
 inline bool looks_like_json(std::string_view text) {
-  text = trim(text);
+  // Open MPI's host files have the same comments as JSON.
+  for (text = trim(text); starts_with(text, "//") || starts_with(text, "/*"); text = trim(text)) {
+    const std::string_view close = text[1] == '/' ? "\n" : "*/";
+    const std::size_t end = text.find(close, 2);
+    if (end == std::string_view::npos) return true;
+    text.remove_prefix(end + close.size());
+  }
   if (text == "null") return true;  // What jq prints for a missing key is no host's name.
-  if (starts_with(text, "{") || starts_with(text, "//") || starts_with(text, "/*")) return true;
+  if (starts_with(text, "{")) return !starts_with(text, "{{");
+  if (is_ansible_line(trim(text.substr(0, text.find_first_of("#\n"))))) return false;
   if (!consume(text, "[")) return false;
   // A host file may begin with an IPv6 address in brackets.
   return text.empty() || (digit_value(text.front()) == 16 && text.front() != ':');
@@ -50,9 +57,16 @@ struct any {
     if (detail::looks_binary(bytes)) return binary{}.read(bytes, options);
     const auto content = detail::plain_text(bytes);
     if (!content) return content.error();
-    if (detail::looks_like_json(*content)) return json{}.read(*content, options);
-    if (detail::looks_like_text_format(*content)) return text{}.read(*content, options);
-    return hosts{}.read(*content, options);
+    const bool is_json = detail::looks_like_json(*content);
+    if (!is_json && !detail::looks_like_text_format(*content))
+      return hosts{}.read(*content, options);
+    if (!options.column.empty() || options.read_as == host_dialect::mpich) {
+      detail::add_warning(
+          options,
+          detail::cat(options.column.empty() ? "host_dialect::mpich" : "read_options::column",
+                      " has no effect, since this is not a list of hosts"));
+    }
+    return is_json ? json{}.read(*content, options) : text{}.read(*content, options);
   }
 };
 

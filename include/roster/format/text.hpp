@@ -70,7 +70,7 @@ struct text {
     const auto listed = detail::text_parser::parse(bytes);
     if (!listed) return listed.error();
     if (auto own = detail::refuse_job_option(options); !own) return own.error();
-    return detail::admit_lines(*listed, options.ports);
+    return detail::admit_lines(*listed, options);
   }
 };
 

@@ -8,6 +8,7 @@
 #include <roster/format/read_options.hpp>
 #include <roster/resolution.hpp>
 #include <roster/source/detail/format_check.hpp>
+#include <roster/source/detail/read_and_warn.hpp>
 
 namespace roster {
 
@@ -26,9 +27,8 @@ class env {
   ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
     const auto value = ctx.env(name_);
     if (!value) return detail::fail(errc::absent, name_, " is not set");
-    auto found = format_.read(*value, options_);
-    if (!found) return found.error().within(name_);
-    found->set_origin(detail::cat("the variable ", name_));
+    auto found = detail::read_and_warn(format_, *value, options_, name_, ctx);
+    if (found) found->set_origin(detail::cat("the variable ", name_));
     return found;
   }
 

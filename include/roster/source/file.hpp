@@ -9,6 +9,7 @@
 #include <roster/resolution.hpp>
 #include <roster/source/detail/file_reader.hpp>
 #include <roster/source/detail/format_check.hpp>
+#include <roster/source/detail/read_and_warn.hpp>
 
 namespace roster {
 
@@ -27,9 +28,8 @@ class file {
   ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
     auto bytes = reader_.read(ctx);
     if (!bytes) return bytes.error();
-    auto found = format_.read(*bytes, options_);
-    if (!found) return found.error().within(reader_.name());
-    found->set_origin(reader_.name());
+    auto found = detail::read_and_warn(format_, *bytes, options_, reader_.name(), ctx);
+    if (found) found->set_origin(reader_.name());
     return found;
   }
 

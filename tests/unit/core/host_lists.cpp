@@ -50,7 +50,7 @@ BOOST_AUTO_TEST_CASE(a_bad_line_is_named_and_quoted) {
   fails(hosts("oak slots=2\n\nfir slot=2"), errc::invalid_input, {"line 3", "fir slot=2"});
   fails(hosts("oak\r\nfir:70000"), errc::invalid_input, {"line 2", "70000", "65535"});
   fails(hosts("oak,,\nelm,,fir"), errc::invalid_input, {"line 2", "missing"});
-  fails(hosts("10.0.0.1 oak"), errc::invalid_input, {"line 1"});
+  fails(hosts("oak 10.0.0.1"), errc::invalid_input, {"line 1"});
   fails(hosts("oak slots=4000000000"), errc::invalid_input, {"slots=4000000000"});
   fails(hosts("oak:65535 slots=2"), errc::invalid_input, {"65535"});
   fails(hosts("# nobody\n"), errc::invalid_input, {"no addresses"});

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/format/detail/json_foreign.hpp>
 #include <roster/format/detail/json_tree.hpp>
 #include <roster/format/detail/listed_job.hpp>
 
@@ -43,7 +44,7 @@ inline result<listed_job> read_json_job(std::string_view name, const json_node& 
   return listed;
 }
 
-inline result<resolution> read_json_jobs(const json_node& cluster, const default_ports& ports) {
+inline result<resolution> read_json_jobs(const json_node& cluster, const read_options& options) {
   if (auto fits = check_counts(cluster.children.size(), 0); !fits) return fits.error();
   std::vector<listed_job> jobs;
   for (const json_node& child : cluster.children) {
@@ -51,7 +52,7 @@ inline result<resolution> read_json_jobs(const json_node& cluster, const default
     if (!listed) return listed.error();
     jobs.push_back(std::move(*listed));
   }
-  return admit_lines(jobs, ports);
+  return admit_lines(jobs, options);
 }
 
 inline result<void> read_json_task(const json_node& node, resolution& found) {
@@ -77,11 +78,16 @@ inline result<void> read_json_task(const json_node& node, resolution& found) {
   return {};
 }
 
-inline result<resolution> read_tf_config(const json_node& root, const default_ports& ports) {
+/// Where Kubeflow puts the cluster of a TFJob that has dynamic workers.
+inline constexpr std::string_view sparse_cluster_key = "sparseCluster";
+
+inline result<resolution> read_tf_config(const json_node& root, const read_options& options) {
   const json_node* cluster = root.find("cluster");
+  if (cluster == nullptr) cluster = root.find(sparse_cluster_key);
   if (cluster == nullptr) return bad_node(root, "there is a \"task\" but no \"cluster\"");
-  auto found = read_json_jobs(*cluster, ports);
+  auto found = read_json_jobs(*cluster, options);
   if (!found) return found;
+  found->set_sparse_view(cluster->key == sparse_cluster_key);
   if (const json_node* own = root.find("task")) {
     if (auto read = read_json_task(*own, *found); !read) return read.error();
   }
@@ -108,17 +114,17 @@ inline bool is_tf_config(const json_node& root) {
 }
 
 inline result<resolution> read_json_document(const json_node& root, const read_options& options) {
+  if (auto known = refuse_foreign_json(root); !known) return known.error();
   if (root.kind == json_node::type::array) {
     auto listed = read_json_job(job_or_worker(options), root);
     if (!listed) return listed.error();
-    return admit_lines({std::move(*listed)}, options.ports);
+    return admit_lines({std::move(*listed)}, options);
   }
   if (root.kind != json_node::type::object) {
     return bad_node(root, R"(expected a cluster such as {"worker": ["oak:2222"]})");
   }
   if (auto own = refuse_job_option(options); !own) return own.error();
-  return is_tf_config(root) ? read_tf_config(root, options.ports)
-                            : read_json_jobs(root, options.ports);
+  return is_tf_config(root) ? read_tf_config(root, options) : read_json_jobs(root, options);
 }
 
 }  // namespace roster::detail

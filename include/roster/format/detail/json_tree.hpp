@@ -124,6 +124,18 @@ class json_tree_builder {
   std::size_t nodes_ = 0;
 };
 
+/// What a text that is not JSON from `rest` on may be instead.
+inline std::string_view json_syntax_hint(std::string_view text, std::string_view rest) {
+  if (starts_with(rest, "'") || starts_with(rest, "(")) {
+    return "it looks like a Python dict or list; print it with json.dumps, which uses double "
+           "quotes";
+  }
+  if (starts_with(rest, "\xe2\x80")) return "replace the curly quotes with straight ones";
+  if (contains(text, "\"") || rest.empty() || !is_alphanumeric(rest.front())) return {};
+  return "it has no quotes, so it may be YAML, or a shell may have removed them; put each name and "
+         "address in double quotes";
+}
+
 inline result<json_node> parse_json_tree(std::string_view bytes) {
   const auto text = plain_text(bytes);
   if (!text) return text.error();
@@ -149,7 +161,8 @@ inline result<json_node> parse_json_tree(std::string_view bytes) {
     }
     if (status || used < size) {
       return invalid("line ", tree.line, ", column ", used + 1,
-                     ": not valid JSON: ", status ? status.message() : "text follows the document");
+                     ": not valid JSON: ", status ? status.message() : "text follows the document")
+          .with_hint(status ? json_syntax_hint(*text, rest.substr(used)) : "");
     }
     rest.remove_prefix(size);
   } while (!rest.empty());

@@ -9,6 +9,7 @@
 
 #include <roster/address.hpp>
 #include <roster/detail/checked_jobs.hpp>
+#include <roster/format/detail/job_spelling.hpp>
 #include <roster/format/read_options.hpp>
 #include <roster/resolution.hpp>
 
@@ -47,9 +48,31 @@ struct listed_job {
   std::vector<entry> tasks;
 };
 
+/// Warns of misspelt roles, and of the first doubtful host.
+inline void add_doubts(const std::vector<listed_job>& jobs, const read_options& options) {
+  if (options.warnings == nullptr) return;
+  short_list misspelt;
+  std::string host_doubt;
+  for (const listed_job& listed : jobs) {
+    const std::string_view usual = usual_job_name(listed.name);
+    if (!usual.empty() && listed.name != options.job) {
+      misspelt.add(cat(quote(listed.name), " (line ", listed.line, ") is usually ", quote(usual)));
+    }
+    for (const auto& each : listed.tasks) {
+      if (!host_doubt.empty()) break;
+      host_doubt = doubt_of_host(host_part(each.address), options);
+      if (!host_doubt.empty()) add_warning(options, cat("line ", each.line, ": ", host_doubt));
+    }
+  }
+  if (misspelt.empty()) return;
+  add_warning(options, cat("a job that is not spelt exactly as its role is a job of its own, with "
+                           "ranks after the workers': ",
+                           misspelt.str()));
+}
+
 /// As `check_addresses`, with errors that name the line.
 inline result<resolution> admit_lines(const std::vector<listed_job>& jobs,
-                                      const default_ports& ports) {
+                                      const read_options& options) {
   if (jobs.empty()) return invalid("it lists no jobs");
   std::vector<job> checked;
   for (const listed_job& listed : jobs) {
@@ -57,8 +80,11 @@ inline result<resolution> admit_lines(const std::vector<listed_job>& jobs,
       return at_line(listed.line, named.error());
     }
     job& tasks = checked.emplace_back(listed.name);
-    const std::uint16_t port = ports.of(listed.name);
+    const std::uint16_t port = options.ports.of(listed.name);
     for (const auto& each : listed.tasks) {
+      if (auto real = check_is_a_host(each.address, options); !real) {
+        return at_line(each.line, real.error());
+      }
       const auto where = parse_address(each.address, port);
       if (!where) return at_line(each.line, where.error());
       tasks.add(each.index, to_string(*where));
@@ -71,6 +97,7 @@ inline result<resolution> admit_lines(const std::vector<listed_job>& jobs,
                          .with_hint("give each a key of its own"));
     }
   }
+  add_doubts(jobs, options);
   return resolution_of(std::move(checked));
 }
 

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <roster/format/detail/host_words.hpp>
+
+namespace roster::detail {
+
+/// `text` with Open MPI's `//` and `/* */` comments left out, and with the spaces and box lines of
+/// pasted tables in ASCII. Every line keeps its number.
+inline result<std::string> host_text(std::string_view text) {
+  std::string out;
+  out.reserve(text.size());
+  const auto rest_of_line = [&text] { return text.substr(0, text.find('\n')); };
+  while (!text.empty()) {
+    const bool at_word = out.empty() || is_space(out.back());
+    if (at_word && starts_with(text, "#")) {
+      out += rest_of_line();
+      text.remove_prefix(rest_of_line().size());
+    } else if (at_word && starts_with(text, "//")) {
+      text.remove_prefix(rest_of_line().size());
+    } else if (at_word && starts_with(text, "/*")) {
+      const std::size_t end = text.find("*/", 2);
+      if (end == std::string_view::npos) {
+        return invalid("line ", line_at(out, out.size()), ": a /* comment is never closed");
+      }
+      out.append(line_at(text, end) - 1, '\n');
+      text.remove_prefix(end + 2);
+    } else if (consume(text, "\xc2\xa0")) {
+      out += ' ';
+    } else if (consume(text, "\xe2\x94\x82") || consume(text, "\xe2\x94\x83") ||
+               consume(text, "\xe2\x95\x91")) {
+      out += '|';
+    } else if (text.size() >= 3 &&
+               (starts_with(text, "\xe2\x94") || starts_with(text, "\xe2\x95"))) {
+      out += '-';
+      text.remove_prefix(3);
+    } else {
+      out += text.front();
+      text.remove_prefix(1);
+    }
+  }
+  return out;
+}
+
+/// A line that has something to say.
+struct host_line {
+  std::size_t number = 0;
+  std::string_view whole;  ///< With its indentation and any comment.
+
+  /// Without them.
+  std::string_view text() const {
+    const std::string_view all = trim(whole);
+    // Passed over as a comment, `#N/A` would shift the ranks after it.
+    return is_spreadsheet_error(all.substr(0, all.find_first_of(",;\t")))
+               ? all
+               : trim(all.substr(0, all.find('#')));
+  }
+};
+
+/// Goes through a text, passing over comments and empty rows. A copy keeps its own place.
+class line_reader {
+ public:
+  explicit line_reader(std::string_view text) : rest_{text} {}
+
+  std::optional<host_line> next() {
+    while (!rest_.empty()) {
+      const host_line line{++number_, take_field(rest_, "\n")};
+      if (line.text().find_first_not_of(",; \t") != std::string_view::npos) return line;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<host_line> peek() const { return line_reader{*this}.next(); }
+
+  /// Adds the following line, whatever it holds, to `last`. False at the end of the text.
+  bool extend(host_line& last) {
+    if (rest_.empty()) return false;
+    ++number_;
+    last.whole = {last.whole.data(), last.whole.size() + 1 + take_field(rest_, "\n").size()};
+    return true;
+  }
+
+ private:
+  std::string_view rest_;
+  std::size_t number_ = 0;
+};
+
+constexpr std::size_t count_words(std::string_view text) {
+  std::size_t count = 0;
+  while (!take_word(text).empty()) ++count;
+  return count;
+}
+
+/// A line drawn under titles or around a table.
+constexpr bool is_rule(std::string_view text) {
+  return text.find_first_not_of("-=+|:_~ \t,;") == std::string_view::npos &&
+         (contains(text, "--") || contains(text, "==") || contains(text, "__") ||
+          contains(text, "|-"));
+}
+
+}  // namespace roster::detail

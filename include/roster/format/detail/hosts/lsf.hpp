@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <roster/format/detail/hosts/host_tasks.hpp>
+
+// LSF's lists with counts: `oak 2 fir 2` in LSB_MCPU_HOSTS, and `2*oak:2*fir` from bjobs.
+namespace roster::detail {
+
+constexpr bool is_counted_line(std::string_view text) {
+  if (is_number(take_word(text)) || !is_number(take_word(text))) return false;
+  return count_words(text) % 2 == 0;
+}
+
+/// `most` is the largest count that cannot be a port.
+inline result<void> read_counts_up_to(std::uint32_t most, line_reader lines, host_tasks& tasks) {
+  return tasks.read_lines(lines, [most, &tasks](const host_line& line) -> result<void> {
+    std::string_view rest = line.text();
+    for (auto host = take_word(rest); !host.empty(); host = take_word(rest)) {
+      const auto slots = parse_slots(take_word(rest));
+      if (!slots) return slots.error().within(cat("after ", quote(host)));
+      if (*slots > most) {
+        return invalid(*slots, " after ", quote(host), " may be a port or a number of slots")
+            .with_hint("write HOST:PORT or HOST slots=N");
+      }
+      if (auto added = tasks.add(host, *slots); !added) return added;
+    }
+    return {};
+  });
+}
+
+/// Hosts and counts, from anywhere.
+inline result<void> read_counted_hosts(line_reader lines, host_tasks& tasks) {
+  return read_counts_up_to(lowest_usual_port - 1, lines, tasks);
+}
+
+/// The same where they are known to be LSF's.
+inline result<void> read_lsf_slots(line_reader lines, host_tasks& tasks) {
+  return read_counts_up_to(65535, lines, tasks);
+}
+
+constexpr bool is_starred_line(std::string_view text) {
+  const std::size_t star = text.find('*');
+  if (star == std::string_view::npos) return false;
+  const std::string_view before = text.substr(0, star);
+  return is_number(before.substr(before.find_last_of(": ") + 1));
+}
+
+inline result<void> read_starred_hosts(line_reader lines, host_tasks& tasks) {
+  return tasks.read_lines(lines, [&tasks](const host_line& line) -> result<void> {
+    std::string_view rest = line.text();
+    for (auto host = take_word(rest, ": \t"); !host.empty(); host = take_word(rest, ": \t")) {
+      const auto slots = parse_slots(contains(host, "*") ? take_field(host, "*") : "1");
+      if (!slots) return slots.error();
+      if (auto added = tasks.add(host, *slots); !added) return added;
+    }
+    return {};
+  });
+}
+
+}  // namespace roster::detail

@@ -1,0 +1,173 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <roster/format/detail/hosts/host_tasks.hpp>
+#include <roster/format/detail/hosts/table_columns.hpp>
+#include <roster/format/detail/hosts/title_row.hpp>
+#include <roster/printable.hpp>
+
+// A table with a row for each machine, from a spreadsheet, a database or a cloud's command.
+namespace roster::detail {
+
+/// What psql and mysql print below a table.
+constexpr bool is_row_count(std::string_view text) {
+  consume(text, "(");
+  return is_number(take_word(text)) && starts_with(text, "row");
+}
+
+class table_reader {
+ public:
+  table_reader(char separator, host_tasks& tasks) : separator_{separator}, tasks_{tasks} {}
+
+  /// Reads the rows below `titles`. `top` is where the text begins.
+  result<void> read_titled(const title_row& titles, line_reader top) {
+    if (separator_ == ' ') starts_ = column_starts(titles.line, titles.below);
+    titles_ = split(titles.line);
+    if (auto chosen = choose(); !chosen) return at_line(titles.line.number, chosen.error());
+    if (auto clear = check_heading(top, titles); !clear) return clear;
+    if (auto read = read_rows(titles.below); !read) return read;
+    if (rows_ > 0) return {};
+    return invalid("it has the titles of a table, but no rows");
+  }
+
+  result<void> read_untitled(line_reader rows) {
+    return choose().and_then([&] { return read_rows(rows); });
+  }
+
+ private:
+  result<void> choose() {
+    auto columns = choose_columns(titles_, tasks_.options().column);
+    if (!columns) return columns.error();
+    columns_ = *columns;
+    return {};
+  }
+
+  table_row split(const host_line& line, bool* unclosed = nullptr) const {
+    if (!starts_.empty()) return cut_row(line.whole, starts_);
+    return split_row(separator_ == ' ' ? line.text() : line.whole, separator_, unclosed);
+  }
+
+  static std::string_view cell(const table_row& row, std::size_t place) {
+    return place < row.size() ? std::string_view{row[place]} : std::string_view{};
+  }
+
+  // Sorting a table moves its titles among the rows, and those above must not be lost.
+  result<void> check_heading(line_reader top, const title_row& titles) const {
+    for (auto line = top.next(); line && line->number < titles.line.number; line = top.next()) {
+      if (line->whole.size() > limits::row_bytes) return at_line(line->number, too_long());
+      const table_row row = split(*line);
+      const std::string_view host = host_part(cell(row, columns_.host));
+      const bool wants_ip =
+          title_of(cell(titles_, columns_.host)).content <= column_title::holds::public_ip;
+      const bool like_a_row = row.size() == titles_.size() && count_filled(row) > 1 &&
+                              (separator_ != ' ' || count_words(line->text()) == row.size());
+      if (!is_ip(host) && (wants_ip || !like_a_row || !is_host(host))) continue;
+      return invalid("line ", line->number, " looks like a row, but the titles come only in line ",
+                     titles.line.number)
+          .with_hint("move the titles to the top, or give host_dialect::list if there are none");
+    }
+    return {};
+  }
+
+  static error too_long() {
+    return fail(errc::limit_exceeded, "a row is longer than the limit of ", limits::row_bytes,
+                " bytes");
+  }
+
+  result<void> read_rows(line_reader lines) {
+    return tasks_.read_lines(lines, [&](host_line line) -> result<void> {
+      if (is_rule(line.text()) || is_row_count(line.text())) return {};
+      // A spreadsheet's cell may hold line breaks.
+      for (int breaks = 0; breaks < 100; ++breaks) {
+        if (line.whole.size() > limits::row_bytes) return too_long();
+        bool unclosed = false;
+        const table_row row = split(line, &unclosed);
+        if (!unclosed) return add_row(row);
+        if (!lines.extend(line)) break;
+      }
+      return invalid("a quote is not closed within 100 lines");
+    });
+  }
+
+  result<void> add_row(const table_row& row) {
+    // Exports that were joined repeat their titles.
+    if (count_filled(row) == 0 || row == titles_) return {};
+    ++rows_;
+    if (auto fits = check_width(row); !fits) return fits;
+    std::string_view host = cell(row, columns_.host);
+    if (!is_spreadsheet_error(host)) host = trim(host.substr(0, host.find('#')));
+    const std::string name = printable(std::string{cell(row, columns_.name)});
+    if (const std::string_view state = cell(row, columns_.state); is_down_state(state)) {
+      const std::string label = name.empty() ? printable(std::string{host}) : name;
+      tasks_.doubt("down", quote(label), " is ", quote(state),
+                   ", so it is left out, as is any other machine that is not running");
+      return tasks_.add_pending(label, printable(std::string{state}));
+    }
+    if (host.empty()) {
+      return invalid("column ", columns_.host + 1, " has no host")
+          .with_hint("fill it in, or choose another with read_options::column");
+    }
+    weigh_doubts(row, host);
+    const std::string_view slots = cell(row, columns_.slots);
+    const auto count = parse_slots(slots.empty() ? "1" : without_fraction(slots), 0);
+    if (!count) return count.error();
+    return tasks_.add(with_port(host, without_fraction(cell(row, columns_.port))), *count, name,
+                      printable(std::string{cell(row, columns_.zone)}));
+  }
+
+  // A cell too many or too few may have moved the hosts into another column.
+  result<void> check_width(const table_row& row) {
+    if (width_ == 0) width_ = titles_.empty() ? row.size() : titles_.size();
+    std::size_t size = row.size();
+    while (size > width_ && row[size - 1].empty()) --size;
+    const bool by_words = separator_ == ' ' && starts_.empty();
+    if (columns_.host == 0 && (by_words || titles_.empty())) return {};
+    if (size == width_ || (size < width_ && !by_words)) return {};
+    return invalid("it has ", size, " cells, but the table has ", width_, " columns")
+        .with_hint("give each row a cell in each column, in quotes if it holds the separator");
+  }
+
+  // pandas writes 7000.0 in a column that has an empty cell.
+  static std::string_view without_fraction(std::string_view number) {
+    return ends_with(number, ".0") ? number.substr(0, number.size() - 2) : number;
+  }
+
+  static std::string with_port(std::string_view host, std::string_view port) {
+    if (port.empty() || ends_with(host, cat(":", port))) return std::string{host};
+    return is_ipv6(host) ? cat("[", host, "]:", port) : cat(host, ":", port);
+  }
+
+  void weigh_doubts(const table_row& row, std::string_view host) {
+    if (tasks_.has(std::string{host})) {
+      tasks_.doubt("again", quote(host), " has a second row, and so a second task");
+    }
+    const std::string_view role = cell(row, columns_.role);
+    if (is_one_of(folded(role), "ps chief master evaluator")) {
+      tasks_.doubt("role", "every row is in one job, though this one says ", quote(role),
+                   "; give each job a source of its own, or write the cluster in JSON");
+    }
+    const auto rank = parse_index(cell(row, columns_.rank));
+    if (rank && std::exchange(last_rank_, *rank) > *rank) {
+      tasks_.doubt("rank", "ranks follow the order of the rows, which is not that of the column ",
+                   quote(cell(titles_, columns_.rank)), "; sort the table by it");
+    }
+  }
+
+  char separator_;
+  host_tasks& tasks_;
+  std::vector<std::size_t> starts_;
+  table_row titles_;
+  table_columns columns_;
+  std::size_t width_ = 0;
+  std::size_t rows_ = 0;
+  std::int32_t last_rank_ = -1;
+};
+
+}  // namespace roster::detail

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <roster/format/detail/hosts/table_cells.hpp>
+#include <roster/format/detail/hosts/table_titles.hpp>
+
+// Finding the row of titles, which may have a heading above it.
+namespace roster::detail {
+
+inline constexpr std::string_view table_separators = "\t|;,";
+
+/// How many lines may come before the titles.
+inline constexpr std::size_t heading_lines = 20;
+
+struct title_row {
+  host_line line;
+  line_reader below;
+  char separator = ' ';
+  table_row cells{};
+  std::size_t known = 0;  ///< How many of the cells are titles that roster knows.
+  bool sure = false;      ///< Whether one of them is unlikely to be a host's name.
+};
+
+/// A line split at one separator, if it then has a title of hosts and nothing that only data has.
+inline std::optional<title_row> as_titles(title_row row, std::string_view column) {
+  row.cells = split_row(row.line.text(), row.separator);
+  bool names_hosts = false;
+  for (const std::string& cell : row.cells) {
+    const bool chosen = !column.empty() && to_lower(cell) == to_lower(column);
+    const std::string_view host = host_part(cell);
+    const bool has_port = host != cell && is_number(cell.substr(cell.rfind(':') + 1));
+    if (is_ip(host) || has_port || contains(cell, "=")) return std::nullopt;
+    // `host.` and `i-p` are spelt as hosts, not as titles.
+    const column_title title = ends_with(cell, ".") ? column_title{} : title_of(cell);
+    names_hosts = names_hosts || chosen || title.names_hosts();
+    row.known += chosen ? 2U : title.is_known() ? 1U : 0U;
+    row.sure = row.sure || chosen || title.sure;
+  }
+  if (!names_hosts) return std::nullopt;
+  return row;
+}
+
+inline std::optional<title_row> as_titles(const host_line& line, const line_reader& below,
+                                          std::string_view column) {
+  if (line.whole.size() > limits::row_bytes) return std::nullopt;
+  std::optional<title_row> best;
+  for (const char separator : table_separators) {
+    // Several tabs in a row line the columns up, as spaces do.
+    if (separator == '\t' && contains(line.text(), "\t\t")) continue;
+    if (line.text().find(separator) == std::string_view::npos) continue;
+    auto row = as_titles({line, below, separator}, column);
+    if (row && (!best || row->known > best->known)) best = std::move(row);
+  }
+  if (!best) best = as_titles({line, below, '\n'}, column);
+  if (best) return best;
+  // A title of several words is found among the lined-up cells, which this does not yet know.
+  const bool holds_column =
+      contains(column, " ") && contains(to_lower(line.text()), to_lower(column));
+  return as_titles({line, below, ' '}, holds_column ? take_word(column) : column);
+}
+
+/// The likeliest row of titles among the first lines.
+inline std::optional<title_row> find_titles(line_reader lines, std::string_view column) {
+  std::optional<title_row> best;
+  for (std::size_t seen = 0; seen < heading_lines; ++seen) {
+    const auto line = lines.next();
+    if (!line) break;
+    auto row = as_titles(*line, lines, column);
+    if (!row) continue;
+    // A heading such as `List of hosts` has another shape than the titles below it.
+    const bool same_shape = best && best->separator == row->separator &&
+                            count_filled(best->cells) == count_filled(row->cells);
+    const bool wider = best && count_filled(row->cells) > 1;
+    if (!best || row->known > best->known || (row->known == best->known && !same_shape && wider)) {
+      best = std::move(row);
+    }
+  }
+  return best;
+}
+
+/// Whether this is one title, or a heading in words, above a list that is no table.
+inline bool heads_a_list(const title_row& titles) {
+  if (titles.separator == '|') return false;
+  if (count_filled(titles.cells) == 1) return true;
+  if (titles.separator != ' ' || titles.known == titles.cells.size()) return false;
+  line_reader below = titles.below;
+  auto next = below.next();
+  if (next && is_rule(next->text())) next = below.next();
+  return next && (count_words(next->text()) == 1 || contains(next->text(), "="));
+}
+
+}  // namespace roster::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <roster/address.hpp>
+#include <roster/rank.hpp>
+
+// Lists of hosts for other launchers.
+namespace roster {
+
+/// A host, and how many tasks it has.
+struct host_slots {
+  std::string host;       ///< Without a port, and an IPv6 address without brackets.
+  std::size_t slots = 0;  ///< Its number of tasks.
+  bool adjacent = true;   ///< Whether no other host's task comes between two of them.
+};
+
+/// Each host once, in order of its first task: by flat rank, then those of `evaluator` and `ps`.
+inline std::vector<host_slots> hosts_of(const cluster_spec& spec) {
+  std::vector<host_slots> hosts;
+  std::map<std::string, std::size_t> places;
+  std::size_t previous = 0;
+  for (const job* tasks : jobs_by_rank(spec)) {
+    for (const task each : *tasks) {
+      const auto where = parse_address(each.address, 1);
+      std::string host = where ? where->host : std::string{each.address};
+      const auto [place, is_new] = places.emplace(detail::to_lower(host), hosts.size());
+      if (is_new) hosts.push_back({std::move(host)});
+      ++hosts[place->second].slots;
+      if (!is_new && place->second != previous) hosts[place->second].adjacent = false;
+      previous = place->second;
+    }
+  }
+  return hosts;
+}
+
+/// `HOST slots=N`, a line for each host, as Open MPI and DeepSpeed read it.
+inline std::string encode_hostfile(const cluster_spec& spec) {
+  std::string out;
+  for (const host_slots& each : hosts_of(spec)) {
+    out += detail::cat(each.host, " slots=", each.slots, "\n");
+  }
+  return out;
+}
+
+/// Each host once, a line each, without a port.
+inline std::string encode_hostnames(const cluster_spec& spec) {
+  std::string out;
+  for (const host_slots& each : hosts_of(spec)) (out += each.host) += '\n';
+  return out;
+}
+
+}  // namespace roster
