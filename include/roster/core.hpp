@@ -14,6 +14,7 @@
 #include <roster/format/cluster_def_buffer.hpp>
 #include <roster/format/cluster_def_walk.hpp>
 #include <roster/format/grpc_urls.hpp>
+#include <roster/format/hostfile.hpp>
 #include <roster/format/hosts.hpp>
 #include <roster/format/job_sizes.hpp>
 #include <roster/format/read_options.hpp>
@@ -40,9 +41,11 @@
 #include <roster/net/url.hpp>
 #include <roster/ops/changes.hpp>
 #include <roster/ops/check.hpp>
+#include <roster/ops/coordinator.hpp>
 #include <roster/ops/describe_pending.hpp>
 #include <roster/ops/find_self.hpp>
 #include <roster/ops/local_rank.hpp>
+#include <roster/ops/one_task_per_host.hpp>
 #include <roster/ops/poll_interval.hpp>
 #include <roster/ops/quorum.hpp>
 #include <roster/ops/tasks_per_host.hpp>
@@ -70,7 +73,11 @@
 #include <roster/source/env.hpp>
 #include <roster/source/file.hpp>
 #include <roster/source/first_of.hpp>
+#include <roster/source/lsf.hpp>
 #include <roster/source/merge.hpp>
+#include <roster/source/pbs.hpp>
+#include <roster/source/sge.hpp>
+#include <roster/source/skypilot.hpp>
 #include <roster/source/slurm.hpp>
 #include <roster/source/static_list.hpp>
 #include <roster/source/tpu_env.hpp>
@@ -81,5 +88,7 @@
 #include <roster/world_size/script_template.hpp>
 
 #ifndef _WIN32
+#include <roster/ops/check_names.hpp>
+#include <roster/ops/own_interface.hpp>
 #include <roster/os/process.hpp>
 #endif

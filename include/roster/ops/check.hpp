@@ -29,7 +29,9 @@ class cluster_checker {
   std::vector<cluster_finding> run(const self_options& options, const context& ctx) && {
     if (spec_.num_tasks() == 0) fatal("the cluster has no tasks");
     check_addresses();
-    for (const job& tasks : spec_) check_gaps(tasks);
+    for (const job& tasks : spec_) {
+      if (!found_.sparse_view()) check_gaps(tasks);
+    }
     check_roles();
     check_pending();
     if (found_.slice() && !found_.coordinator()) {
@@ -115,8 +117,7 @@ class cluster_checker {
     if (!starter) return fatal(starter.error().message());
     if (*starter && found_.world_size()) {
       if (auto agrees = check_launcher_size(found_, **starter); !agrees) {
-        return fatal(agrees.error().message(), "; make the sizes agree, or unset ",
-                     (*starter)->variable);
+        return fatal(agrees.error().message());
       }
     }
     self_options known = options;
@@ -141,7 +142,12 @@ class cluster_checker {
 inline std::vector<cluster_finding> check_cluster(const resolution& found,
                                                   const self_options& options = {},
                                                   const context& ctx = {}) {
-  return detail::cluster_checker{found}.run(options, ctx);
+  if (options.task || detail::processes_per_member(found, ctx) == 1) {
+    return detail::cluster_checker{found}.run(options, ctx);
+  }
+  const auto fitted = detail::fit_to_launcher(found, ctx);
+  if (!fitted) return {{true, fitted.error().message()}};
+  return detail::cluster_checker{*fitted}.run(options, ctx);
 }
 
 }  // namespace roster

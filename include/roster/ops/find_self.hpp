@@ -36,9 +36,11 @@ class self_search {
     if (!*starter || has_heard_rank(found_, (*starter)->variable)) return {};
     if (auto own = check_rank_is_own(**starter, ctx); !own) return own;
     const auto launched = launched_tasks(found_, **starter);
+    if (!launched && !launched.error().hint().empty()) return launched.error();
     if (!launched) return overridable(launched.error().code(), launched.error().message());
     // Ranks that include ps or evaluator tasks have no agreed order to hold the source to.
-    const bool flat = !(*starter)->size || (*starter)->size == found_.world_size().value_or(0);
+    const bool flat = !(*starter)->size || (*starter)->size == found_.world_size().value_or(0) ||
+                      counts_hosts(found_, **starter);
     if (!flat && tasks_.size() == 1) return {};
     return narrow(describe(**starter), *launched, [&launched](const task_id& id) {
       return std::find(launched->begin(), launched->end(), id) != launched->end();
@@ -63,10 +65,27 @@ class self_search {
     return {};
   }
 
+  void hear_lsf_task(const context& ctx) {
+    const auto number = parse_index(ctx.env(lsf_task_variable).value_or(""));
+    if (tasks_.size() == 1 || !number) return;
+    const std::vector<task_id> named = task_at(found_, *number - 1);
+    if (named.size() != 1) return;
+    if (!tasks_.empty() && std::find(tasks_.begin(), tasks_.end(), named[0]) == tasks_.end()) return;
+    witness_ = tasks_.empty() ? lsf_task_variable : cat(witness_, " and ", lsf_task_variable);
+    tasks_ = named;
+  }
+
   result<task_id> verdict(const machine_match& match, const context& ctx) const {
     if (tasks_.empty()) {
-      return overridable(errc::not_found, cat("no address in the cluster is this machine's (",
-                                              match.describe(), ")"));
+      // Retryable, since a list that is kept up to date may come to name this machine.
+      const std::string why = cat("no address in the cluster is this machine's (", match.describe(), ")");
+      return recoded(overridable(errc::not_found, why), errc::not_found, true);
+    }
+    if (tasks_.size() > 1 && on_one_host() && tasks_.front().job == tasks_.back().job) {
+      return fail(errc::not_found, "by ", witness_, " this process could be any of ", list(tasks_))
+          .with_hint("if one process runs on each host, as torchrun does, give "
+                     "roster::with_one_task_per_host; else set LOCAL_RANK, or say which task this "
+                     "is with self_options::task");
     }
     if (tasks_.size() > 1) {
       // Merged sources that place this process on different hosts contradict each other.
@@ -139,11 +158,13 @@ inline result<task_id> search_self(const resolution& found, const self_options& 
   if (heard) heard = search.hear_machine(match);
   if (heard) heard = search.hear_local_rank(ctx);
   if (!heard) return heard.error();
+  search.hear_lsf_task(ctx);
   return search.verdict(match, ctx);
 }
 
 inline result<resolution> find_self_in(result<resolution> found, const self_options& options,
                                        const context& ctx) {
+  if (found && !options.task) found = fit_to_launcher(std::move(*found), ctx);
   if (!found) return found;
   auto self = search_self(*found, options, ctx);
   if (!self) return self.error();
@@ -155,7 +176,8 @@ inline result<resolution> find_self_in(result<resolution> found, const self_opti
 
 /// `found` with this process's task set: from `options.task`, else the source's own word, else a
 /// launcher's rank, else this machine's names and addresses. The code is `errc::not_found` where no
-/// task or several fit, and `errc::conflict` where two of these contradict each other.
+/// task or several fit, and `errc::conflict` where two of these contradict each other. Where a
+/// launcher has started N processes on each member, each member becomes N tasks.
 inline result<resolution> find_self(resolution found, const self_options& options = {},
                                     const context& ctx = {}) {
   return detail::find_self_in(std::move(found), options, ctx);

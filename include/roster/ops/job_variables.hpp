@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,7 +11,9 @@
 #include <roster/format/detail/json_value.hpp>
 #include <roster/format/json.hpp>
 #include <roster/format/shell.hpp>
+#include <roster/ops/coordinator.hpp>
 #include <roster/ops/detail/own_host.hpp>
+#include <roster/ops/detail/variable_warnings.hpp>
 #include <roster/scheduler/launcher.hpp>
 
 namespace roster {
@@ -27,6 +30,11 @@ struct variable_options {
   std::optional<std::uint16_t> master_port{};
   /// The tasks that make one of torchrun's nodes: the count given to `with_tasks_per_host`.
   std::int32_t tasks_per_node = 1;
+  /// The coordinator's host, in place of rank 0's; empty for that.
+  std::string master_addr{};
+  /// The network interface for Gloo, such as `own_interface` finds; empty for Gloo's own choice. A
+  /// `GLOO_SOCKET_IFNAME` that is set already wins.
+  std::string gloo_interface{};
 };
 
 namespace detail {
@@ -40,12 +48,10 @@ struct placement {
   std::int32_t local_size = 0;
 };
 
-inline result<placement> place(const resolution& found) {
+inline result<placement> place(const resolution& found, const variable_options& options) {
   const auto rank = found.rank();
   if (!rank) return rank.error();
-  const auto leader = found.coordinator();
-  if (!leader) return leader.error();
-  auto coordinator = parse_address(*leader);
+  auto coordinator = coordinator_address(found, options.master_addr, options.master_port);
   if (!coordinator) return coordinator.error();
 
   return placement{std::move(*coordinator), *rank, *found.world_size(),
@@ -55,6 +61,12 @@ inline result<placement> place(const resolution& found) {
 /// Platforms put more in `TF_CONFIG`, such as `environment` and the `trial` of the task.
 inline std::string tf_config_over(std::string_view inherited, const resolution& found,
                                   const task_id& self) {
+  if (found.sparse_view()) {
+    const auto before = format::json{}.read(inherited);
+    if (before && before->spec() == found.spec() && before->self() == self) {
+      return std::string{inherited};
+    }
+  }
   json_object config = tf_config_object(found);
   const json_object old = parse_json_object(inherited).value_or({});
   // These two say how to reach one task of one cluster.
@@ -64,6 +76,7 @@ inline std::string tf_config_over(std::string_view inherited, const resolution& 
                          json_count(old_task, "index").value_or(0) == self.index;
   for (const auto& each : old) {
     const bool about_the_task = each.key() == "session_master" || each.key() == "rpc_layer";
+    if (each.key() == sparse_cluster_key) continue;
     if (same_task || !about_the_task) config.emplace(each.key(), each.value());
   }
   for (const auto& each : old_task) {
@@ -75,7 +88,8 @@ inline std::string tf_config_over(std::string_view inherited, const resolution& 
 }  // namespace detail
 
 /// The variables from which TensorFlow, PyTorch, torchrun and JAX start. `found` must know this
-/// process's task; see `find_self`. A `TF_CONFIG` in the context keeps its other keys.
+/// process's task; see `find_self`. A `TF_CONFIG` in the context keeps its other keys. Where
+/// a coordinator in the context is replaced, its log gets a warning.
 inline result<std::vector<job_variable>> job_variables(const resolution& found,
                                                        const variable_options& options = {},
                                                        const context& ctx = {}) {
@@ -83,15 +97,21 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   const auto self = found.self();
   if (!self) return error{errc::absent, "the job's variables need to know this process's task"};
   if (options.tasks_per_node < 1) return detail::invalid("tasks_per_node must be at least 1");
-  const bool ranked = has_rank(self->job);
-  auto own = ranked ? detail::place(found) : detail::placement{};
+  const bool ranked = has_rank(self->job) && !found.sparse_view();
+  const auto own = ranked ? detail::place(found, options) : detail::placement{};
   if (!own) return own.error();
-  if (own->world_size % options.tasks_per_node != 0) {
+  const std::int64_t per_node = std::int64_t{options.tasks_per_node} * found.tasks_per_node();
+  if (per_node == 0 || own->world_size % per_node != 0) {
     return detail::invalid(own->world_size, " ranks do not make whole nodes of ",
-                           options.tasks_per_node, " tasks");
+                           per_node, " tasks");
   }
-  address& leader = own->coordinator;
-  leader.port = options.master_port.value_or(leader.port);
+  const address& leader = own->coordinator;
+  const std::int64_t nodes = own->world_size / per_node;
+  if (ranked) {
+    detail::warn_of_replaced_coordinator(leader, !options.master_addr.empty(),
+                                         options.master_port.has_value(), ctx);
+    detail::warn_of_nodes_that_share_hosts(found, static_cast<std::size_t>(nodes), ctx);
+  }
 
   std::vector<job_variable> all{{"TF_CONFIG", std::nullopt}};
   // TF_CONFIG must list every host, and would make each slice a job of its own.
@@ -109,8 +129,8 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   add("JAX_COORDINATOR_ADDRESS", to_string(leader));
   add("JAX_NUM_PROCESSES", cat(own->world_size));
   add("JAX_PROCESS_ID", cat(own->rank));
-  add("PET_NNODES", cat(own->world_size / options.tasks_per_node));
-  add("PET_NODE_RANK", cat(own->rank / options.tasks_per_node));
+  add("PET_NNODES", cat(nodes));
+  add("PET_NODE_RANK", cat(own->rank / per_node));
   add("PET_MASTER_ADDR", leader.host);
   add("PET_MASTER_PORT", cat(leader.port));
   // Left by an outer torchrun, it would have every rank wait for a store that nobody hosts there.
@@ -118,6 +138,10 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   all.push_back({detail::launcher_mark_variable, std::nullopt});
   if (const auto outer = detail::find_outer_launcher(ctx); ranked && outer && *outer) {
     all.back().value = detail::launcher_mark(**outer);
+  }
+  all.push_back({"ROSTER_FINGERPRINT", found.fingerprint()});
+  if (ranked && !options.gloo_interface.empty() && !ctx.env("GLOO_SOCKET_IFNAME")) {
+    all.push_back({"GLOO_SOCKET_IFNAME", options.gloo_interface});
   }
   return all;
 }

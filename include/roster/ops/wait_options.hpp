@@ -9,6 +9,7 @@
 
 #include <roster/context.hpp>
 #include <roster/ops/quorum.hpp>
+#include <roster/resolution.hpp>
 
 namespace roster {
 
@@ -32,6 +33,9 @@ struct wait_options {
   std::optional<clock::duration> interval{};
   /// Called after each poll that does not end the wait.
   std::function<void(const wait_progress&)> on_progress{};
+  /// A further condition on a snapshot that meets the quorums, such as that it lists this machine.
+  /// The wait goes on if it fails with a retryable error, and ends with any other.
+  std::function<result<void>(const resolution&)> accept{};
 };
 
 }  // namespace roster

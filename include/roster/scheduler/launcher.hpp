@@ -17,8 +17,11 @@ struct launcher {
   std::string name;       ///< For people, such as `torchrun`, `Open MPI` or `Slurm`.
   std::string variable;   ///< The variable that holds the rank. It tells the kinds apart.
   std::int32_t rank = 0;  ///< This process's number.
-  /// The number of processes. An Indexed Job gives none, and its rank is an index within one job.
+  /// The number of processes, or for a PyTorchJob of pods. PALS gives none. Nor does an Indexed
+  /// Job, whose rank is an index within one job.
   std::optional<std::int32_t> size{};
+  /// The number of processes on this host, if the launcher says it.
+  std::optional<std::int32_t> local_size{};
 };
 
 namespace detail {
@@ -37,9 +40,13 @@ inline result<std::optional<launcher>> read_launcher(const launcher_kind& kind,
                                                      const context& ctx) {
   const bool sized = !kind.size_variable.empty();
   if (!ctx.env(kind.rank_variable) || (sized && !ctx.env(kind.size_variable))) return std::nullopt;
+  if (kind.applies != nullptr && !kind.applies(ctx)) return std::nullopt;
   const auto rank = number_variable(ctx, kind.rank_variable);
   if (!rank) return rank.error();
   launcher found{std::string{kind.name}, std::string{kind.rank_variable}, rank->value_or(0)};
+  if (!kind.local_size_variable.empty()) {
+    found.local_size = parse_index(trim(ctx.env(kind.local_size_variable).value_or("")));
+  }
   if (!sized) return found;
 
   const auto size = number_variable(ctx, kind.size_variable);
@@ -49,7 +56,6 @@ inline result<std::optional<launcher>> read_launcher(const launcher_kind& kind,
     return invalid(kind.rank_variable, " is ", found.rank, ", but ", kind.size_variable,
                    " is only ", found.size.value_or(0));
   }
-  if (kind.lone_process_is_a_shell && found.size == 1) return std::nullopt;
   return found;
 }
 

@@ -6,6 +6,10 @@
 #include <roster/scheduler/launcher.hpp>
 #include <roster/source/first_of.hpp>
 #include <roster/source/known_env.hpp>
+#include <roster/source/lsf.hpp>
+#include <roster/source/pbs.hpp>
+#include <roster/source/sge.hpp>
+#include <roster/source/skypilot.hpp>
 #include <roster/source/slurm.hpp>
 #include <roster/source/tpu_env.hpp>
 
@@ -14,7 +18,7 @@ namespace detail {
 
 inline constexpr const char* why_detected =
     ", the first source that is present of TF_CONFIG, CLUSTER_SPEC, TF_DIST_GRPC_SERVER_URLS, "
-    "SM_HOSTS, a Slurm step and the TPU variables";
+    "SM_HOSTS, a Slurm step, the TPU variables, and a job of PBS, LSF, Grid Engine or SkyPilot";
 
 }  // namespace detail
 
@@ -26,10 +30,12 @@ struct detect_options {
   slurm_options step{};
   /// For the variables of `tpu_env`.
   read_options tpu{{}, {8470}};
+  /// For `pbs`, `lsf`, `sge` and `skypilot`.
+  read_options batch{};
 };
 
 /// The policy that takes the first source whose variables are set, and uses no network: those of
-/// `known_env`, then a Slurm step, then those of `tpu_env`.
+/// `known_env`, then a Slurm step, then those of `tpu_env`, then `pbs`, `lsf`, `sge` and `skypilot`.
 class detected {
  public:
   /// With these options for whichever source it finds.
@@ -38,7 +44,7 @@ class detected {
   /// The cluster; `errc::absent`, saying what was looked for, if there is none.
   result<resolution> resolve(const context& ctx) const {
     auto found =
-        first_of{known_env{options_.variables}, slurm{options_.step}, tpu_env{options_.tpu}}
+        first_of{known_env{options_.variables}, slurm{options_.step}, tpu_env{options_.tpu}, pbs{options_.batch}, lsf{options_.batch}, sge{options_.batch}, skypilot{options_.batch}}
             .resolve(ctx);
     if (found) {
       ctx.log(log_level::debug, detail::cat("chose ", found->origin(), detail::why_detected));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include <roster/format/grpc_urls.hpp>
@@ -26,10 +27,21 @@ class tf_config {
     if (text == "{}") {
       return error{errc::absent, "TF_CONFIG is {}"};
     }
-    return variable_.resolve(ctx);
+    auto found = variable_.resolve(ctx);
+    if (found && lists_only_own_worker(*found, text)) found->set_sparse_view(true);
+    return found;
   }
 
  private:
+  // TensorFlow's form for a worker that need not know the others: a map with its index alone.
+  static bool lists_only_own_worker(const resolution& found, std::string_view text) {
+    const job* workers = found.spec().find("worker");
+    const auto self = found.self();
+    return self && self->job == "worker" && workers != nullptr && workers->size() == 1 &&
+           detail::contains(text, R"("worker":{)") &&
+           (!workers->dense() || found.spec().find("ps") != nullptr);
+  }
+
   env<format::json> variable_;
 };
 

@@ -63,6 +63,54 @@ struct slurm_source : test::from_variables<slurm_source> {
 };
 ROSTER_TEST_POLICY(slurm_source)
 
+struct lsf_source : test::from_variables<lsf_source> {
+  static auto policy() { return roster::lsf{{{}, {70}}}; }
+  static trial whole() { return with({{"LSB_MCPU_HOSTS", "oak 1 fir 1"}}); }
+  static trial broken() { return with({{"LSB_MCPU_HOSTS", "oak 1 fir"}}); }
+  static trial partial() { return with({{"LSB_MCPU_HOSTS", "oak 1"}, {"LSB_DJOB_NUMPROC", "2"}}); }
+};
+ROSTER_TEST_POLICY(lsf_source)
+
+struct skypilot_source : test::from_variables<skypilot_source> {
+  static auto policy() { return roster::skypilot{{{}, {70}}}; }
+  static trial whole() { return with({{"SKYPILOT_NODE_IPS", "oak\nfir"}}); }
+  static trial broken() { return with({{"SKYPILOT_NODE_IPS", "oak\nNone"}}); }
+  static trial partial() {
+    return with({{"SKYPILOT_NODE_IPS", "oak"}, {"SKYPILOT_NUM_NODES", "2"}});
+  }
+};
+ROSTER_TEST_POLICY(skypilot_source)
+
+// A scheduler whose list is in a file. `Source::variable` names it.
+template <class Source>
+struct from_a_named_file : test::from_variables<Source> {
+  trial at(const std::string& path) const { return Source::with({{Source::variable, path}}); }
+  trial listing(const char* content) const { return at(folder.write("list", content)); }
+  trial broken() const { return at(folder.path("none")); }
+  trial stalled() const {
+    ::mkfifo(folder.path("pipe").c_str(), 0600);
+    return at(folder.path("pipe"));
+  }
+
+  test::scratch folder;
+};
+
+struct pbs_source : from_a_named_file<pbs_source> {
+  static constexpr const char* variable = "PBS_NODEFILE";
+  static auto policy() { return roster::pbs{{{}, {70}}}; }
+  trial whole() const { return listing("oak\nfir\n"); }
+  trial partial() const { return listing("oak\nfir:x\n"); }
+};
+ROSTER_TEST_POLICY(pbs_source)
+
+struct sge_source : from_a_named_file<sge_source> {
+  static constexpr const char* variable = "PE_HOSTFILE";
+  static auto policy() { return roster::sge{{{}, {70}}}; }
+  trial whole() const { return listing("oak 1 q@oak UNDEFINED\nfir 1 q@fir UNDEFINED\n"); }
+  trial partial() const { return listing("oak 1 q@oak UNDEFINED\nfi"); }
+};
+ROSTER_TEST_POLICY(sge_source)
+
 // A host file, alone or inside the combinator that `Wrap` makes.
 template <auto Wrap>
 struct over_a_file {

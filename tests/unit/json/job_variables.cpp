@@ -21,7 +21,9 @@ test::variables set_for(roster::task_id self, const roster::variable_options& op
     if (value) set[name] = *value;
   }
   BOOST_TEST(set["TF_CONFIG"] == roster::encode_tf_config(found));
+  BOOST_TEST(set["ROSTER_FINGERPRINT"] == found.fingerprint());
   set.erase("TF_CONFIG");
+  set.erase("ROSTER_FINGERPRINT");
   return set;
 }
 

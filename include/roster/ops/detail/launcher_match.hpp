@@ -1,10 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include <roster/ops/detail/ranked_hosts.hpp>
+#include <roster/ops/tasks_per_host.hpp>
 #include <roster/resolution.hpp>
 #include <roster/scheduler/launcher.hpp>
 
@@ -16,7 +20,7 @@ inline std::string describe(const launcher& starter) {
 
 /// A launcher within another makes more processes, or passes the ranks on as they are.
 inline bool can_run_within(const launcher& inner, const launcher& outer) {
-  // An Indexed Job gives no size, but each pod before this one has at least one rank.
+  // With no size, all that is known is that each process before this one has at least one rank.
   if (!outer.size) return inner.rank >= outer.rank;
   return inner.size > outer.size || (inner.size == outer.size && inner.rank == outer.rank);
 }
@@ -34,37 +38,129 @@ inline result<void> check_rank_is_own(const launcher& starter, const context& ct
       .with_hint(cat("unset ", starter.variable, " if it was inherited"));
 }
 
+/// How many processes a launcher has started on each member of a list that has each only once;
+/// else 1.
+inline std::int32_t processes_per_member(const resolution& found, const context& ctx) {
+  const auto starter = find_launcher(ctx).value_or(std::nullopt);
+  if (!starter || has_heard_rank(found, starter->variable)) return 1;
+  const std::int32_t local = starter->local_size.value_or(1);
+  const auto ranks = found.world_size();
+  if (local < 2 || local > 65535 || !ranks || found.spec().num_tasks() == 0) return 1;
+  for (const job& each : found.spec()) {
+    if (!has_rank(each.name()) && !each.empty()) return 1;
+  }
+  const bool fits = starter->size ? std::int64_t{*ranks} * local == *starter->size
+                                  : ranked_hosts(found.spec()).size() == found.spec().num_tasks();
+  return fits ? local : 1;
+}
+
+/// `found` with a task for each of the launcher's processes.
+inline result<resolution> fit_to_launcher(resolution found, const context& ctx) {
+  const std::int32_t count = processes_per_member(found, ctx);
+  if (count == 1) return found;
+  ctx.log(log_level::debug, cat("making ", count, " tasks of each member, as the launcher has"));
+  auto fitted = with_tasks_per_host(std::move(found), count);
+  if (fitted) fitted->set_tasks_per_node(static_cast<std::uint16_t>(count));
+  return fitted;
+}
+
+/// The number of processes, had each low port been a count of slots.
+inline std::int64_t ports_as_slots(const cluster_spec& spec) {
+  std::int64_t slots = 0;
+  for (const job& tasks : spec) {
+    for (const task each : tasks) {
+      const auto where = parse_address(each.address);
+      slots += where && where->port < 1024 ? where->port : 1;
+    }
+  }
+  return slots;
+}
+
+/// Which of hosts, tasks and processes was likely counted in place of another.
+inline std::string size_hint(const resolution& found, const launcher& starter) {
+  const std::int64_t size = starter.size.value_or(0);
+  if (size == ports_as_slots(found.spec())) {
+    return cat("the ports add up to ", size, ", so they may be numbers of slots, which "
+               "host_dialect::mpich reads");
+  }
+  const auto hosts = static_cast<std::int64_t>(ranked_hosts(found.spec()).size());
+  if (size == hosts) {
+    return cat("they are on ", hosts, " hosts, and roster::with_one_task_per_host makes one task of each");
+  }
+  if (hosts == found.world_size().value_or(0) && hosts > 0 && size % hosts == 0) {
+    return cat("make the sizes agree with roster::with_tasks_per_host ", size / hosts, ", or unset ",
+               starter.variable);
+  }
+  return cat("make the sizes agree, or unset ", starter.variable);
+}
+
+inline bool counts_hosts(const resolution& found, const launcher& starter) {
+  return launcher_with(starter.variable).scope == rank_scope::node && !found.slice() &&
+         static_cast<std::size_t>(starter.size.value_or(0)) == ranked_hosts(found.spec()).size();
+}
+
 /// A launcher starts either the tasks that have ranks, or every task.
 inline result<void> check_launcher_size(const resolution& found, const launcher& starter) {
   if (!starter.size || has_heard_rank(found, starter.variable)) return {};
   const auto ranked = found.world_size();
   if (!ranked) return ranked.error().within(describe(starter));
   const std::size_t all = found.spec().num_tasks();
-  if (*starter.size == *ranked) return {};
+  if (*starter.size == *ranked || counts_hosts(found, starter)) return {};
   if (!found.slice() && static_cast<std::size_t>(*starter.size) == all) return {};
+  const bool of_nodes = launcher_with(starter.variable).scope == rank_scope::node;
   return fail(errc::conflict, describe(starter), " started ", *starter.size,
-              " processes, but the cluster from ", found.origin(), " has ", *ranked, " ranks");
+              of_nodes ? " nodes" : " processes", ", but the cluster from ", found.origin(), " has ",
+              *ranked, " ranks")
+      .with_hint(size_hint(found, starter));
 }
 
-/// The tasks that a launcher's rank can mean: one, but for an Indexed Job one in each job.
+/// The task at a place in the order of `jobs_by_rank`, or none.
+inline std::vector<task_id> task_at(const resolution& found, std::int32_t place) {
+  std::int32_t index = place - (found.slice() ? found.slice()->first_rank : 0);
+  std::vector<task_id> tasks;
+  for (const job* each : jobs_by_rank(found.spec())) {
+    if (each->find(index)) tasks.push_back({each->name(), index});
+    index -= static_cast<std::int32_t>(each->size());
+  }
+  return tasks;
+}
+
+/// Where a launcher gives no size, its count for this host is all that the list can be held to.
+inline result<void> check_local_size(const resolution& found, const launcher& starter,
+                                     const task_id& id) {
+  if (starter.size || !starter.local_size) return {};
+  for (const std::vector<task_id>& host : ranked_hosts(found.spec())) {
+    const bool agrees = host.size() == static_cast<std::size_t>(*starter.local_size);
+    if (agrees || std::find(host.begin(), host.end(), id) == host.end()) continue;
+    return fail(errc::conflict, describe(starter), " started ", *starter.local_size,
+                " processes on this host, but the cluster from ", found.origin(), " has ",
+                host.size(), " there")
+        .with_hint("roster::with_one_task_per_host lets the launcher's count decide");
+  }
+  return {};
+}
+
+/// The tasks that a launcher's rank can mean: one, or one in each job, or those of one host.
 inline result<std::vector<task_id>> launched_tasks(const resolution& found,
                                                    const launcher& starter) {
   if (auto agrees = check_launcher_size(found, starter); !agrees) return agrees.error();
+  if (counts_hosts(found, starter)) {
+    return ranked_hosts(found.spec())[static_cast<std::size_t>(starter.rank)];
+  }
   std::vector<task_id> tasks;
-  if (starter.size) {
-    std::int32_t index = starter.rank - (found.slice() ? found.slice()->first_rank : 0);
-    for (const job* each : jobs_by_rank(found.spec())) {
-      if (each->find(index)) tasks.push_back({each->name(), index});
-      index -= static_cast<std::int32_t>(each->size());
-    }
-  } else {
+  if (launcher_with(starter.variable).scope == rank_scope::job) {
     for (const job& each : found.spec()) {
       if (each.find(starter.rank)) tasks.push_back({each.name(), starter.rank});
     }
+  } else {
+    tasks = task_at(found, starter.rank);
   }
-  if (!tasks.empty()) return tasks;
-  return fail(errc::conflict, describe(starter), " names no task of the cluster from ",
-              found.origin());
+  if (tasks.empty()) {
+    return fail(errc::conflict, describe(starter), " names no task of the cluster from ",
+                found.origin());
+  }
+  if (auto agrees = check_local_size(found, starter, tasks.front()); !agrees) return agrees.error();
+  return tasks;
 }
 
 }  // namespace roster::detail

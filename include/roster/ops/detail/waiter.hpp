@@ -28,6 +28,9 @@ class waiter {
     for (;;) {
       if (auto go = ctx_.may_continue(); !go) return give_up(go.error(), setback);
       auto found = look(policy);
+      if (found && options_.accept) {
+        if (auto accepted = options_.accept(*found); !accepted) found = accepted.error();
+      }
       if (found || (!found.error().retryable() && ctx_.may_continue())) return found;
       if (!ctx_.cancelled()) setback = found.error();
       report(setback);

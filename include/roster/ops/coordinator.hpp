@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <roster/address.hpp>
+#include <roster/resolution.hpp>
+
+namespace roster {
+
+/// Where the frameworks' coordinator listens: rank 0's address, with `host` and `port` in place of
+/// its own where they are given.
+inline result<address> coordinator_address(const resolution& found, std::string_view host = {},
+                                           std::optional<std::uint16_t> port = {}) {
+  auto where = found.coordinator().and_then([](const std::string& text) { return parse_address(text); });
+  if (!where) return where;
+  where->port = port.value_or(where->port);
+  if (host.empty()) return where;
+  if (parse_address(host)) {
+    return detail::invalid("the coordinator's host ", detail::quote(host), " has a port")
+        .with_hint("give that with variable_options::master_port");
+  }
+  return parse_address(host, where->port);
+}
+
+}  // namespace roster
