@@ -1,11 +1,16 @@
 #include "source_flags.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <locale>
+#include <system_error>
 
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include <roster/rename_job.hpp>
+
 #include "flag_types.hpp"
+#include "output/console.hpp"
 #include "text.hpp"
 
 namespace cli {
@@ -22,6 +27,10 @@ roster::result<port_flag> parse_port_flag(std::string_view value) {
 roster::result<std::pair<std::string, std::string>> parse_rename(std::string_view value) {
   const std::string from = take_prefix(value, '=').value_or("");
   if (from.empty() || value.empty()) return invalid("write OLD=NEW, as in master=chief");
+  if (auto sound = roster::rename_job({}, from, value); !sound) return sound.error();
+  if (value.front() == ' ' || value.back() == ' ') {
+    warn(cat("--rename-job: the name ", roster::in_quotes(value), " begins or ends with a space"));
+  }
   return std::pair<std::string, std::string>{from, value};
 }
 
@@ -44,6 +53,8 @@ void add_cluster_flags(CLI::App& command, source_flags& flags) {
   command.add_option("--tasks-per-host", flags.tasks_per_host, "Make N tasks of each member")
       ->check(CLI::Range(1, 65535).description(""))
       ->type_name("N");
+  command.add_flag("--one-task-per-host", flags.one_task_per_host,
+                   "Keep only each host's first task, as for torchrun");
   add_repeated(command, "--rename-job", flags.renames, parse_rename, "As in master=chief")
       ->type_name("OLD=NEW");
   add_choice<decltype(flags.order), member_order>(
@@ -54,6 +65,20 @@ void add_cluster_flags(CLI::App& command, source_flags& flags) {
   add_parsed(command, "--expect-fingerprint", flags.expected_fingerprint, parse_fingerprint,
              "Fail unless the cluster has this fingerprint")
       ->type_name("HEX");
+}
+
+void add_reading_flags(CLI::App& command, source_flags& flags) {
+  using roster::host_dialect;
+  constexpr const char* group = "Lists and tables";
+  command.add_option("--column", flags.column, "A table's column of hosts; numbers start at 1")
+      ->type_name("NAME|NUMBER")
+      ->group(group);
+  add_choice<host_dialect, host_dialect>(
+      command, "--read-as", flags.read_as,
+      {{"mpich", host_dialect::mpich}, {"list", host_dialect::list}},
+      "mpich: HOST:N is N slots\nlist: every word is a host, and HOST:N a port")
+      ->type_name("mpich|list")
+      ->group(group);
 }
 
 void add_waiting_flags(CLI::App& command, source_flags& flags) {
@@ -69,6 +94,42 @@ void add_waiting_flags(CLI::App& command, source_flags& flags) {
       ->group(group);
   add_seconds(command, "--interval", flags.interval, "The pause between polls (by source and size)")
       ->group(group);
+}
+
+void add_kind_flags(CLI::App& command, source_flags& flags,
+                    const std::vector<std::string_view>& own_use) {
+  const auto add_taker = [&](const CLI::Option* option, const source_kind* kind) {
+    if (std::count(own_use.begin(), own_use.end(), option->get_name()) != 0) return;
+    for (kind_flag& each : flags.kind_flags) {
+      if (each.option == option) return each.takers.push_back(kind);
+    }
+    flags.kind_flags.push_back({option, {kind}});
+  };
+  for (const auto& kind : flags.kinds) {
+    const std::size_t before = command.get_options().size();
+    kind->add_flags(command);
+    const auto options = command.get_options();
+    for (std::size_t i = before; i < options.size(); ++i) add_taker(options[i], kind.get());
+    for (const std::string_view name : kind->traits().shared_flags) {
+      add_taker(command.get_option(std::string{name}), kind.get());
+    }
+  }
+}
+
+// What was likely meant by a SOURCE that has no kind.
+std::string guess_source(const source_string& source) {
+  const std::string job = source.job.empty() ? "" : source.job + "=";
+  const std::string text = cat(source.kind, source.argument.empty() ? "" : ":", source.argument);
+  std::error_code unreadable;
+  if (std::filesystem::exists(text, unreadable) || text == "-") return cat(job, "file:", text);
+  const std::string ending = std::filesystem::path{text}.extension();
+  const bool like_a_file = text.find('/') != std::string::npos || ending == ".txt" ||
+                           ending == ".json" || ending == ".csv";
+  if (like_a_file && source.argument.empty()) return cat(job, "file:", text);
+  const bool like_hosts = source.argument.empty()
+                              ? text.find_first_of(",.[") != std::string::npos
+                              : std::isdigit(source.argument.front(), std::locale::classic());
+  return like_hosts ? cat(job, "static:", text) : "";
 }
 
 std::string describe_source_kinds(const source_flags& flags) {
@@ -105,14 +166,20 @@ roster::default_ports source_flags::default_ports(std::uint16_t fallback) const 
   return chosen;
 }
 
+roster::read_options source_flags::read_options_for(const source_string& source) const {
+  return {source.job, default_ports(), column, read_as};
+}
+
 const source_kind& source_flags::kind_of(const source_string& source) const {
   std::string names;
   for (const auto& each : kinds) {
     if (each->traits().name == source.kind) return *each;
     names += cat(names.empty() ? "" : ", ", each->traits().name);
   }
+  const std::string guess = guess_source(source);
   refuse_source(source, cat("not a source. It must begin with one of ", names,
-                            ", as in static:oak:2222 or file:hosts.txt"));
+                            guess.empty() ? ", as in static:oak:2222 or file:hosts.txt"
+                                          : cat("; did you mean ", guess, "?")));
 }
 
 bool source_flags::any_source(bool source_traits::*trait) const {
@@ -126,16 +193,18 @@ void add_common_flags(CLI::App& command, source_flags& flags) {
   command.add_flag("-v,--verbose", flags.verbose, "Say what is being done, and why");
 }
 
-void add_source_flags(CLI::App& command, source_flags& flags) {
+void add_source_flags(CLI::App& command, source_flags& flags,
+                      const std::vector<std::string_view>& own_use) {
   add_repeated(command, "SOURCE", flags.sources, parse_source, "[JOB=]KIND[:ARGUMENT]; see below")
       ->type_name("");
   add_cluster_flags(command, flags);
   add_common_flags(command, flags);
+  add_reading_flags(command, flags);
   add_waiting_flags(command, flags);
   add_google_source_flags(command, flags.google);
   add_google_client_flags(command, flags.google.client);
   add_kube_client_flags(command, flags.kube);
-  for (const auto& kind : flags.kinds) kind->add_flags(command);
+  add_kind_flags(command, flags, own_use);
   command.footer(describe_source_kinds(flags));
 }
 

@@ -34,6 +34,13 @@ struct source_traits {
   bool has_named_ports = false;    ///< `--port` may be a name.
   bool needs_google = false;       ///< `doctor` checks Google's credentials for it.
   std::vector<flag_name> flags{};  ///< The flags for the options that its errors name.
+  /// The flags that it heeds among those which only some kinds do, besides its own.
+  std::vector<std::string_view> shared_flags{};
+  /// It may list a machine only some time after that has started, so `exec --wait-for` waits for
+  /// that.
+  bool lags = false;
+  /// Detection may choose it, and then heeds its flags.
+  bool detected = false;
 };
 
 /// One kind of source. An object holds the values of its own flags, for one command line.

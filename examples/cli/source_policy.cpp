@@ -4,11 +4,12 @@
 #include <utility>
 #include <vector>
 
-#include <CLI/Error.hpp>
+#include <CLI/App.hpp>
 
 #include <roster/source/detected.hpp>
 #include <roster/source/merge.hpp>
 
+#include "output/console.hpp"
 #include "text.hpp"
 
 namespace cli {
@@ -45,6 +46,22 @@ void check_flags_are_used(const source_flags& flags) {
   }
 }
 
+void warn_of_idle_flags(const source_flags& flags) {
+  for (const kind_flag& flag : flags.kind_flags) {
+    if (flag.option->count() == 0) continue;
+    std::string takers;
+    bool heeded = false;
+    for (const source_kind* kind : flag.takers) {
+      const source_traits traits = kind->traits();
+      takers += cat(takers.empty() ? "" : " or ", traits.name);
+      heeded = heeded || (flags.sources.empty() && traits.detected);
+      for (const source_string& each : flags.sources) heeded = heeded || each.kind == traits.name;
+    }
+    if (!heeded)
+      warn(cat(flag.option->get_name(), " has no effect without a source of the kind ", takers));
+  }
+}
+
 roster::any_policy make_detected(const source_flags& flags) {
   roster::detect_options options;
   for (const auto& kind : flags.kinds) kind->prepare_detection(options, flags);
@@ -56,6 +73,7 @@ roster::any_policy make_detected(const source_flags& flags) {
 roster::any_policy make_policy(const source_flags& flags) {
   check_named_ports(flags);
   check_flags_are_used(flags);
+  warn_of_idle_flags(flags);
   if (flags.sources.empty()) return make_detected(flags);
   std::vector<roster::any_policy> parts;
   parts.reserve(flags.sources.size());

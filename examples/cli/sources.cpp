@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <roster/ops/find_self.hpp>
+#include <roster/ops/one_task_per_host.hpp>
 #include <roster/ops/tasks_per_host.hpp>
 #include <roster/ops/wait_for.hpp>
 #include <roster/rename_job.hpp>
@@ -18,16 +19,40 @@ using roster::result;
 
 sources::sources(const source_flags& flags) : flags_{flags}, resolver_{make_policy(flags)} {}
 
-result<resolution> sources::shape(result<resolution> found) const {
-  for (const auto& [from, to] : flags_.renames) {
-    if (found) found = roster::rename_job(std::move(*found), from, to);
+sources& sources::until_listed() {
+  until_listed_ = flags_.any_source(&source_traits::lags);
+  return *this;
+}
+
+result<resolution> sources::shape(result<resolution> found, const roster::context& ctx) const {
+  const auto warn_if_missing = [&](const char* flag, const std::string& job) {
+    const auto size = found->spec().num_tasks(job);
+    if (!size) ctx.log(roster::log_level::warning, cat(flag, ": ", size.error().message()));
+  };
+  for (const port_flag& port : flags_.ports) {
+    if (found && !port.job.empty()) warn_if_missing("--port", port.job);
   }
+  for (const auto& [from, to] : flags_.renames) {
+    if (!found) break;
+    warn_if_missing("--rename-job", from);
+    found = roster::rename_job(std::move(*found), from, to);
+  }
+  if (found && flags_.one_task_per_host) found = roster::with_one_task_per_host(std::move(*found));
   if (!found) return found;
   return roster::with_tasks_per_host(std::move(*found), flags_.tasks_per_host);
 }
 
+// Any fault that waiting cannot mend is left for the subcommand to report.
+result<void> sources::check_is_listed(const resolution& found, const roster::context& ctx) const {
+  const auto shaped = shape(found, ctx);
+  if (!shaped) return {};
+  const auto known = roster::find_self(*shaped, {flags_.task}, ctx);
+  if (!known && known.error().retryable()) return known.error();
+  return {};
+}
+
 result<resolution> sources::resolve(const roster::context& ctx) {
-  return shape(resolver_.resolve(ctx));
+  return shape(resolver_.resolve(ctx), ctx);
 }
 
 result<resolution> sources::await(const roster::context& ctx) {
@@ -39,9 +64,12 @@ result<resolution> sources::await(const roster::context& ctx) {
   options.on_progress = [](const roster::wait_progress& now) {
     show_progress(now.ready, now.wanted, "waiting: " + now.summary);
   };
+  if (until_listed_) {
+    options.accept = [&](const resolution& found) { return check_is_listed(found, ctx); };
+  }
   auto found = roster::wait_for(resolver_, options, bounded);
   clear_progress();
-  return shape(std::move(found));
+  return shape(std::move(found), ctx);
 }
 
 result<resolution> sources::snapshot(const roster::context& ctx) {
@@ -50,14 +78,6 @@ result<resolution> sources::snapshot(const roster::context& ctx) {
   const std::string fingerprint = found->fingerprint();
   ctx.log(roster::log_level::debug, cat(found->spec().num_tasks(), " tasks from ", found->origin(),
                                         ", with the fingerprint ", fingerprint));
-  const auto warn_if_missing = [&found](const char* flag, const std::string& job) {
-    const auto size = found->spec().num_tasks(job);
-    if (!size) warn(cat(flag, ": ", size.error().message()));
-  };
-  for (const port_flag& port : flags_.ports) {
-    if (!port.job.empty() && flags_.renames.empty()) warn_if_missing("--port", port.job);
-  }
-  for (const auto& [from, to] : flags_.renames) warn_if_missing("--rename-job", to);
   const std::string& expected = flags_.expected_fingerprint;
   if (expected.empty() || expected == fingerprint) return found;
   return fail(roster::errc::conflict, "the cluster's fingerprint is ", fingerprint, " (",

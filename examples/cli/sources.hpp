@@ -13,7 +13,7 @@ class sources {
   /// `flags` must outlive this.
   explicit sources(const source_flags& flags);
 
-  /// One look, with `--rename-job` and `--tasks-per-host` applied.
+  /// One look, with `--rename-job` and the flags for tasks per host applied.
   roster::result<roster::resolution> resolve(const roster::context& ctx);
 
   /// The same under `--timeout`, after any `--wait-for`.
@@ -22,10 +22,17 @@ class sources {
   /// `await`, held against `--expect-fingerprint`.
   roster::result<roster::resolution> snapshot(const roster::context& ctx);
 
+  /// Makes a `--wait-for` go on until this machine is listed, if a source may list it late.
+  sources& until_listed();
+
  private:
-  roster::result<roster::resolution> shape(roster::result<roster::resolution> found) const;
+  roster::result<roster::resolution> shape(roster::result<roster::resolution> found,
+                                           const roster::context& ctx) const;
+  roster::result<void> check_is_listed(const roster::resolution& found,
+                                       const roster::context& ctx) const;
 
   const source_flags& flags_;
+  bool until_listed_ = false;
   roster::resolver<roster::any_policy> resolver_;
 };
 

@@ -150,7 +150,7 @@ def test_the_legacy_master_passes_with_a_warning_and_can_be_renamed(roster):
     sources = ["master=static:oak:70", "static:fir:70"]
     result = roster("check", *sources)
     assert result.stdout.startswith("ok: 2 tasks") and "legacy" in result.stderr
-    assert roster("check", *sources, "--rename-job", "master=chief").stderr == ""
+    assert "legacy" not in roster("check", *sources, "--rename-job", "master=chief").stderr
 
 
 def test_connect_names_the_members_that_never_accept(roster):

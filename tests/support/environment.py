@@ -21,6 +21,8 @@ def clean_environment(home, extra=None):
     assert not removed & SAFETY.keys(), f"{removed & SAFETY.keys()} must keep a value"
     variables = {name: os.environ.get(name) for name in INHERITED}
     variables |= SAFETY | {"HOME": home, "LANG": "C.UTF-8"}
+    if not Path("/run/isolate/network").exists():
+        variables["RES_OPTIONS"] = "attempts:0"  # glibc then asks no name server.
     for kind, folder in (("CACHE", ".cache"), ("CONFIG", ".config"), ("STATE", ".local/state")):
         variables[f"XDG_{kind}_HOME"] = Path(home, folder)
     return {name: str(value) for name, value in (variables | extra).items() if value is not None}

@@ -7,6 +7,7 @@
 #include <CLI/App.hpp>
 
 #include <roster/ops/check.hpp>
+#include <roster/ops/check_names.hpp>
 
 #include "commands/commands.hpp"
 #include "network.hpp"
@@ -27,10 +28,13 @@ roster::result<void> run_check(const check_flags& flags, const invocation& call)
   const auto found = sources{flags.shared}.snapshot(ctx);
   if (!found) return found.error();
   if (auto sound = require_sound(*found, flags.shared, ctx); !sound) return sound;
+  const auto& timeout = flags.shared.timeout;
+  const roster::context bounded = timeout ? ctx.with_timeout(*timeout) : ctx;
   if (flags.connect) {
-    const auto& timeout = flags.shared.timeout;
-    auto up = await_servers(found->spec(), timeout ? ctx.with_timeout(*timeout) : ctx);
+    auto up = await_servers(found->spec(), bounded);
     if (!up) return up;
+  } else {
+    for (const auto& each : roster::check_names(found->spec(), bounded)) warn(each.message);
   }
   const std::size_t size = found->spec().num_tasks();
   return print(cat("ok: ", size, size == 1 ? " task" : " tasks", " from ", found->origin(),

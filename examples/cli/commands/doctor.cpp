@@ -148,7 +148,8 @@ action declare_doctor(CLI::App& command) {
       ->type_name("text|json");
   add_seconds(command, "--connect-timeout", flags->options.connect_timeout,
               "How long a member may take to accept (5)");
-  add_source_flags(command, flags->shared);
+  add_source_flags(command, flags->shared,
+                   {"--project", "--address", "--quota-project", "--ca-file"});
   command.get_option("--timeout")->description("For each check (20; 120 for those in Python)");
   const std::string kinds = command.get_footer();
   command.footer(

@@ -65,13 +65,13 @@ roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
   source_flags& shared = flags.shared;
   add_implied_waits(shared);
   const roster::context ctx = with_console_log(call.ctx, shared.verbose);
-  auto found = sources{shared}.snapshot(ctx);
+  auto found = sources{shared}.until_listed().snapshot(ctx);
   if (!found) return found.error();
   if (auto sound = require_sound(*found, shared, call.ctx); !sound) return sound;
   found = identify(std::move(*found), shared, need_self::yes, ctx);
   if (!found) return found.error();
   flags.rendering.tasks_per_host = shared.tasks_per_host;
-  const auto variables = variables_for(*found, flags.rendering);
+  const auto variables = variables_for(*found, flags.rendering, ctx);
   if (!variables) return variables.error();
   return become(call.command, *variables, ctx);
 }
@@ -81,7 +81,7 @@ roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
 action declare_exec(CLI::App& command) {
   const auto flags = std::make_shared<exec_flags>();
   add_source_flags(command, flags->shared);
-  add_master_port_flag(command, flags->rendering);
+  add_coordinator_flags(command, flags->rendering);
   command.footer(command.get_footer() +
                  "\n\nThe command follows --, as in: roster exec gce -- torchrun train.py\n"
                  "On a managed instance group, --wait-for all is implied.");

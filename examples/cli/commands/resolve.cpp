@@ -19,7 +19,9 @@ struct resolve_flags {
 
 roster::result<void> run_resolve(resolve_flags& flags, const invocation& call) {
   const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
-  auto found = sources{flags.shared}.snapshot(ctx);
+  sources source{flags.shared};
+  if (flags.format->need == need_self::yes) source.until_listed();
+  auto found = source.snapshot(ctx);
   if (found) found = identify(std::move(*found), flags.shared, flags.format->need, ctx);
   if (!found) return found.error();
   // A process is about to start from what names its task.
@@ -38,7 +40,7 @@ action declare_resolve(CLI::App& command) {
   const auto flags = std::make_shared<resolve_flags>();
   add_format_flag(command, flags->format);
   add_source_flags(command, flags->shared);
-  add_master_port_flag(command, flags->rendering);
+  add_coordinator_flags(command, flags->rendering);
   return [flags](const invocation& call) { return run_resolve(*flags, call); };
 }
 

@@ -14,6 +14,13 @@ namespace {
 // Each kind of source has its own among its traits.
 constexpr flag_name general_flag_names[] = {
     {"self_options::task", "--task JOB:INDEX"},
+    {"read_options::column", "--column"},
+    {"host_dialect::mpich", "--read-as mpich"},
+    {"host_dialect::list", "--read-as list"},
+    {"roster::with_one_task_per_host", "--one-task-per-host"},
+    {"roster::with_tasks_per_host", "--tasks-per-host"},
+    {"variable_options::master_addr", "--master-addr"},
+    {"variable_options::master_port", "--master-port"},
     {"wait_options::quorums", "--wait-for"},
     {"quorum::exactly", "--wait-for N"},
     {"roster::wait_for", "--wait-for all"},

@@ -8,11 +8,15 @@
 
 #include <roster/format/cluster_def.hpp>
 #include <roster/format/grpc_urls.hpp>
+#include <roster/format/hostfile.hpp>
 #include <roster/format/hosts.hpp>
 #include <roster/format/json.hpp>
 #include <roster/format/server_def.hpp>
 #include <roster/format/shell.hpp>
 #include <roster/format/text.hpp>
+#include <roster/ops/coordinator.hpp>
+#include <roster/ops/info.hpp>
+#include <roster/ops/own_interface.hpp>
 
 #include "flag_types.hpp"
 #include "output/console.hpp"
@@ -44,12 +48,38 @@ rendered render_tf_config(const resolution& found, const render_options& /*optio
   return roster::encode_tf_config(found) + "\n";
 }
 
-rendered render_hosts(const resolution& found, const render_options& /*options*/) {
+void warn_of_gaps(const resolution& found) {
   for (const roster::job& each : found.spec()) {
     if (!each.dense())
       warn("job " + each.name() + " has gaps, which a list of hosts does not show");
   }
-  return roster::encode_hosts(found.spec());
+}
+
+template <auto Encode>
+rendered render_hosts(const resolution& found, const render_options& /*options*/) {
+  warn_of_gaps(found);
+  return Encode(found.spec());
+}
+
+rendered render_hostfile(const resolution& found, const render_options& options) {
+  for (const roster::host_slots& each : roster::hosts_of(found.spec())) {
+    if (each.adjacent) continue;
+    warn(cat("the tasks of ", each.host,
+             " are not next to each other, so a launcher that fills "
+             "one host after another will number them differently"));
+    break;
+  }
+  return render_hosts<roster::encode_hostfile>(found, options);
+}
+
+rendered render_coordinator(const resolution& found, const render_options& options) {
+  return roster::coordinator_address(found, options.master_addr, options.master_port)
+      .transform([](const roster::address& where) { return to_string(where) + "\n"; });
+}
+
+rendered render_info(const resolution& found, const render_options& options) {
+  return roster::encode_info(found, {options.master_port, 1, options.master_addr})
+      .transform([](const std::string& json) { return json + "\n"; });
 }
 
 rendered render_cluster_def(const resolution& found, const render_options& /*options*/) {
@@ -64,9 +94,17 @@ rendered render_server_def(const resolution& found, const render_options& /*opti
 }
 
 rendered render_exports(const resolution& found, const render_options& options) {
-  const auto variables = variables_for(found, options);
+  const auto variables = variables_for(found, options, with_console_log({}, false));
   if (!variables) return variables.error();
   return roster::encode_shell_exports(*variables);
+}
+
+roster::result<std::string> parse_master_addr(const std::string& text) {
+  if (roster::parse_address(text)) {
+    return invalid(roster::in_quotes(text), " has a port; give that with --master-port");
+  }
+  return roster::parse_address(text, 1).transform(
+      [](const roster::address& where) { return where.host; });
 }
 
 constexpr output_format output_formats[] = {
@@ -79,7 +117,15 @@ constexpr output_format output_formats[] = {
      render_server_def},
     {"text", "ClusterDef in protobuf text format", need_self::never, false, true,
      render_spec<roster::encode_cluster_def_text>},
-    {"hosts", "one address a line", need_self::never, false, false, render_hosts},
+    {"hosts", "one address a line", need_self::never, false, false,
+     render_hosts<roster::encode_hosts>},
+    {"hostfile", "HOST slots=N, for Open MPI and DeepSpeed", need_self::never, false, false,
+     render_hostfile},
+    {"hostnames", "each host once, without a port", need_self::never, false, false,
+     render_hosts<roster::encode_hostnames>},
+    {"coordinator", "rank 0's HOST:PORT", need_self::never, false, false, render_coordinator},
+    {"info", "all that is known, in JSON, for scripts", need_self::wanted, false, false,
+     render_info},
     {"urls", "a line a job: JOB grpc://HOST:PORT ...", need_self::never, false, false,
      render_spec<roster::encode_grpc_urls>},
     {"flags", "--ps_hosts=... --worker_hosts=...", need_self::never, false, false,
@@ -107,17 +153,24 @@ void add_format_flag(CLI::App& command, const output_format*& chosen) {
   add_choice(command, "--format", chosen, choices, help)->type_name("FORMAT");
 }
 
-void add_master_port_flag(CLI::App& command, render_options& options) {
+void add_coordinator_flags(CLI::App& command, render_options& options) {
+  add_parsed(command, "--master-addr", options.master_addr, parse_master_addr,
+             "The coordinator's host, in place of rank 0's")
+      ->type_name("HOST");
   add_parsed(command, "--master-port", options.master_port, roster::parse_port,
              "The coordinator's port, in place of rank 0's")
       ->type_name("N");
 }
 
 roster::result<std::vector<roster::job_variable>> variables_for(const resolution& found,
-                                                                const render_options& options) {
+                                                                const render_options& options,
+                                                                const roster::context& ctx) {
   // Linux refuses to start a program that has a longer variable.
   constexpr std::size_t longest = std::size_t{128} * 1024 - 32;
-  auto variables = roster::job_variables(found, {options.master_port, options.tasks_per_host});
+  auto variables = roster::job_variables(found,
+                                         {options.master_port, options.tasks_per_host,
+                                          options.master_addr, roster::own_interface(found, ctx)},
+                                         ctx);
   if (!variables) return variables;
   for (auto& [name, value] : *variables) {
     if (!value || value->size() < longest) continue;

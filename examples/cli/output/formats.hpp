@@ -18,6 +18,7 @@ struct render_options {
   std::optional<std::uint16_t> master_port{};  ///< `--master-port`.
   std::int32_t tasks_per_host = 1;             ///< `--tasks-per-host`.
   bool to_standard_output = true;              ///< Whether colour may be used.
+  std::string master_addr{};                   ///< `--master-addr`.
 };
 
 /// One value of `--format`.
@@ -37,12 +38,13 @@ const output_format& format_named(std::string_view name);
 /// Declares `--format`. `chosen` stays as it is unless the flag is given.
 void add_format_flag(CLI::App& command, const output_format*& chosen);
 
-/// Declares `--master-port`.
-void add_master_port_flag(CLI::App& command, render_options& options);
+/// Declares `--master-addr` and `--master-port`.
+void add_coordinator_flags(CLI::App& command, render_options& options);
 
 /// The job's variables, less any that is too long to start a program with.
 roster::result<std::vector<roster::job_variable>> variables_for(const roster::resolution& found,
-                                                                const render_options& options);
+                                                                const render_options& options,
+                                                                const roster::context& ctx);
 
 /// Writes the cluster to standard output.
 roster::result<void> print_cluster(const roster::resolution& found, const output_format& format,

@@ -14,6 +14,8 @@ class dns_source final : public source_kind {
   source_traits traits() const override {
     source_traits own{"dns", "dns:NAME[:PORT]", "A, AAAA or SRV records"};
     own.remote = true;
+    own.shared_flags = {"--order"};
+    own.lags = true;
     return own;
   }
 

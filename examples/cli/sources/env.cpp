@@ -13,11 +13,14 @@ namespace {
 class env_source final : public source_kind {
  public:
   source_traits traits() const override {
-    return {"env", "env, env:NAME", "TF_CONFIG and other known variables; or the one named"};
+    source_traits own{"env", "env, env:NAME",
+                      "TF_CONFIG and other known variables; or the one named"};
+    own.shared_flags = {"--column", "--read-as"};
+    return own;
   }
 
   roster::any_policy make(const source_string& source, const source_flags& flags) const override {
-    const roster::read_options options{source.job, flags.default_ports()};
+    roster::read_options options = flags.read_options_for(source);
     const std::string& name = source.argument;
     if (name.empty()) return roster::known_env{options};
     if (name == "TF_CONFIG") return roster::tf_config{options};
@@ -26,6 +29,7 @@ class env_source final : public source_kind {
     if (name == "TF_DIST_GRPC_SERVER_URLS") {
       return roster::env<roster::format::grpc_urls>{name, options};
     }
+    if (name == "LSB_HOSTS") options.read_as = roster::host_dialect::list;
     return roster::env<roster::format::any>{name, options};
   }
 

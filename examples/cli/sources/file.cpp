@@ -10,14 +10,17 @@ namespace {
 class file_source final : public source_kind {
  public:
   source_traits traits() const override {
-    source_traits own{"file", "file:PATH", "JSON, ClusterDef or a host file; - is standard input"};
+    source_traits own{"file", "file:PATH",
+                      "hosts, a table, JSON or ClusterDef; - is standard input"};
     own.flags = {{"roster::file", "file:PATH"}};
+    own.shared_flags = {"--column", "--read-as"};
+    own.lags = true;
     return own;
   }
 
   roster::any_policy make(const source_string& source, const source_flags& flags) const override {
     if (source.argument.empty()) refuse_source(source, "give the path, as in file:hosts.txt");
-    return roster::file<roster::format::any>{source.argument, {source.job, flags.default_ports()}};
+    return roster::file<roster::format::any>{source.argument, flags.read_options_for(source)};
   }
 };
 

@@ -21,6 +21,7 @@ class gce_source final : public source_kind {
     own.has_named_ports = true;
     own.needs_google = true;
     own.flags = {{"roster::gce", "gce:ZONE/GROUP"}, {"gce_options::group", "gce:ZONE/GROUP"}};
+    own.shared_flags = {"--project", "--address", "--quota-project", "--ca-file", "--order"};
     return own;
   }
 

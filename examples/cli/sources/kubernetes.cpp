@@ -16,9 +16,11 @@ class kubernetes_source final : public source_kind {
   source_traits traits() const override {
     source_traits own{"k8s", "k8s:SELECTOR", "pods by label, in one namespace"};
     own.remote = true;
-    own.flags = {{"kubernetes_options::job_label", "--job-label KEY"},
+    own.flags = {{"roster::kubernetes", "k8s:SELECTOR"},
+                 {"kubernetes_options::job_label", "--job-label KEY"},
                  {"kubernetes_options::index_label", "--index-label KEY"},
                  {"kubernetes_options::first_index", "--first-index N"}};
+    own.shared_flags = {"--namespace", "--kubeconfig", "--context", "--order"};
     return own;
   }
 

@@ -16,6 +16,7 @@ class slurm_source final : public source_kind {
   source_traits traits() const override {
     source_traits own{"slurm", "slurm", "the current Slurm step"};
     own.flags = {{"slurm_options::jobs", "--jobs"}, {"slurm_options::ports", "--port"}};
+    own.detected = true;
     return own;
   }
 

@@ -1,27 +1,53 @@
+#include <string>
 #include <vector>
 
+#include <roster/format/hosts.hpp>
 #include <roster/source/static_list.hpp>
 
 #include "source_flags.hpp"
 #include "source_kind.hpp"
-#include "text.hpp"
 
 namespace cli {
 namespace {
+
+// The addresses are read when they are resolved, so that a fault in them is no usage error.
+struct listed_addresses {
+  roster::result<roster::resolution> resolve(const roster::context& ctx) const {
+    const std::string origin = "a static list";
+    if (options.read_as == roster::host_dialect::mpich) {
+      auto found = roster::format::hosts{}.read(source.argument, options);
+      if (!found) return found.error().within(origin);
+      found->set_origin(origin);
+      return found;
+    }
+    std::vector<std::string> warnings;
+    roster::read_options noting = options;
+    noting.warnings = &warnings;
+    const auto addresses = roster::split_addresses(source.argument, noting);
+    if (!addresses) return addresses.error().within(origin);
+    for (const std::string& each : warnings) ctx.log(roster::log_level::warning, each);
+    const std::vector<roster::job> jobs{{source.job_or_worker(), *addresses}};
+    return roster::static_list{jobs, options.ports}.resolve(ctx);
+  }
+
+  source_string source;
+  roster::read_options options;
+};
 
 class static_source final : public source_kind {
  public:
   source_traits traits() const override {
     source_traits own{"static", "static:HOST[:PORT],...", "the addresses given"};
     own.flags = {{"roster::static_list", "static:HOST,HOST"}};
+    own.shared_flags = {"--read-as"};
     return own;
   }
 
   roster::any_policy make(const source_string& source, const source_flags& flags) const override {
-    // An empty field is likely an unset variable; dropping it would shift the ranks after it.
-    const roster::job tasks{source.job_or_worker(), split(source.argument, ',')};
-    if (tasks.empty()) refuse_source(source, "give the addresses, as in static:oak:2222,fir:2222");
-    return roster::static_list{std::vector<roster::job>{tasks}, flags.default_ports()};
+    if (source.argument.empty()) {
+      refuse_source(source, "give the addresses, as in static:oak:2222,fir:2222");
+    }
+    return listed_addresses{source, flags.read_options_for(source)};
   }
 };
 

@@ -157,7 +157,7 @@ action declare_dist_test(CLI::App& command) {
   add_cluster_name_flags(command, *flags);
   add_cluster_shape_flags(command, *flags);
   const std::size_t own_flags = command.get_options().size();
-  add_source_flags(command, flags->shared);
+  add_source_flags(command, flags->shared, {"--namespace", "--kubeconfig", "--context"});
   command.footer(
       "With SOURCEs (see `roster resolve --help`) or TF_DIST_GRPC_SERVER_URLS, those servers\n"
       "are used. Otherwise a cluster is made, and removed afterwards.");
