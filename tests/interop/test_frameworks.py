@@ -83,6 +83,50 @@ def test_pytorch_under_mpirun_with_a_host_file(roster, hosts, pair, tmp_path):
     assert sums(result.stdout) == ["rank 0 on oak: 6", "rank 1 on oak: 6", "rank 2 on fir: 6"]
 
 
+@pytest.fixture
+def on_each_host(roster, processes, pair):
+    """Runs `roster exec ARGUMENTS` once on each of two hosts, and returns their output."""
+
+    def launch(*arguments, prefix=()):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        lines = (host.command(*prefix, roster.path, "exec", *arguments) for host in pair)
+        started = [processes.start(line, env=roster.env(), **pipes) for line in lines]
+        output = "".join(each.communicate(timeout=180)[0] for each in started)
+        assert [each.returncode for each in started] == [0, 0], output
+        return output
+
+    return launch
+
+
+@pytest.mark.parametrize("source", ["static:10.2.0.10,10.2.0.9", "static:oak,fir"])
+def test_gloo_where_a_hosts_own_name_is_loopback(on_each_host, tmp_path, source):
+    as_on_debian = (
+        'own="$0/$(hostname)"; sed "s/.* $(hostname)$/127.0.1.1 $(hostname)/" /etc/hosts >"$own"; '
+        'mount --bind "$own" /etc/hosts && exec "$@"'
+    )
+    prefix = ["unshare", "--mount", "sh", "-c", as_on_debian, tmp_path]
+    output = on_each_host(source, "--", *all_reduce("pytorch"), prefix=prefix)
+    assert "127.0.1.1 fir" in (tmp_path / "fir").read_text()
+    assert sums(output) == ["rank 0 on oak: 3", "rank 1 on fir: 3"]
+
+
+def test_roster_under_torchrun_under_roster_with_a_file_of_slots(roster, on_each_host, tmp_path):
+    (tmp_path / "hosts").write_text("oak\noak\nfir\nfir\n")
+    torchrun = [component("torch-jax") / "bin/torchrun", "--nproc-per-node", "2", "--no-python"]
+    inner = [roster.path, "exec", "static:oak,fir", "--port", "7000", "--", *all_reduce("pytorch")]
+    output = on_each_host(f"file:{tmp_path}/hosts", "--one-task-per-host", "--", *torchrun, *inner)
+    hosts = ["oak", "oak", "fir", "fir"]
+    assert sums(output) == [f"rank {rank} on {host}: 10" for rank, host in enumerate(hosts)]
+    assert "roster: warning" not in output
+
+
+def test_check_does_not_wait_for_a_silent_name_server(roster):
+    with socket.socket(type=socket.SOCK_DGRAM) as silent:
+        silent.bind(("127.0.0.1", 53))
+        result = roster("check", "static:oak.test", env={"RES_OPTIONS": "timeout:30 attempts:5"})
+    assert "did not resolve in time" in result.stderr
+
+
 def test_connect_waits_out_an_unknown_name_and_then_a_closed_port(roster, dns):
     dns.serve()
     check = ["check", "static:leader.test:7070", "--connect"]

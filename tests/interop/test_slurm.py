@@ -27,6 +27,14 @@ def launch(slurm, roster):
     return run
 
 
+def test_each_of_torchruns_processes_in_a_step_is_a_task(slurm, roster):
+    torchrun = 'RANK=$((SLURM_PROCID * 2 + 1)) WORLD_SIZE=4 LOCAL_WORLD_SIZE=2 exec "$@"'
+    task = ["sh", "-c", torchrun, "sh", roster.path, "resolve", "--format=info"]
+    views = map(json.loads, slurm.run("srun", "-N2", "-n2", *task).stdout.splitlines())
+    places = sorted((view["rank"], view["local_rank"], view["world_size"]) for view in views)
+    assert places == [(1, 1, 4), (3, 1, 4)]
+
+
 def host(address):
     return address.rpartition(":")[0]
 

@@ -30,7 +30,7 @@ BOOST_AUTO_TEST_CASE(a_table_reads_the_same_however_it_was_exported) {
           "Hosts\n\nname,ip\noak,10.0.0.2\nname,ip\nfir,10.0.0.3",
           "name,public_ip,private_ip\noak,192.0.2.2,10.0.0.2\nfir,192.0.2.3,10.0.0.3",
           "name ip\noak 10.0.0.2\nfir 10.0.0.3",
-          "| Name | IP |\n|:--|--:|\n| oak | 10.0.0.2 |\n| fir | 10.0.0.3 |",
+          "```\n| Name | IP |\n|:--|--:|\n| oak | 10.0.0.2 |\n| fir | 10.0.0.3 |\n```",
           " name |    ip\n------+----------\n oak  | 10.0.0.2\n fir  | 10.0.0.3\n(2 rows)",
           "\nName IPAddress\n---- ---------\noak  10.0.0.2\nfir  10.0.0.3\n\n",
           "Host Name   IP Address\noak         10.0.0.2\nfir         10.0.0.3",
@@ -91,6 +91,7 @@ BOOST_AUTO_TEST_CASE(one_title_is_passed_over_with_a_note) {
 BOOST_AUTO_TEST_CASE(a_host_may_be_called_as_a_title_is) {
   reads("hostname:2222\noak", "hostname oak");
   reads("server\nclient1\nclient2", "server client1 client2", {"line 1", "read_options::column"});
+  reads("server,\n10.0.0.2", "server 10.0.0.2", {"is taken for a host"});
   reads("server\nclient1", "client1", {}, column("server"));
   reads("host\nhost\nfir", "host host:2223 fir", {"is taken for a host"});
   reads("fir\nhostname\noak", "fir hostname oak", {"line 2", "is taken for a host"});
@@ -113,6 +114,8 @@ BOOST_AUTO_TEST_CASE(a_table_without_titles_needs_a_column) {
     reads(text, "oak fir", {}, column("1"));
   }
   refuses("10.0.0.2 RUNNING\n10.0.0.3 STOPPED", {"looks like a table"});
+  reads("a,10.0.0.2,b\nc,10.0.0.3,10.0.0.4", "a 10.0.0.2 b c 10.0.0.3 10.0.0.4",
+        {"may be a table"});
   reads("oak,east\nfir,east", "oak east fir east:2223", {"may be a table", "read_options::column"});
 }
 
@@ -144,6 +147,7 @@ BOOST_AUTO_TEST_CASE(several_hosts_on_each_line_are_still_a_list) {
   reads("oak,10.0.0.2", "oak 10.0.0.2");
   reads("oak:7000,10.0.0.2:7000\nfir:7000,10.0.0.3:7000",
         "oak:7000 10.0.0.2:7000 fir:7000 10.0.0.3:7000");
+  reads("oak# /* old\nfir#x // y", "oak fir");
   reads("oak  # the first host\nfir  # name, ip", "oak fir");
 }
 

@@ -59,7 +59,7 @@ inline bool stands_out(const title_row& title) {
     return to_lower(text.front()) != text.front();
   };
   const std::string_view below = next->text();
-  return !made_of(title.line.text(), "") || is_rule(below) || is_ip(host_part(below)) ||
+  return !made_of(title.line.text(), ",;") || is_rule(below) ||
          (is_capital(title.line.text()) && !is_capital(below));
 }
 

@@ -15,14 +15,12 @@ namespace roster::detail {
 inline result<std::string> host_text(std::string_view text) {
   std::string out;
   out.reserve(text.size());
-  const auto rest_of_line = [&text] { return text.substr(0, text.find('\n')); };
+  bool after_hash = false;
   while (!text.empty()) {
-    const bool at_word = out.empty() || is_space(out.back());
-    if (at_word && starts_with(text, "#")) {
-      out += rest_of_line();
-      text.remove_prefix(rest_of_line().size());
-    } else if (at_word && starts_with(text, "//")) {
-      text.remove_prefix(rest_of_line().size());
+    after_hash = text.front() == '#' || (after_hash && text.front() != '\n');
+    const bool at_word = !after_hash && (out.empty() || is_space(out.back()));
+    if (at_word && starts_with(text, "//")) {
+      text.remove_prefix(std::min(text.find('\n'), text.size()));
     } else if (at_word && starts_with(text, "/*")) {
       const std::size_t end = text.find("*/", 2);
       if (end == std::string_view::npos) {
@@ -70,6 +68,7 @@ class line_reader {
   std::optional<host_line> next() {
     while (!rest_.empty()) {
       const host_line line{++number_, take_field(rest_, "\n")};
+      if (starts_with(line.whole, "```")) continue;  // As pasted from Markdown.
       if (line.text().find_first_not_of(",; \t") != std::string_view::npos) return line;
     }
     return std::nullopt;

@@ -100,7 +100,8 @@ class plain_list {
     if (const std::string why = doubt_of_port(text, tasks_.options()); !why.empty()) {
       tasks_.doubt("slots", why);
     }
-    const auto title = made_of(text, "_-") ? title_of(text) : column_title{};
+    const bool is_word = made_of(text, "_-") && std::none_of(text.begin(), text.end(), is_digit);
+    const auto title = is_word ? title_of(text) : column_title{};
     if (title.names_hosts() && (title.sure || tasks_.size() == 0)) {
       tasks_.doubt(
           "title", quote(text),

@@ -32,7 +32,9 @@ inline char likeliest_separator(const line_reader& top) {
 
 enum class cell_kind : unsigned char { name, private_ip, public_ip, ipv6, state, zone, other };
 
+/// `us-central1-a` or `eu-west-1b`.
 inline bool is_zone(std::string_view cell) {
+  if (std::count(cell.begin(), cell.end(), '-') > 2) return false;
   const bool region =
       is_one_of(take_field(cell, "-"),
                 "us eu ap ca sa me af asia europe africa australia northamerica southamerica");
@@ -76,13 +78,16 @@ class table_sample {
   /// Whether two columns each hold one kind of thing, and not the same: names beside addresses.
   bool is_table() const {
     if (rows_.size() < 2 || all_have_ports()) return false;
-    return columns_differ(0) || (rows_.size() > 2 && columns_differ(1)) || repeats_names();
+    // The first row may have titles that are unknown.
+    const std::size_t first_row = rows_.size() > 2 ? 1 : 0;
+    return (columns_differ(first_row) && !mixes_addresses(first_row)) || repeats_names();
   }
 
   /// Whether one column's cells are like each other and unlike all the rest, as a rack's would be.
   bool may_be_table() const {
     const auto is_first = [this](const table_row& row) { return row == rows_.front(); };
     if (all_have_ports() || std::all_of(rows_.begin(), rows_.end(), is_first)) return false;
+    if (columns_differ(0)) return true;
     for (std::size_t place = 0; place < width_; ++place) {
       if (stands_apart(place)) return true;
     }
@@ -132,6 +137,20 @@ class table_sample {
       if (const auto kind = kind_of_column(place, first_row)) kinds.insert(*kind);
     }
     return kinds.size() > 1;
+  }
+
+  // Names and addresses in one column are the sign of a list.
+  bool mixes_addresses(std::size_t first_row) const {
+    for (std::size_t place = 0; place < width_; ++place) {
+      std::set<cell_kind> kinds;
+      for (std::size_t i = first_row; i < rows_.size(); ++i) {
+        if (place < rows_[i].size()) kinds.insert(kind_of_cell(rows_[i][place]));
+      }
+      if (kinds.count(cell_kind::name) != 0 && *kinds.rbegin() <= cell_kind::ipv6 &&
+          kinds.size() > 1)
+        return true;
+    }
+    return false;
   }
 
   // `oak,oak.example.com`
