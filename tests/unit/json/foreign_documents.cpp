@@ -25,6 +25,7 @@ BOOST_AUTO_TEST_CASE(what_only_looks_like_a_cluster_is_named) {
 
 BOOST_AUTO_TEST_CASE(a_comment_may_begin_json_or_a_host_file) {
   test::reads<any>("// rack 7\n/* old */ [\"oak\"]", "oak");
+  test::refuses<roster::format::json>("/$\n[]", {"line 1, column"});
   test::reads<any>("// rack 7\noak slots=2", "oak oak:2223");
 }
 

@@ -153,7 +153,8 @@ inline result<json_node> parse_json_tree(std::string_view bytes) {
     const bool more = size < rest.size();
     ++tree.line;
     boost::system::error_code status;
-    const std::size_t used = parser.write_some(more, rest.data(), size, status);
+    std::size_t used = parser.write_some(more, rest.data(), size, status);
+    if (used > size) used = 0;  // Boost 1.81 gives no true count after a broken comment.
     if (tree.refusal) return *tree.refusal;
     if (status == boost::json::error::too_deep) {
       return fail(errc::limit_exceeded, "line ", tree.line, ": JSON nested more than ",
