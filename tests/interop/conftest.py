@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 from components.dns import dns
+from components.grid_engine import grid_engine
 from components.kubernetes import kubernetes, namespace
 from components.network import bridge, hosts
 from components.node import node
 from components.slurm import slurm
 
-__all__ = ["bridge", "dns", "hosts", "kubernetes", "namespace", "node", "slurm"]
+__all__ = ["bridge", "dns", "grid_engine", "hosts", "kubernetes", "namespace", "node", "slurm"]
 
 MARK = Path("/run/isolate/network")
 if not MARK.exists() or MARK.read_text().strip() != os.readlink("/proc/self/ns/net"):

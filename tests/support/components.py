@@ -1,11 +1,11 @@
-"""Finds the conda-forge environments that `need_component` in packages.sh installs."""
+"""Finds the components that `need_component` in packages.sh installs."""
 
 import os
 from pathlib import Path
 
 
 def component(name: str) -> Path:
-    """The folder of one environment. A missing one fails the test."""
+    """The folder of one component. A missing one fails the test."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     folder = Path(os.environ.get("ROSTER_COMPONENTS") or cache / "roster/components") / name
     if not folder.is_dir():

@@ -17,6 +17,13 @@ declare -gA component_packages=(
   [torch-jax]="python=3.12 pytorch-cpu jax jaxlib=*=cpu*"
 )
 
+# The Debian packages of each component that is only unpacked. Installing Grid Engine would bring a
+# mail server.
+declare -gA unpacked_packages=(
+  [gridengine]="gridengine-common gridengine-client gridengine-exec gridengine-master libdb5.3
+    libhwloc15 libjemalloc2 libmunge2 libtirpc3"
+)
+
 has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
 
 is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]; }
@@ -116,16 +123,37 @@ install_component() {
   rm "$folder.unfinished"
 }
 
-# need_component NAME...: creates the missing conda-forge environments in $roster_components.
+unpack_component() {
+  local folder=$roster_components/$1 archive packages
+  [[ -d $folder ]] && return 0
+  if ! has_apt; then
+    echo "The $1 component is unpacked from Debian's packages, which needs apt-get." >&2
+    return 1
+  fi
+  read -rd '' -a packages <<<"${unpacked_packages[$1]}" || true
+  echo "Unpacking from Debian into $folder: ${packages[*]}" >&2
+  rm -rf "$folder.unfinished" && mkdir "$folder.unfinished" && update_package_lists || return
+  (cd "$folder.unfinished" && apt-get -qq download "${packages[@]}") || return
+  for archive in "$folder.unfinished"/*.deb; do
+    dpkg-deb -x "$archive" "$folder.unfinished" && rm "$archive" || return
+  done
+  mv "$folder.unfinished" "$folder"
+}
+
+# need_component NAME...: creates the missing components in $roster_components.
 need_component() {
-  local name
+  local name how
   mkdir -p "$roster_components" || return
   for name; do
-    if [[ -z ${component_packages[$name]:-} ]]; then
-      echo "There is no component '$name'. There are: ${!component_packages[*]}" >&2
+    if [[ -n ${component_packages[$name]:-} ]]; then
+      how=install_component
+    elif [[ -n ${unpacked_packages[$name]:-} ]]; then
+      how=unpack_component
+    else
+      echo "There is no component '$name'. There are: ${!component_packages[*]} ${!unpacked_packages[*]}" >&2
       return 1
     fi
-    (flock 9 && install_component "$name") 9>"$roster_components/.$name.lock" || return
+    (flock 9 && "$how" "$name") 9>"$roster_components/.$name.lock" || return
   done
 }
 
@@ -133,5 +161,5 @@ need_component() {
 need_interop() {
   need_packages python3-pytest iproute2 openssl tinyproxy-bin dnsmasq-base \
     slurmctld slurmd slurm-client openmpi-bin dataset-fashion-mnist &&
-    need_component tensorflow gcloud kubernetes torch-jax census consul mpich openmpi
+    need_component tensorflow gcloud kubernetes torch-jax census consul mpich openmpi gridengine
 }
