@@ -14,7 +14,8 @@ namespace roster {
 /// its own where they are given.
 inline result<address> coordinator_address(const resolution& found, std::string_view host = {},
                                            std::optional<std::uint16_t> port = {}) {
-  auto where = found.coordinator().and_then([](const std::string& text) { return parse_address(text); });
+  auto where =
+      found.coordinator().and_then([](const std::string& text) { return parse_address(text); });
   if (!where) return where;
   where->port = port.value_or(where->port);
   if (host.empty()) return where;

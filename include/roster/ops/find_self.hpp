@@ -70,7 +70,8 @@ class self_search {
     if (tasks_.size() == 1 || !number) return;
     const std::vector<task_id> named = task_at(found_, *number - 1);
     if (named.size() != 1) return;
-    if (!tasks_.empty() && std::find(tasks_.begin(), tasks_.end(), named[0]) == tasks_.end()) return;
+    if (!tasks_.empty() && std::find(tasks_.begin(), tasks_.end(), named[0]) == tasks_.end())
+      return;
     witness_ = tasks_.empty() ? lsf_task_variable : cat(witness_, " and ", lsf_task_variable);
     tasks_ = named;
   }
@@ -78,14 +79,16 @@ class self_search {
   result<task_id> verdict(const machine_match& match, const context& ctx) const {
     if (tasks_.empty()) {
       // Retryable, since a list that is kept up to date may come to name this machine.
-      const std::string why = cat("no address in the cluster is this machine's (", match.describe(), ")");
+      const std::string why =
+          cat("no address in the cluster is this machine's (", match.describe(), ")");
       return recoded(overridable(errc::not_found, why), errc::not_found, true);
     }
     if (tasks_.size() > 1 && on_one_host() && tasks_.front().job == tasks_.back().job) {
       return fail(errc::not_found, "by ", witness_, " this process could be any of ", list(tasks_))
-          .with_hint("if one process runs on each host, as torchrun does, give "
-                     "roster::with_one_task_per_host; else set LOCAL_RANK, or say which task this "
-                     "is with self_options::task");
+          .with_hint(
+              "if one process runs on each host, as torchrun does, give "
+              "roster::with_one_task_per_host; else set LOCAL_RANK, or say which task this "
+              "is with self_options::task");
     }
     if (tasks_.size() > 1) {
       // Merged sources that place this process on different hosts contradict each other.

@@ -26,8 +26,9 @@ inline boost::json::array members_array(const resolution& found) {
   for (const job* tasks : jobs_by_rank(found.spec())) {
     for (const task each : *tasks) {
       const member* known = found.find_member({tasks->name(), each.index});
-      boost::json::object entry{{"rank", nullptr}, {"job", tasks->name()}, {"index", each.index},
-                                {"address", each.address}, {"name", nullptr}, {"zone", nullptr}};
+      boost::json::object entry{{"rank", nullptr},     {"job", tasks->name()},
+                                {"index", each.index}, {"address", each.address},
+                                {"name", nullptr},     {"zone", nullptr}};
       if (ranked && has_rank(tasks->name())) entry["rank"] = rank++;
       if (known != nullptr) {
         entry["name"] = text_or_null(known->name);
@@ -43,7 +44,8 @@ inline boost::json::array members_array(const resolution& found) {
 
 /// All that is known, as one JSON object on one line, with null for what is not. Of `options`, the
 /// coordinator's host and port count; a malformed host is the only failure.
-inline result<std::string> encode_info(const resolution& found, const variable_options& options = {}) {
+inline result<std::string> encode_info(const resolution& found,
+                                       const variable_options& options = {}) {
   boost::json::object info;
   info["cluster"] = detail::cluster_object(found.spec());
   info["task"] = nullptr;

@@ -25,14 +25,16 @@ inline result<resolution> with_one_task_per_host(resolution found) {
     std::int32_t dropped = 0;
     for (const task each : old) {
       const task_id id{old.name(), each.index};
-      const auto [host, is_new] = hosts.emplace(detail::host_of(each.address), each.index - dropped);
+      const auto [host, is_new] =
+          hosts.emplace(detail::host_of(each.address), each.index - dropped);
       seats[id] = {old.name(), host->second};
       if (!is_new) {
         ++dropped;
         continue;
       }
       tasks.add(host->second, each.address);
-      if (const member* known = found.find_member(id)) members.emplace_back(*known).task = seats[id];
+      if (const member* known = found.find_member(id))
+        members.emplace_back(*known).task = seats[id];
     }
     for (job_size& each : sizes) {
       if (each.job == old.name()) each.size -= std::min(each.size, old.size() - tasks.size());

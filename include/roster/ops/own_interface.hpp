@@ -58,7 +58,8 @@ inline std::string own_interface(const resolution& found, const context& ctx = {
   if (std::count(match.tasks().begin(), match.tasks().end(), *self) == 0) return {};
   const context bounded = ctx.with_timeout(std::chrono::seconds{2});
   for (const std::string& ip : detail::addresses_in_time(host, bounded)) {
-    if (std::string name = detail::interface_with(detail::canonical_host(ip)); !name.empty()) return name;
+    if (std::string name = detail::interface_with(detail::canonical_host(ip)); !name.empty())
+      return name;
   }
   return detail::interface_to_peers(found.spec(), host, bounded);
 }

@@ -35,7 +35,8 @@ struct detect_options {
 };
 
 /// The policy that takes the first source whose variables are set, and uses no network: those of
-/// `known_env`, then a Slurm step, then those of `tpu_env`, then `pbs`, `lsf`, `sge` and `skypilot`.
+/// `known_env`, then a Slurm step, then those of `tpu_env`, then `pbs`, `lsf`, `sge` and
+/// `skypilot`.
 class detected {
  public:
   /// With these options for whichever source it finds.
@@ -44,7 +45,9 @@ class detected {
   /// The cluster; `errc::absent`, saying what was looked for, if there is none.
   result<resolution> resolve(const context& ctx) const {
     auto found =
-        first_of{known_env{options_.variables}, slurm{options_.step}, tpu_env{options_.tpu}, pbs{options_.batch}, lsf{options_.batch}, sge{options_.batch}, skypilot{options_.batch}}
+        first_of{known_env{options_.variables}, slurm{options_.step}, tpu_env{options_.tpu},
+                 pbs{options_.batch},           lsf{options_.batch},  sge{options_.batch},
+                 skypilot{options_.batch}}
             .resolve(ctx);
     if (found) {
       ctx.log(log_level::debug, detail::cat("chose ", found->origin(), detail::why_detected));

@@ -35,8 +35,8 @@ class sagemaker {
     const job tasks[] = {{found->spec().begin()->name(), *training}};
     found = listing::of("the variable SM_DISTRIBUTION_INSTANCE_GROUPS", tasks, options_.ports);
     if (found && !current.empty() && !mark_self(*found, current)) {
-      found->set_exclusion(detail::cat("this host, ", current,
-                                       ", is in none of SM_DISTRIBUTION_INSTANCE_GROUPS"));
+      found->set_exclusion(
+          detail::cat("this host, ", current, ", is in none of SM_DISTRIBUTION_INSTANCE_GROUPS"));
     }
     return found;
   }

@@ -18,14 +18,19 @@ class sge {
     if (!ctx.env("PE_HOSTFILE")) {
       const bool in_job = ctx.env("SGE_ROOT") && ctx.env("JOB_ID");
       return error{errc::absent, "PE_HOSTFILE is not set"}.with_hint(
-          in_job ? "Grid Engine gives it only to the script of a job submitted with -pe, so copy it "
-                   "to a shared folder for the tasks of qrsh -inherit"
-                 : "");
+          in_job
+              ? "Grid Engine gives it only to the script of a job submitted with -pe, so copy it "
+                "to a shared folder for the tasks of qrsh -inherit"
+              : "");
     }
     auto found = detail::read_batch_file(detail::read_grid_engine, "PE_HOSTFILE", options_, ctx);
     if (!found) return found;
-      const auto whole = detail::check_batch_count("NSLOTS", found->spec().num_tasks(), "slots", ctx);
+    // A task of qrsh -inherit that is handed the file has only its own host's slots in NSLOTS.
+    if (ctx.env("JOB_SCRIPT") != "QRSH") {
+      const auto whole =
+          detail::check_batch_count("NSLOTS", found->spec().num_tasks(), "slots", ctx);
       if (!whole) return whole.error();
+    }
     found->set_origin(detail::batch_origin("Grid Engine", "JOB_ID", ctx));
     return found;
   }

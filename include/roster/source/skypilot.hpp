@@ -17,7 +17,8 @@ class skypilot {
   result<resolution> resolve(const context& ctx) const {
     const auto list = ctx.env("SKYPILOT_NODE_IPS");
     if (!list) return error{errc::absent, "SKYPILOT_NODE_IPS is not set"};
-    auto found = detail::read_batch_list(detail::read_host_words, *list, "SKYPILOT_NODE_IPS", options_);
+    auto found =
+        detail::read_batch_list(detail::read_host_words, *list, "SKYPILOT_NODE_IPS", options_);
     if (!found) return found;
     const auto whole =
         detail::check_batch_count("SKYPILOT_NUM_NODES", found->spec().num_tasks(), "nodes", ctx);

@@ -38,6 +38,18 @@ inline result<void> check_rank_is_own(const launcher& starter, const context& ct
       .with_hint(cat("unset ", starter.variable, " if it was inherited"));
 }
 
+/// The number of processes, had each low port been a count of slots.
+inline std::int64_t ports_as_slots(const cluster_spec& spec) {
+  std::int64_t slots = 0;
+  for (const job& tasks : spec) {
+    for (const task each : tasks) {
+      const auto where = parse_address(each.address);
+      slots += where && where->port < 1024 ? where->port : 1;
+    }
+  }
+  return slots;
+}
+
 /// How many processes a launcher has started on each member of a list that has each only once;
 /// else 1.
 inline std::int32_t processes_per_member(const resolution& found, const context& ctx) {
@@ -46,6 +58,8 @@ inline std::int32_t processes_per_member(const resolution& found, const context&
   const std::int32_t local = starter->local_size.value_or(1);
   const auto ranks = found.world_size();
   if (local < 2 || local > 65535 || !ranks || found.spec().num_tasks() == 0) return 1;
+  // The sizes would fit `oak:2` too, but the job would listen on port 2.
+  if (starter->size == ports_as_slots(found.spec())) return 1;
   for (const job& each : found.spec()) {
     if (!has_rank(each.name()) && !each.empty()) return 1;
   }
@@ -64,32 +78,22 @@ inline result<resolution> fit_to_launcher(resolution found, const context& ctx) 
   return fitted;
 }
 
-/// The number of processes, had each low port been a count of slots.
-inline std::int64_t ports_as_slots(const cluster_spec& spec) {
-  std::int64_t slots = 0;
-  for (const job& tasks : spec) {
-    for (const task each : tasks) {
-      const auto where = parse_address(each.address);
-      slots += where && where->port < 1024 ? where->port : 1;
-    }
-  }
-  return slots;
-}
-
 /// Which of hosts, tasks and processes was likely counted in place of another.
 inline std::string size_hint(const resolution& found, const launcher& starter) {
   const std::int64_t size = starter.size.value_or(0);
   if (size == ports_as_slots(found.spec())) {
-    return cat("the ports add up to ", size, ", so they may be numbers of slots, which "
+    return cat("the ports add up to ", size,
+               ", so they may be numbers of slots, which "
                "host_dialect::mpich reads");
   }
   const auto hosts = static_cast<std::int64_t>(ranked_hosts(found.spec()).size());
   if (size == hosts) {
-    return cat("they are on ", hosts, " hosts, and roster::with_one_task_per_host makes one task of each");
+    return cat("they are on ", hosts,
+               " hosts, and roster::with_one_task_per_host makes one task of each");
   }
   if (hosts == found.world_size().value_or(0) && hosts > 0 && size % hosts == 0) {
-    return cat("make the sizes agree with roster::with_tasks_per_host ", size / hosts, ", or unset ",
-               starter.variable);
+    return cat("make the sizes agree with roster::with_tasks_per_host ", size / hosts,
+               ", or unset ", starter.variable);
   }
   return cat("make the sizes agree, or unset ", starter.variable);
 }
@@ -109,8 +113,8 @@ inline result<void> check_launcher_size(const resolution& found, const launcher&
   if (!found.slice() && static_cast<std::size_t>(*starter.size) == all) return {};
   const bool of_nodes = launcher_with(starter.variable).scope == rank_scope::node;
   return fail(errc::conflict, describe(starter), " started ", *starter.size,
-              of_nodes ? " nodes" : " processes", ", but the cluster from ", found.origin(), " has ",
-              *ranked, " ranks")
+              of_nodes ? " nodes" : " processes", ", but the cluster from ", found.origin(),
+              " has ", *ranked, " ranks")
       .with_hint(size_hint(found, starter));
 }
 

@@ -15,7 +15,8 @@ inline void warn_if_replaced(const char* name, const char* torchrun_name, const 
   for (const char* each : {name, torchrun_name}) {
     const auto old = ctx.env(each);
     // Kubernetes sets MASTER_PORT to a URL wherever a Service is named "master".
-    if (!old || canonical_host(trim(*old)) == canonical_host(value) || starts_with(*old, "tcp://")) {
+    if (!old || canonical_host(trim(*old)) == canonical_host(value) ||
+        starts_with(*old, "tcp://")) {
       continue;
     }
     return ctx.log(log_level::warning, cat(each, " was ", quote(*old), ", and is replaced by ",
@@ -28,18 +29,22 @@ inline void warn_of_replaced_coordinator(const address& leader, bool host_chosen
   // Those of a running torchrun are for its own store, and not the user's choice.
   if (ctx.env("TORCHELASTIC_RUN_ID")) return;
   if (!host_chosen) {
-    warn_if_replaced("MASTER_ADDR", "PET_MASTER_ADDR", leader.host, "variable_options::master_addr", ctx);
+    warn_if_replaced("MASTER_ADDR", "PET_MASTER_ADDR", leader.host, "variable_options::master_addr",
+                     ctx);
   }
   if (!port_chosen) {
-    warn_if_replaced("MASTER_PORT", "PET_MASTER_PORT", cat(leader.port), "variable_options::master_port", ctx);
+    warn_if_replaced("MASTER_PORT", "PET_MASTER_PORT", cat(leader.port),
+                     "variable_options::master_port", ctx);
   }
   const auto jax = ctx.env("JAX_COORDINATOR_ADDRESS");
   // Beside MASTER_ADDR it is likely roster's own, and the warnings above have said it all.
-  if (!jax || *jax == to_string(leader) || host_chosen || port_chosen || ctx.env("MASTER_ADDR")) return;
-  ctx.log(log_level::warning,
-          cat("JAX_COORDINATOR_ADDRESS was ", quote(*jax), ", and is replaced by ",
-              quote(to_string(leader)),
-              "; to keep it, give variable_options::master_addr and variable_options::master_port"));
+  if (!jax || *jax == to_string(leader) || host_chosen || port_chosen || ctx.env("MASTER_ADDR"))
+    return;
+  ctx.log(
+      log_level::warning,
+      cat("JAX_COORDINATOR_ADDRESS was ", quote(*jax), ", and is replaced by ",
+          quote(to_string(leader)),
+          "; to keep it, give variable_options::master_addr and variable_options::master_port"));
 }
 
 /// One torchrun on each host would wait for ever for nodes that are only further tasks.
@@ -51,10 +56,10 @@ inline void warn_of_nodes_that_share_hosts(const resolution& found, std::size_t 
   const std::size_t hosts = ranked_hosts(found.spec()).size();
   const bool is_trial = hosts == 1 && is_loopback(host_of(found.coordinator().value_or({})));
   if (hosts >= nodes || is_trial) return;
-  ctx.log(log_level::warning,
-          cat("PET_NNODES is ", nodes, ", but the tasks are on ", hosts, hosts == 1 ? " host" : " hosts",
-              ", so one torchrun on each host would hang; for that, give "
-              "roster::with_one_task_per_host in place of self_options::task"));
+  ctx.log(log_level::warning, cat("PET_NNODES is ", nodes, ", but the tasks are on ", hosts,
+                                  hosts == 1 ? " host" : " hosts",
+                                  ", so one torchrun on each host would hang; for that, give "
+                                  "roster::with_one_task_per_host in place of self_options::task"));
 }
 
 }  // namespace roster::detail

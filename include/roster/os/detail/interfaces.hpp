@@ -21,7 +21,8 @@ inline std::string interface_with(const std::string& ip) {
   for (const ifaddrs* each = first; each != nullptr && name.empty(); each = each->ifa_next) {
     std::vector<std::string> own;
     add_ip(own, each->ifa_addr);
-    if (!own.empty() && own[0] == ip && (each->ifa_flags & IFF_LOOPBACK) == 0) name = each->ifa_name;
+    if (!own.empty() && own[0] == ip && (each->ifa_flags & IFF_LOOPBACK) == 0)
+      name = each->ifa_name;
   }
   ::freeifaddrs(first);
   return name;

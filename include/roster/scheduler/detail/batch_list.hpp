@@ -28,7 +28,8 @@ inline result<resolution> read_batch_list(dialect_reader dialect, std::string_vi
   return found;
 }
 
-/// The list in the file that `variable` names. The scheduler is there, so a missing file is a fault.
+/// The list in the file that `variable` names. The scheduler is there, so a missing file is a
+/// fault.
 inline result<resolution> read_batch_file(dialect_reader dialect, std::string_view variable,
                                           const read_options& options, const context& ctx) {
   const std::string path = ctx.env(variable).value_or("");
@@ -38,7 +39,8 @@ inline result<resolution> read_batch_file(dialect_reader dialect, std::string_vi
   return recoded(text.error(), errc::io, false)
       .within(variable)
       .with_hint(cat("it may exist on the job's first host alone; copy it to a shared folder, and "
-                     "set ", variable, " to the copy"));
+                     "set ",
+                     variable, " to the copy"));
 }
 
 /// Refuses a list that has not as many `things` as `variable` says, if that is set.
@@ -47,11 +49,13 @@ inline result<void> check_batch_count(std::string_view variable, std::size_t cou
   const auto said = number_variable(ctx, variable);
   if (!said) return said.error();
   if (!*said || static_cast<std::size_t>(**said) == count) return {};
-  return fail(errc::conflict, variable, " is ", **said, ", but the job's list has ", count, " ", things);
+  return fail(errc::conflict, variable, " is ", **said, ", but the job's list has ", count, " ",
+              things);
 }
 
 /// Makes this process one of the tasks on the host that `variable` counts to from 0, if it is set.
-inline result<void> mark_own_host(resolution& found, std::string_view variable, const context& ctx) {
+inline result<void> mark_own_host(resolution& found, std::string_view variable,
+                                  const context& ctx) {
   const auto number = number_variable(ctx, variable);
   if (!number) return number.error();
   if (!*number) return {};

@@ -60,7 +60,13 @@ inline constexpr launcher_kind launcher_kinds[] = {
     {"MPICH", "PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
     {"PALS", "PALS_RANKID", {}, "PALS_LOCAL_SIZE"},
     {"jsrun", "JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", "JSM_NAMESPACE_LOCAL_SIZE"},
-    {"Slurm", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {}, rank_scope::cluster, {}, is_step_of_several},
+    {"Slurm",
+     "SLURM_PROCID",
+     "SLURM_STEP_NUM_TASKS",
+     {},
+     rank_scope::cluster,
+     {},
+     is_step_of_several},
     {"an Indexed Job", "JOB_COMPLETION_INDEX", {}, {}, rank_scope::job},
 };
 
