@@ -20,7 +20,10 @@ using roster::result;
 sources::sources(const source_flags& flags) : flags_{flags}, resolver_{make_policy(flags)} {}
 
 sources& sources::until_listed() {
-  until_listed_ = flags_.any_source(&source_traits::lags);
+  for (const source_string& each : flags_.sources) {
+    // Standard input is read only once.
+    if (flags_.kind_of(each).traits().lags && each.argument != "-") until_listed_ = true;
+  }
   return *this;
 }
 
@@ -48,6 +51,9 @@ result<void> sources::check_is_listed(const resolution& found, const roster::con
   if (!shaped) return {};
   const auto known = roster::find_self(*shaped, {flags_.task}, ctx);
   if (!known && known.error().retryable()) return known.error();
+  if (!known && flags_.task && shaped->spec().find(flags_.task->job) != nullptr) {
+    return roster::error{roster::errc::not_ready, known.error().message()};
+  }
   return {};
 }
 
@@ -80,6 +86,9 @@ result<resolution> sources::snapshot(const roster::context& ctx) {
                                         ", with the fingerprint ", fingerprint));
   const std::string& expected = flags_.expected_fingerprint;
   if (expected.empty() || expected == fingerprint) return found;
+  // Under a launcher, the job's own fingerprint is that of a task for each process.
+  const auto launched = roster::find_self(*found, {flags_.task}, ctx);
+  if (launched && launched->fingerprint() == expected) return found;
   return fail(roster::errc::conflict, "the cluster's fingerprint is ", fingerprint, " (",
               found->spec().num_tasks(), " tasks), not the expected ", expected,
               ": the members, their order or their ports differ");

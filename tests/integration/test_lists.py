@@ -103,6 +103,15 @@ def test_a_job_knows_its_fingerprint(roster):
     assert own["ROSTER_FINGERPRINT"] == fingerprint
 
 
+def test_a_launched_job_may_be_held_to_either_fingerprint(roster):
+    torchrun = {"RANK": "3", "WORLD_SIZE": "4", "LOCAL_WORLD_SIZE": "2"}
+    listed = roster("resolve", "static:oak,fir", "--format=fingerprint").stdout.strip()
+    own = variables(roster("exec", "static:oak,fir", "--", "env", env=torchrun))
+    assert own["ROSTER_FINGERPRINT"] != listed
+    for each in (listed, own["ROSTER_FINGERPRINT"]):
+        roster("check", "static:oak,fir", "--expect-fingerprint", each, env=torchrun)
+
+
 def test_a_hostfile_warns_where_ranks_would_move(roster, listed):
     result = roster("resolve", listed("oak\nfir\noak\n"), "--format=hostfile")
     assert result.stdout == "oak slots=2\nfir slots=1\n" and "not next to" in result.stderr
@@ -160,5 +169,9 @@ def test_a_replacement_waits_until_it_is_listed(roster, listed, tmp_path):
     (tmp_path / "new").replace(tmp_path / "hosts")
     assert "export RANK=1\n" in waiting.communicate(timeout=60)[0]
 
-    late = roster("exec", listed("oak\nfir\n"), *flags[:4], "--timeout=0.2", "--", "env", status=1)
+    late = roster("exec", listed("oak\nfir\n"), *flags[:4], "--timeout=1.5", "--", "env", status=1)
     assert "timed out" in late.stderr and "this machine's" in late.stderr
+    by_task = [*flags, "--timeout=1.5", "--task=worker:2"]
+    assert "timed out" in roster("resolve", source, *by_task, status=1).stderr
+    piped = roster("resolve", "file:-", *flags, stdin="oak\nfir\n", status=1)
+    assert "timed out" not in piped.stderr

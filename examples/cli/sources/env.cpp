@@ -29,7 +29,9 @@ class env_source final : public source_kind {
     if (name == "TF_DIST_GRPC_SERVER_URLS") {
       return roster::env<roster::format::grpc_urls>{name, options};
     }
-    if (name == "LSB_HOSTS") options.read_as = roster::host_dialect::list;
+    if (name == "LSB_HOSTS" && options.read_as == roster::host_dialect::automatic) {
+      options.read_as = roster::host_dialect::list;
+    }
     return roster::env<roster::format::any>{name, options};
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,9 +37,11 @@ inline result<std::vector<std::string>> split_addresses(std::string_view text,
     all.insert(all.end(), addresses->begin(), addresses->end());
     if (doubt.empty()) doubt = detail::doubt_of_host(detail::host_part(item), options);
   }
-  // As in Horovod's `oak:8,fir:8`.
-  const auto port = [](const std::string& each) { return each.substr(each.rfind(':') + 1); };
-  if (doubt.empty() && all.size() > 1 && port(all[0]) == port(all[1])) {
+  // As in Horovod's `oak:8,fir:4`.
+  const auto is_doubtful = [&options](const std::string& each) {
+    return !detail::doubt_of_port(each, options).empty();
+  };
+  if (doubt.empty() && all.size() > 1 && std::all_of(all.begin(), all.end(), is_doubtful)) {
     doubt = detail::doubt_of_port(all[0], options);
   }
   if (!doubt.empty()) detail::add_warning(options, doubt);
@@ -49,7 +52,7 @@ namespace format {
 
 /// A list of hosts: an address a line or several between commas, with `HOST slots=N` for N tasks on
 /// rising ports. Tables, /etc/hosts and the lists of MPI, Grid Engine and LSF are told from the
-/// content; docs/formats.md has them all.
+/// content; docs/host-lists.md has them all.
 struct hosts {
   /// Reads the addresses, in the order written, as one job.
   result<resolution> read(std::string_view bytes, const read_options& options = {}) const {

@@ -170,6 +170,9 @@ inline result<resolution> find_self_in(result<resolution> found, const self_opti
   if (found && !options.task) found = fit_to_launcher(std::move(*found), ctx);
   if (!found) return found;
   auto self = search_self(*found, options, ctx);
+  if (!self && found->tasks_per_node() > 1) {
+    return self.error().within("the launcher is taken to fill one host after another");
+  }
   if (!self) return self.error();
   found->set_self(std::move(*self));
   return found;

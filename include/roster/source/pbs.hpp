@@ -20,6 +20,9 @@ class pbs {
     auto found = detail::read_batch_file(detail::read_host_words, "PBS_NODEFILE", options_, ctx);
     if (!found) return found;
     found->set_origin(detail::batch_origin("PBS", "PBS_JOBID", ctx));
+    // Only a warning, since people point PBS_NODEFILE at a copy that has each host once.
+    const auto whole = detail::check_batch_count("PBS_NP", found->spec().num_tasks(), "slots", ctx);
+    if (!whole) ctx.log(log_level::warning, whole.error().message());
     // A launcher copies the script's PBS_NODENUM, which is 0, to every host.
     if (const auto starter = find_launcher(ctx); !starter || *starter) return found;
     if (auto own = detail::mark_own_host(*found, "PBS_NODENUM", ctx); !own) return own.error();

@@ -25,6 +25,9 @@ class skypilot {
     if (!whole) return whole.error();
     found->set_origin(detail::batch_origin("SkyPilot", "SKYPILOT_TASK_ID", ctx));
 
+    // MPI copies the first node's rank to every node.
+    if (const auto outer = detail::find_outer_launcher(ctx); outer && *outer && (*outer)->size)
+      return found;
     const auto rank = detail::number_variable(ctx, "SKYPILOT_NODE_RANK");
     if (!rank) return rank.error();
     if (!*rank) return found;

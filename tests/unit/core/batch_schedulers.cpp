@@ -26,6 +26,11 @@ BOOST_AUTO_TEST_CASE(pbs_has_a_task_for_each_line) {
   BOOST_TEST(found.origin() == "the PBS job 17.ash");
   BOOST_TEST((found.expected_size("worker") == 4U));
 
+  std::string said;
+  job["PBS_NP"] = "8";
+  must(roster::pbs{}.resolve(test::noting(said, job)));
+  BOOST_TEST(test::has(said, "PBS_NP is 8"));
+
   job["PBS_NODENUM"] = "1";
   BOOST_TEST((must(roster::pbs{}.resolve(with_env(job))).self_candidates() ==
               std::vector<roster::task_id>{{"worker", 1}, {"worker", 3}}));
@@ -79,6 +84,8 @@ BOOST_AUTO_TEST_CASE(skypilot_names_this_node) {
              "worker(0=10.0.0.9:2222 1=10.0.0.10:2222) @worker:1");
   task["SKYPILOT_NODE_RANK"] = "2";
   fails(roster::skypilot{}.resolve(with_env(task)), errc::conflict, {"SKYPILOT_NODE_RANK"});
+  task.insert({{"PMI_RANK", "1"}, {"PMI_SIZE", "2"}});
+  BOOST_TEST(must(roster::skypilot{}.resolve(with_env(task))).self_candidates().empty());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

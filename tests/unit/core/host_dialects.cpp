@@ -38,6 +38,8 @@ BOOST_AUTO_TEST_CASE(open_mpis_host_files_are_read) {
     reads(text, two_and_one);
   }
   refuses("rank 1=oak slot=0\nrank 0=fir slot=0", {"line 1", "sort"});
+  reads("oak\nfir\n^OAK", "fir");
+  refuses("n[1-4]\n^n[1-2]", {"line 2", "leave out"});
   refuses("+n0 slots=2", {"relative"});
   refuses("oak\n/* fir", {"line 2", "never closed"});
   refuses("/* one\ntwo */\nfir slots=x", {"line 3"});
@@ -80,6 +82,7 @@ BOOST_AUTO_TEST_CASE(the_lists_of_grid_engine_and_lsf_are_read) {
   reads("n1 n2 n3\n", "n1 n2 n3");
   reads("10.0.0.1 10.0.0.2", "10.0.0.1 10.0.0.2");
   reads("oak fir", "oak fir", {}, as_list);
+  refuses("n1 n1-ib", {"cannot read"});
   refuses("oak fir", {"host_dialect::list"});
   refuses("No resources found", {"cannot read"});
   refuses("oak 7000\nfir 7000", {"port"});
@@ -98,6 +101,8 @@ BOOST_AUTO_TEST_CASE(etc_hosts_gives_addresses_with_names) {
   reads("127.0.0.2 oak\n127.0.0.3 fir", "127.0.0.2=oak 127.0.0.3=fir");
   reads("10.0.0.2 host\n10.0.0.3 name", "10.0.0.2=host 10.0.0.3=name");
   refuses("10.0.0.2 east\n10.0.0.3 east", {"line 2", "two addresses", "read_options::column"});
+  refuses("10.0.0.2 oak RUNNING\n10.0.0.3 fir TERMINATED", {"looks like a table"});
+  refuses("10.0.0.2\tNone\t10.0.0.3", {"read_options::column"});
   refuses("127.0.0.1 localhost", {"no addresses"});
 }
 
@@ -110,6 +115,7 @@ BOOST_AUTO_TEST_CASE(other_documents_are_named) {
     refuses(text, {"YAML"});
   }
   refuses("Host oak\n  HostName 10.0.0.2\n  User kim", {"ssh"});
+  refuses("Host oak\n  User kim\nHost fir", {"ssh"});
   refuses("/var/spool/nodes", {"path"});
 }
 
@@ -121,6 +127,7 @@ BOOST_AUTO_TEST_CASE(a_missing_value_is_no_host) {
   }
   refuses("oak\n\"\"\nfir", {"line 2"});
   reads("oak\nunknown", "oak unknown", {"line 2", "missing value"});
+  refuses("oak None", {"missing value"}, as_list);
   reads("none\nunknown", "none unknown", {}, as_list);
 }
 

@@ -35,10 +35,12 @@ BOOST_AUTO_TEST_CASE(a_table_reads_the_same_however_it_was_exported) {
           "\nName IPAddress\n---- ---------\noak  10.0.0.2\nfir  10.0.0.3\n\n",
           "Host Name   IP Address\noak         10.0.0.2\nfir         10.0.0.3",
           "  name        ip\n0  oak  10.0.0.2\n1  fir  10.0.0.3",
-          "-------------------\n|DescribeInstances|\n+------+----------+\n| Name |PrivateIp |\n"
-          "+------+----------+\n|  oak | 10.0.0.2 |\n|  fir | 10.0.0.3 |\n+------+----------+",
-          "┌──────┬─────────────┐\n│ NAME │ INTERNAL_IP │\n├──────┼─────────────┤\n"
-          "│ oak  │ 10.0.0.2    │\n│ fir  │ 10.0.0.3    │\n└──────┴─────────────┘",
+          " Id   Name   IP\n--------------------\n 1    oak    10.0.0.2/24\n -    fir    10.0.0.3",
+          "name,notes,ip\noak,data in /* // old,10.0.0.2\nfir,/var/*/,10.0.0.3",
+          ("-------------------\n|DescribeInstances|\n+------+----------+\n| Name |PrivateIp |\n"
+           "+------+----------+\n|  oak | 10.0.0.2 |\n|  fir | 10.0.0.3 |\n+------+----------+"),
+          ("┌──────┬─────────────┐\n│ NAME │ INTERNAL_IP │\n├──────┼─────────────┤\n"
+           "│ oak  │ 10.0.0.2    │\n│ fir  │ 10.0.0.3    │\n└──────┴─────────────┘"),
       }) {
     reads(text, oak_and_fir);
   }
@@ -63,7 +65,7 @@ BOOST_AUTO_TEST_CASE(lined_up_cells_may_be_empty_or_hold_spaces) {
 }
 
 BOOST_AUTO_TEST_CASE(other_columns_give_ports_slots_and_zones) {
-  reads("host,port\noak,7000\nfir,7001.0\nelm,\n::1,9", "oak:7000 fir:7001 elm [::1]:9");
+  reads("host,port\noak,7000\nfir,7001.0\nelm,\n::1,9000", "oak:7000 fir:7001 elm [::1]:9000");
   reads("node,slots\noak,2\nfir,1", "oak oak:2223 fir");
   const char* vms = "name,zone,status\nw-0,us-central1-a,RUNNING\nw-1,us-central1-b,RUNNING";
   reads(vms, "w-0 w-1");
@@ -168,6 +170,45 @@ BOOST_AUTO_TEST_CASE(what_a_table_says_beyond_a_list_gets_a_warning) {
   reads("host,role\noak,worker\nelm,ps", "oak elm", {"line 3", "\"ps\""});
   reads("rank,host\n1,fir\n0,oak", "fir oak", {"line 3", "sort"});
   reads("NODELIST  PARTITION\noak       a\noak       b", "oak oak:2223", {"line 3", "second row"});
+}
+
+BOOST_AUTO_TEST_CASE(a_title_that_is_not_in_the_dictionary_is_never_silently_a_host) {
+  for (const std::string title :
+       {"worker_ip", "Fast IP", "status.podIP", "EXEC_HOST", "PublicDnsName", "Result\n------"}) {
+    reads(title + "\n10.0.0.2\n10.0.0.3", "10.0.0.2 10.0.0.3", {"title"});
+  }
+  reads("------------\n| Describe |\n+----------+\n| 10.0.0.2 |\n+----------+", "10.0.0.2",
+        {"title"});
+  reads("box\n10.0.0.2", "box 10.0.0.2", {"if it is a title"});
+  reads("InstanceId\ni-1", "InstanceId i-1", {"if it is a title"});
+  reads("node_id,gpu_type\nn1,a100", "node_id gpu_type n1 a100", {"if it is a title"});
+  reads("worker,rack\noak,east", "worker rack oak east", {"if it is a title"});
+  reads(",host\n0,oak\n1,fir", "oak fir");
+}
+
+BOOST_AUTO_TEST_CASE(hosts_that_fold_to_a_title_stay_hosts) {
+  reads("node-s\nnode-t", "node-s node-t");
+  reads("gpu-host\ncpu-host", "gpu-host cpu-host");
+  reads("ml_host\nml_worker", "ml_host ml_worker", {"is taken for a host"});
+  reads("head,node,gpu\nn1,n2,n3", "head node gpu n1 n2 n3", {"is taken for a host"});
+  reads("workstation,server,gpu", "workstation server gpu");
+}
+
+BOOST_AUTO_TEST_CASE(a_row_may_say_more_than_roster_can_use) {
+  reads(
+      "Name  State    IPv4\noak   Running  10.0.0.2\n               10.1.0.2\nfir   Running  "
+      "10.0.0.3",
+      oak_and_fir, {"line 3", "further address"});
+  reads(" Id   Name   State\n--------------------\n 1    oak    running\n -    fir    shut off",
+        "oak", {"shut off"});
+  reads("name,status\noak,Up 2 minutes\nfir,Saved", "oak fir", {"line 3", "Saved"});
+  reads("10.0.0.2\ti-1\trunning\n10.0.0.3\ti-2\tstopped", "10.0.0.2", {"stopped"}, column("1"));
+  reads("host,port\noak,22", "oak:22", {"ssh"});
+  reads("host,grpc_port\noak,7000", "oak", {"grpc_port"});
+  reads("hostname  mgmt_ip\noak       10.9.0.2", "oak", {"mgmt_ip", "read_options::column"});
+  reads("host,type\noak,worker\nfir,ps", "oak fir", {"\"ps\""});
+  reads("NAME   NODELIST(REASON)\ntrain  n[1-2]", "n1=train n2=train");
+  refuses("oak,us-central1-a,RUNNING", {"looks like a table"});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

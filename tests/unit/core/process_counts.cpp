@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <string>
+#include <thread>
 #include <utility>
 
 #include <roster/ops/check.hpp>
@@ -98,6 +99,15 @@ BOOST_AUTO_TEST_CASE(pals_gives_a_flat_rank_without_a_size) {
   fails(find("oak\nfir", "fir", {{"PALS_RANKID", "3"}}), errc::conflict, {"PALS"});
 }
 
+BOOST_AUTO_TEST_CASE(pals_has_a_size_where_the_site_sets_mpichs) {
+  test::variables all{
+      {"PALS_RANKID", "3"}, {"PALS_LOCAL_SIZE", "2"}, {"PMI_RANK", "3"}, {"PMI_SIZE", "4"}};
+  BOOST_TEST(place(find("oak\nfir", "fir", all)) == "3 of 4, local 1");
+  all.erase("PMI_RANK");
+  all["PMI_SIZE"] = "6";
+  fails(find("oak\nfir", "fir", all), errc::conflict, {"PALS", "6 processes"});
+}
+
 BOOST_AUTO_TEST_CASE(local_ranks_follow_the_ranks_whatever_the_launcher_says) {
   BOOST_TEST(place(find("oak slots=3", "oak",
                         {{"OMPI_COMM_WORLD_RANK", "1"},
@@ -134,6 +144,23 @@ BOOST_AUTO_TEST_CASE(a_wait_can_go_on_until_this_machine_is_listed) {
     return roster::error{errc::conflict, "never"};
   };
   fails(roster::wait_for(roster::resolver{replaced_on_third_look{}}, options), errc::conflict);
+}
+
+struct stalls_on_second_look {
+  roster::result<resolution> resolve(const roster::context& ctx) {
+    if (!std::exchange(asked, true)) return roster::error{errc::not_ready, "oak is not listed"};
+    while (ctx.may_continue()) std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    return ctx.may_continue().error();
+  }
+  bool asked = false;
+};
+
+BOOST_AUTO_TEST_CASE(a_look_cut_short_does_not_hide_why_the_wait_went_on) {
+  roster::wait_options options;
+  options.interval = std::chrono::milliseconds{1};
+  const auto ctx = test::with_env().with_timeout(std::chrono::milliseconds{500});
+  fails(roster::wait_for(roster::resolver{stalls_on_second_look{}}, options, ctx), errc::timeout,
+        {"oak is not listed"});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -61,7 +61,7 @@ BOOST_AUTO_TEST_CASE(a_replaced_coordinator_gets_a_warning) {
 
 BOOST_AUTO_TEST_CASE(nodes_that_share_a_host_get_a_warning) {
   const auto found = as_task("oak\noak\nfir\nfir", 2);
-  BOOST_TEST(has(started(found, {}).warnings, "PET_NNODES is 4"));
+  BOOST_TEST(has(started(found, {{"TF_CONFIG", "{}"}}).warnings, "PET_NNODES is 4"));
   BOOST_TEST(started(found, {}, {{}, 2}).warnings == "");
   BOOST_TEST(started(found, {{"PMI_RANK", "2"}, {"PMI_SIZE", "4"}}).warnings == "");
 }

@@ -58,7 +58,7 @@ inline bool is_missing_value(std::string_view host) {
 /// The same for words that are likelier to be some real host's name.
 inline bool may_be_missing_value(std::string_view host) {
   return host.size() <= 9 &&
-         is_one_of(to_lower(host), "na unknown true false tbd todo pending error total undef");
+         is_one_of(to_lower(host), "na unknown true false tbd todo pending error total sum undef");
 }
 
 /// `10.0.0.1-4`, `10.0.0.1-10.0.0.4`, `10.0.0.0/29` or `10.0.0.*`.
@@ -84,9 +84,12 @@ inline result<void> check_is_a_host(std::string_view text, const read_options& o
     return invalid(quote(text), " is a range that no shell has expanded")
         .with_hint("in a list of hosts, write a range such as node[01-04]");
   }
-  if (options.read_as == host_dialect::list || !is_missing_value(host)) return {};
+  if (!is_missing_value(host)) return {};
+  // Python's `None` is none even then, since a real host's name can be written in lower case.
+  if (options.read_as == host_dialect::list && to_lower(host) == host) return {};
   return invalid(quote(text), " is what a program prints for a missing value, not a host")
-      .with_hint("fill it in, or give host_dialect::list if a host is really called so");
+      .with_hint(
+          "fill it in; a host that is really called so needs lower case and host_dialect::list");
 }
 
 /// The letters that a name begins with: `node` of `node07`.

@@ -50,8 +50,7 @@ inline std::int64_t ports_as_slots(const cluster_spec& spec) {
   return slots;
 }
 
-/// How many processes a launcher has started on each member of a list that has each only once;
-/// else 1.
+/// How many processes a launcher has started for each member, if its counts add up so; else 1.
 inline std::int32_t processes_per_member(const resolution& found, const context& ctx) {
   const auto starter = find_launcher(ctx).value_or(std::nullopt);
   if (!starter || has_heard_rank(found, starter->variable)) return 1;

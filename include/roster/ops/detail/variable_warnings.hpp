@@ -51,15 +51,16 @@ inline void warn_of_replaced_coordinator(const address& leader, bool host_chosen
 inline void warn_of_nodes_that_share_hosts(const resolution& found, std::size_t nodes,
                                            const context& ctx) {
   const bool one_process_a_task = !found.rank_variable().empty() || ctx.env("LOCAL_RANK") ||
-                                  ctx.env("TF_CONFIG") || find_launcher(ctx).value_or(std::nullopt);
+                                  contains(ctx.env("TF_CONFIG").value_or(""), "\"task\"") ||
+                                  find_launcher(ctx).value_or(std::nullopt);
   if (one_process_a_task || found.slice()) return;
   const std::size_t hosts = ranked_hosts(found.spec()).size();
   const bool is_trial = hosts == 1 && is_loopback(host_of(found.coordinator().value_or({})));
   if (hosts >= nodes || is_trial) return;
   ctx.log(log_level::warning, cat("PET_NNODES is ", nodes, ", but the tasks are on ", hosts,
                                   hosts == 1 ? " host" : " hosts",
-                                  ", so one torchrun on each host would hang; for that, give "
-                                  "roster::with_one_task_per_host in place of self_options::task"));
+                                  ", so one torchrun on each host would hang; "
+                                  "roster::with_one_task_per_host makes a node of each host"));
 }
 
 }  // namespace roster::detail

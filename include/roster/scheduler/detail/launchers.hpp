@@ -20,7 +20,7 @@ enum class rank_scope : unsigned char {
 struct launcher_kind {
   /// For messages.
   std::string_view name;
-  /// Holds the rank. No two kinds share it, so it is what identifies one.
+  /// Holds the rank. No two launchers share it, so it is what identifies one.
   std::string_view rank_variable;
   /// Holds the number of ranks, if the launcher says it.
   std::string_view size_variable{};
@@ -51,12 +51,18 @@ inline bool is_step_of_several(const context& ctx) {
   return number("SLURM_STEP_NUM_TASKS") != 1 || number("SLURM_PROCID") != 0;
 }
 
+/// PALS has no size of its own, but at some sites sets MPICH's variables too.
+inline bool pmi_is_pals(const context& ctx) {
+  return !ctx.env("PMI_RANK") || ctx.env("PMI_RANK") == ctx.env("PALS_RANKID");
+}
+
 /// Innermost first: torchrun may run under MPI, MPI under Slurm, and any of them in a pod.
 inline constexpr launcher_kind launcher_kinds[] = {
     {"a PyTorchJob", "PET_NODE_RANK", "PET_NNODES", {}, rank_scope::node, {}, ranks_count_pods},
     {"torchrun", "RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", rank_scope::cluster,
      "TORCHELASTIC_RUN_ID"},
     {"Open MPI", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"PALS", "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_SIZE", rank_scope::cluster, {}, pmi_is_pals},
     {"MPICH", "PMI_RANK", "PMI_SIZE", "MPI_LOCALNRANKS"},
     {"PALS", "PALS_RANKID", {}, "PALS_LOCAL_SIZE"},
     {"jsrun", "JSM_NAMESPACE_RANK", "JSM_NAMESPACE_SIZE", "JSM_NAMESPACE_LOCAL_SIZE"},

@@ -42,6 +42,11 @@ inline result<void> read_list(line_reader lines, host_tasks& tasks) {
     tasks.doubt_at(first->number, "table",
                    "every word is taken for a host, but this may be a table; ", settle);
   }
+  if (first_line_stands_out(lines)) {
+    tasks.doubt_at(first->number, "title", quote(text),
+                   " is taken for a host; if it is a title, put # before it or name its column "
+                   "with read_options::column, and else give host_dialect::list");
+  }
   return read_plain_list(lines, tasks);
 }
 
@@ -55,12 +60,11 @@ inline void note_title(const host_line& line, host_tasks& tasks) {
 inline bool stands_out(const title_row& title) {
   const auto next = title.below.peek();
   if (!next) return false;
-  const auto is_capital = [](std::string_view text) {
-    return to_lower(text.front()) != text.front();
-  };
-  const std::string_view below = next->text();
-  return !made_of(title.line.text(), ",;") || is_rule(below) ||
-         (is_capital(title.line.text()) && !is_capital(below));
+  std::string_view word = title.line.text();
+  std::string_view below = next->text();
+  const std::string_view host = host_part(take_word(below, ",; \t"));
+  return is_rule(next->text()) || (is_spelt_as_a_title(take_word(word, ",;")) &&
+                                   (is_ip(host) || !is_spelt_as_a_title(without_quotes(host))));
 }
 
 /// A list under one title.
@@ -114,14 +118,22 @@ inline result<void> read_any_dialect(line_reader lines, host_tasks& tasks) {
   if (options.read_as == host_dialect::list && !chosen) return read_plain_list(lines, tasks);
   if (auto known = refuse_foreign(lines); !known) return known;
 
-  const auto titles = find_titles(lines, is_number(options.column) ? "" : options.column);
+  auto titles = find_titles(lines, is_number(options.column) ? "" : options.column);
+  if (!titles && (!chosen || options.column == "1")) titles = find_ruled_title(lines);
   if (!titles) return chosen ? read_by_number(lines, tasks) : read_list(lines, tasks);
   if (!chosen && heads_a_list(*titles)) return read_headed_list(*titles, lines, tasks);
   // `node,fir` over more of the same is a list, as it always was.
-  if (!chosen && !titles->sure && read_hosts_with(read_list, lines, {options.job, options.ports})) {
+  const bool alone = !titles->below.peek() && titles->known < count_filled(titles->cells);
+  if (!chosen && (!titles->sure || alone) &&
+      read_hosts_with(read_list, lines, {options.job, options.ports})) {
     return read_list(lines, tasks);
   }
-  if (!chosen && titles->known == 1) note_title(titles->line, tasks);
+  if (!chosen && titles->cells.size() == 1) note_title(titles->line, tasks);
+  if (!chosen && titles->known == 1 && count_filled(titles->cells) > 1) {
+    tasks.doubt_at(titles->line.number, "titles", quote(titles->line.text()),
+                   " is taken for a table's titles; choose the column of hosts with "
+                   "read_options::column, or give host_dialect::list if every word is a host");
+  }
   return table_reader{titles->separator, tasks}.read_titled(*titles, lines);
 }
 

@@ -1,19 +1,23 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <set>
 #include <string_view>
 
 #include <roster/format/detail/hosts/host_tasks.hpp>
-#include <roster/format/detail/hosts/table_titles.hpp>
+#include <roster/format/detail/hosts/machine_states.hpp>
 
 // The dialect of /etc/hosts: an IP address, then the names of that one machine.
 namespace roster::detail {
 
 inline bool is_etc_hosts_line(std::string_view text) {
   if (!is_ip(take_word(text))) return false;
-  const std::string_view name = take_word(text);
-  return is_host_name(name) && !is_state(name);
+  std::size_t names = 0;
+  for (auto name = take_word(text); !name.empty(); name = take_word(text), ++names) {
+    if (!is_host_name(name) || is_state(name) || is_missing_value(name)) return false;
+  }
+  return names > 0;
 }
 
 /// What systems and clouds put in every /etc/hosts.
@@ -42,7 +46,7 @@ class etc_hosts {
 
  private:
   result<void> add(std::string_view text) {
-    if (!is_etc_hosts_line(text) || contains(text, "=")) {
+    if (!is_etc_hosts_line(text)) {
       return invalid("cannot read ", quote(text), " among lines of an address and its names")
           .with_hint("give read_options::column if this is a table");
     }
@@ -58,6 +62,11 @@ class etc_hosts {
     if (const auto [earlier, added] = addresses_.emplace(name, ip); !added) {
       return invalid(quote(name), " has two addresses, ", earlier->second, " and ", ip)
           .with_hint("keep one, or give read_options::column if this is a table");
+    }
+    if (is_one_of(name, "ps evaluator")) {
+      tasks_.doubt(
+          "role", quote(name),
+          " is taken for a name and not a role, so that host is in the same job as the rest");
     }
     return tasks_.add(ip, 1, name);
   }

@@ -38,9 +38,10 @@ inline result<void> refuse_foreign(line_reader lines) {
     if (is_yaml_line(text)) ++yaml;
     const std::string keyword = to_lower(take_word(text));
     if (count_words(text) != 1) continue;
-    if (keyword == "hostname" && ssh_host) {
+    if (ssh_host && is_one_of(keyword, "hostname user port identityfile proxyjump")) {
       return invalid("line ", line->number, ": it looks like ssh's configuration")
-          .with_hint("convert it with: awk 'tolower($1) == \"hostname\" { print $2 }' FILE");
+          .with_hint(
+              "list its addresses, as with: awk 'tolower($1) == \"hostname\" { print $2 }' FILE");
     }
     ssh_host = ssh_host || keyword == "host";
   }

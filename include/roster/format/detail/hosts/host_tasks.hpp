@@ -74,7 +74,7 @@ class host_tasks {
   }
 
   /// Leaves a host out of all that is added later.
-  void exclude(std::string_view host) { excluded_.emplace(host); }
+  void exclude(std::string_view host) { excluded_.insert(to_lower(host)); }
 
   result<void> add_pending(std::string name, std::string state) {
     pending_.push_back({std::move(name), std::move(state)});
@@ -119,7 +119,7 @@ class host_tasks {
     const bool has_port = where.has_value();
     if (!has_port) where = parse_address(text, default_port_);
     if (!where) return where.error();
-    if (count == 0 || excluded_.count(where->host) != 0) {
+    if (count == 0 || excluded_.count(to_lower(where->host)) != 0) {
       if (auto fits = check_counts(1, ++passed_over_); !fits) return fits;
       return {};
     }

@@ -16,9 +16,12 @@ inline result<std::string> host_text(std::string_view text) {
   std::string out;
   out.reserve(text.size());
   bool after_hash = false;
+  bool in_cells = false;  // A table's cell may hold anything.
   while (!text.empty()) {
     after_hash = text.front() == '#' || (after_hash && text.front() != '\n');
-    const bool at_word = !after_hash && (out.empty() || is_space(out.back()));
+    if (contains(",;|", text.substr(0, 1))) in_cells = true;
+    if (contains("=\n", text.substr(0, 1))) in_cells = false;
+    const bool at_word = !after_hash && !in_cells && (out.empty() || is_space(out.back()));
     if (at_word && starts_with(text, "//")) {
       text.remove_prefix(std::min(text.find('\n'), text.size()));
     } else if (at_word && starts_with(text, "/*")) {

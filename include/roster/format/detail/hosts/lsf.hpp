@@ -24,6 +24,10 @@ inline result<void> read_counts_up_to(std::uint32_t most, line_reader lines, hos
         return invalid(*slots, " after ", quote(host), " may be a port or a number of slots")
             .with_hint("write HOST:PORT or HOST slots=N");
       }
+      if (*slots == 22)
+        tasks.doubt(
+            "ssh",
+            "22 is taken for a number of slots, not for ssh's port; write HOST slots=22 if it is");
       if (auto added = tasks.add(host, *slots); !added) return added;
     }
     return {};

@@ -21,7 +21,7 @@ constexpr std::string_view without_user(std::string_view word) {
 constexpr bool take_setting(std::string_view& rest, std::string_view& key,
                             std::string_view& value) {
   std::string_view ahead = trim(rest);
-  key = ahead.substr(0, ahead.find_first_of("= \t"));
+  key = ahead.substr(0, ahead.find_first_of("=,; \t"));
   ahead = trim(ahead.substr(key.size()));
   if (!consume(ahead, "=")) return false;
   value = take_word(ahead);
@@ -61,11 +61,20 @@ inline result<std::optional<std::uint32_t>> take_slots(std::string_view& rest, h
 }
 
 /// `^oak` leaves oak out, wherever the file names it.
-inline void note_exclusions(line_reader lines, host_tasks& tasks) {
+inline result<void> note_exclusions(line_reader lines, host_tasks& tasks) {
   while (const auto line = lines.next()) {
     std::string_view text = line->text();
-    if (consume(text, "^")) tasks.exclude(without_user(take_word(text)));
+    if (!consume(text, "^")) continue;
+    // A line that left nothing out would keep a host that the user wants gone.
+    const std::string_view host = without_user(take_word(text));
+    if (!is_host(host)) {
+      return at_line(line->number,
+                     invalid("cannot leave out ", quote(host))
+                         .with_hint("write one ^HOST a line, without a port or a range"));
+    }
+    tasks.exclude(host);
   }
+  return {};
 }
 
 constexpr bool is_rank_line(std::string_view text) {

@@ -117,7 +117,7 @@ class plain_list {
 };
 
 inline result<void> read_plain_list(line_reader lines, host_tasks& tasks) {
-  note_exclusions(lines, tasks);
+  if (auto noted = note_exclusions(lines, tasks); !noted) return noted;
   plain_list list{tasks};
   return tasks.read_lines(lines, [&](const host_line& line) { return list.add_line(line.text()); });
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <roster/format/detail/hosts/host_tasks.hpp>
+#include <roster/format/detail/hosts/machine_states.hpp>
 #include <roster/format/detail/hosts/table_columns.hpp>
 #include <roster/format/detail/hosts/title_row.hpp>
 #include <roster/printable.hpp>
@@ -32,6 +33,12 @@ class table_reader {
     titles_ = split(titles.line);
     if (auto chosen = choose(); !chosen) return at_line(titles.line.number, chosen.error());
     if (auto clear = check_heading(top, titles); !clear) return clear;
+    if (columns_.passed_over != table_columns::none) {
+      tasks_.doubt_at(titles.line.number, "titles", "the column ",
+                      quote(titles_[columns_.passed_over]),
+                      " is passed over; choose a column of addresses with read_options::column, "
+                      "and give one of ports the title port");
+    }
     if (auto read = read_rows(titles.below); !read) return read;
     if (rows_ > 0) return {};
     return invalid("it has the titles of a table, but no rows");
@@ -103,11 +110,18 @@ class table_reader {
     if (auto fits = check_width(row); !fits) return fits;
     std::string_view host = cell(row, columns_.host);
     if (!is_spreadsheet_error(host)) host = trim(host.substr(0, host.find('#')));
+    // NetBox and `ip address` give the network's size too.
+    if (is_ip(host.substr(0, host.find('/')))) host = host.substr(0, host.find('/'));
+    if (continues_last_row(row)) {
+      tasks_.doubt("continued", quote(host),
+                   " is taken for a further address of the machine above, and is passed over");
+      return {};
+    }
     const std::string name = printable(std::string{cell(row, columns_.name)});
-    if (const std::string_view state = cell(row, columns_.state); is_down_state(state)) {
+    if (const std::string_view state = state_of(row); is_down_state(state)) {
       const std::string label = name.empty() ? printable(std::string{host}) : name;
       tasks_.doubt("down", quote(label), " is ", quote(state),
-                   ", so it is left out, as is any other machine that is not running");
+                   ", so it is left out, as are any others that are known not to be running");
       return tasks_.add_pending(label, printable(std::string{state}));
     }
     if (host.empty()) {
@@ -120,6 +134,18 @@ class table_reader {
     if (!count) return count.error();
     return tasks_.add(with_port(host, without_fraction(cell(row, columns_.port))), *count, name,
                       printable(std::string{cell(row, columns_.zone)}));
+  }
+
+  bool continues_last_row(const table_row& row) const {
+    return !starts_.empty() && rows_ > 1 && columns_.name != table_columns::none &&
+           count_filled(row) == 1 && !cell(row, columns_.host).empty();
+  }
+
+  std::string_view state_of(const table_row& row) const {
+    for (std::size_t place = 0; titles_.empty() && place < row.size(); ++place) {
+      if (place != columns_.host && is_state(row[place])) return row[place];
+    }
+    return cell(row, columns_.state);
   }
 
   // A cell too many or too few may have moved the hosts into another column.
@@ -148,9 +174,20 @@ class table_reader {
     if (tasks_.has(std::string{host})) {
       tasks_.doubt("again", quote(host), " has a second row, and so a second task");
     }
-    const std::string_view role = cell(row, columns_.role);
-    if (is_one_of(folded(role), "ps chief master evaluator")) {
-      tasks_.doubt("role", "every row is in one job, though this one says ", quote(role),
+    if (const std::string_view state = state_of(row); !state.empty() && !is_up_state(state)) {
+      tasks_.doubt("state", quote(host), " is a member, though its state ", quote(state),
+                   " may not mean that it is running; remove the rows of those that are not");
+    }
+    if (const auto port = parse_unsigned(cell(row, columns_.port), lowest_usual_port - 1)) {
+      tasks_.doubt("port", "the task's port is ", *port,
+                   "; if that is ssh's or another service's, rename the column");
+    }
+    for (std::size_t place = 0; place < row.size(); ++place) {
+      const std::string role = to_lower(row[place]);
+      if (place == columns_.host || place == columns_.name) continue;
+      if (!is_one_of(role, "ps chief evaluator") && (place != columns_.role || role != "master"))
+        continue;
+      tasks_.doubt("role", "every row is in one job, though this one says ", quote(row[place]),
                    "; give each job a source of its own, or write the cluster in JSON");
     }
     const auto rank = parse_index(cell(row, columns_.rank));

@@ -91,6 +91,7 @@ inline std::vector<std::size_t> column_starts(const host_line& titles, line_read
   const auto first = rows.peek();
   const bool ruled = first && is_rule(first->text());
   while (const auto row = rows.next()) {
+    if (is_rule(row->text()) && count_words(row->text()) == 1) continue;
     const std::string text = narrowed(row->whole.substr(0, 4 * top.size()));
     for (std::size_t at = 0; at < text.size() && at < top.size(); ++at) {
       if (is_space(text[at])) continue;

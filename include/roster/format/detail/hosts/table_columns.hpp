@@ -22,6 +22,7 @@ struct table_columns {
   std::size_t state = none;
   std::size_t role = none;
   std::size_t rank = none;
+  std::size_t passed_over = none;  ///< A column that may have had the addresses or the ports.
 };
 
 inline std::string list_titles(const table_row& titles) {
@@ -56,6 +57,7 @@ inline result<std::size_t> chosen_column(const table_row& titles, std::string_vi
 
 /// The place of the column whose title promises the best addresses.
 inline result<std::size_t> best_host_column(const table_row& titles) {
+  if (titles.size() == 1) return std::size_t{0};
   std::size_t best = 0;
   std::size_t rival = 0;
   for (std::size_t i = 1; i < titles.size(); ++i) {
@@ -94,6 +96,10 @@ inline result<table_columns> choose_columns(const table_row& titles, std::string
     if (columns.name == table_columns::none && (!host_is_name || content == holds::name)) {
       columns.name = find(content);
     }
+  }
+  if (columns.port == table_columns::none) columns.passed_over = find(holds::some_port);
+  if (column.empty() && host_is_name && find(holds::some_ip) != table_columns::none) {
+    columns.passed_over = find(holds::some_ip);
   }
   return columns;
 }

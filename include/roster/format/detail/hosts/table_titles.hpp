@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <string>
 #include <string_view>
 
 #include <roster/format/detail/host_words.hpp>
 
-// What the titles of columns mean, and the words in a column of states.
+// What the titles of columns mean.
 namespace roster::detail {
 
 struct column_title {
@@ -18,23 +20,52 @@ struct column_title {
     host,
     name,
     machine,
+    some_ip,    ///< Such as `mgmt_ip`, which may be another network's.
+    some_host,  ///< Such as `exec_host`.
     port,
     slots,
     zone,
     state,
     role,
     rank,
+    some_port,
     other,
     unknown,
   };
 
   holds content = holds::unknown;
-  /// Whether no real host is likely to be called so. Some are called `node` or `server`.
+  /// Whether no real host is likely to be called so. Some are called `node`, `server` or `gpu`.
   bool sure = false;
 
-  bool names_hosts() const { return content <= holds::machine; }
+  bool names_hosts() const { return content <= holds::some_host; }
   bool is_known() const { return content != holds::unknown; }
 };
+
+constexpr bool is_capital(char c) {
+  return to_lower(c) != c;
+}
+
+/// Whether a word is written as titles are and hosts seldom are: with a capital, an underscore, a
+/// space or the like.
+inline bool is_spelt_as_a_title(std::string_view word) {
+  return !made_of(word, "-.") || std::any_of(word.begin(), word.end(), is_capital);
+}
+
+/// A title of several words, such as `worker_ip` or `PeerHost`, by its last.
+inline column_title compound_title(std::string_view cell) {
+  using holds = column_title::holds;
+  if (!is_spelt_as_a_title(cell)) return {};
+  std::size_t start = cell.size();
+  while (start > 0 && is_alphanumeric(cell[start - 1])) {
+    --start;
+    if (start > 0 && is_capital(cell[start]) && !is_capital(cell[start - 1])) break;
+  }
+  const std::string last = to_lower(cell.substr(start));
+  if (is_one_of(last, "ip ips ipv4 addr address") && folded(cell) != "macaddress")
+    return {holds::some_ip, true};
+  if (is_one_of(last, "host hostname fqdn dns")) return {holds::some_host, false};
+  return {last == "port" ? holds::some_port : holds::unknown, false};
+}
 
 inline column_title title_of(std::string_view cell) {
   using holds = column_title::holds;
@@ -48,14 +79,15 @@ inline column_title title_of(std::string_view cell) {
        "privateaddress privateipaddress privateipaddresses privateipv4address networkip podip"},
       {holds::ip,
        "ip ips ipv4 ipv6 ipaddr ipaddress ipaddresses ipv4address ipv6address addr address "
-       "addresses hostip hostaddress nodeip nodeaddr nodeaddress ansiblehost endpoint hostport"},
+       "addresses hostip hostaddress nodeip nodeaddr nodeaddress ansiblehost endpoint endpoints "
+       "hostport hostipaddress workerip serverip vmip instanceip machineip ipadresse"},
       {holds::public_ip,
        "externalip externalips externaladdress publicip publicips publicipv4 publicaddress "
        "publicipaddress publicipaddresses publicipv4address natip"},
-      {holds::dns_name, "fqdn dnsname dnshostname privatednsname privatedns"},
+      {holds::dns_name, "fqdn dnsname dnshostname privatednsname privatedns publicdnsname"},
       {holds::host,
        "host hosts hostname hostnames hostlist hostfile nodelist nodename nodenames "
-       "computername servername machinename nodehost"},
+       "computername servername machinename nodehost pscomputername nodelistreason"},
       {holds::name, "name names instancename vmname podname"},
       {holds::machine,
        "node server machine instance vm computer pod nodes servers machines "
@@ -65,35 +97,23 @@ inline column_title title_of(std::string_view cell) {
       {holds::zone, "zone availabilityzone az"},
       {holds::state, "status state powerstate instancestate phase"},
       {holds::role, "role job tasktype"},
-      {holds::rank, "rank noderank"},
+      {holds::rank, "rank noderank index"},
       {holds::other,
-       "id index instanceid type instancetype machinetype region location site rack "
+       "id instanceid type instancetype machinetype region location site rack "
        "gpu gpus cpu cpus cores memory ram os user owner group notes note comment "
        "description age roles partition mac count"},
   };
-  if (cell.size() > 64) return {};
+  // `host.` and `node-s` are hosts, however they fold.
+  const bool lettered = cell.size() > 2 && cell[cell.size() - 2] == '-';
+  if (cell.size() > 64 || ends_with(cell, ".") || lettered) return {};
   const std::string word = folded(cell);
   for (const meaning& each : meanings) {
     if (!is_one_of(word, each.titles)) continue;
-    return {each.content, each.content != holds::machine || ends_with(word, "s")};
+    const bool sure =
+        each.content == holds::machine ? ends_with(word, "s") : each.content != holds::other;
+    return {each.content, sure};
   }
-  return {};
-}
-
-/// Whether a machine in this state could not take part in a job now.
-inline bool is_down_state(std::string_view cell) {
-  std::string word = folded(cell.substr(0, cell.find(',')));
-  if (starts_with(word, "vm")) word.erase(0, 2);
-  return is_one_of(word,
-                   "terminated terminating stopped stopping suspended suspending staging starting "
-                   "provisioning pending repairing shuttingdown shutoff deallocated deallocating "
-                   "off poweredoff offline down drain drained notready failed error completed "
-                   "succeeded evicted crashloopbackoff containercreating imagepullbackoff");
-}
-
-inline bool is_state(std::string_view cell) {
-  return is_down_state(cell) ||
-         is_one_of(folded(cell), "running vmrunning ready active online up idle ok healthy");
+  return compound_title(cell);
 }
 
 }  // namespace roster::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -34,8 +35,7 @@ inline std::optional<title_row> as_titles(title_row row, std::string_view column
     const std::string_view host = host_part(cell);
     const bool has_port = host != cell && is_number(cell.substr(cell.rfind(':') + 1));
     if (is_ip(host) || has_port || contains(cell, "=")) return std::nullopt;
-    // `host.` and `i-p` are spelt as hosts, not as titles.
-    const column_title title = ends_with(cell, ".") ? column_title{} : title_of(cell);
+    const column_title title = title_of(cell);
     names_hosts = names_hosts || chosen || title.names_hosts();
     row.known += chosen ? 2U : title.is_known() ? 1U : 0U;
     row.sure = row.sure || chosen || title.sure;
@@ -55,8 +55,11 @@ inline std::optional<title_row> as_titles(const host_line& line, const line_read
     auto row = as_titles({line, below, separator}, column);
     if (row && (!best || row->known > best->known)) best = std::move(row);
   }
-  if (!best) best = as_titles({line, below, '\n'}, column);
   if (best) return best;
+  // The whole line may be one title, but only its last word would tell `name  mgmt_ip` from one.
+  best = as_titles({line, below, '\n'}, column);
+  const bool by_last_word = title_of(line.text()).content > column_title::holds::machine;
+  if (best && (!by_last_word || count_words(line.text()) == 1)) return best;
   // A title of several words is found among the lined-up cells, which this does not yet know.
   const bool holds_column =
       contains(column, " ") && contains(to_lower(line.text()), to_lower(column));
@@ -82,10 +85,47 @@ inline std::optional<title_row> find_titles(line_reader lines, std::string_view 
   return best;
 }
 
+/// A lone word that is ruled off from the rest is a title, whatever it says.
+inline std::optional<title_row> find_ruled_title(line_reader lines) {
+  auto line = lines.next();
+  if (line && is_rule(line->text())) line = lines.next();
+  const auto next = lines.peek();
+  if (!next || !is_rule(next->text()) || line->whole.size() > limits::row_bytes)
+    return std::nullopt;
+  const char separator = starts_with(line->text(), "|") ? '|' : '\n';
+  const table_row cells = split_row(line->text(), separator);
+  if (cells.size() != 1 || !made_of(cells[0], "_") || !is_spelt_as_a_title(cells[0]))
+    return std::nullopt;
+  return title_row{*line, lines, separator, cells, 1, true};
+}
+
+/// Whether the first line is unlike the next ones, as titles that roster does not know would be.
+inline bool first_line_stands_out(line_reader lines) {
+  const auto first = lines.next();
+  if (!first || !lines.peek() || first->whole.size() > limits::row_bytes) return false;
+  std::string_view top = first->text();
+  bool spelt = false;
+  bool known = false;
+  for (auto word = take_word(top, ",;"); !word.empty(); word = take_word(top, ",;")) {
+    word = trim(word);
+    if (!made_of(word, "_-") || std::any_of(word.begin(), word.end(), is_digit)) return false;
+    spelt = spelt || is_spelt_as_a_title(word);
+    known = known || title_of(word).is_known();
+  }
+  bool over_addresses = first->text() != "localhost";
+  for (std::size_t seen = 0; seen < heading_lines && lines.peek(); ++seen) {
+    std::string_view text = lines.next()->text();
+    const std::string_view host = host_part(take_word(text, ",; \t"));
+    over_addresses = over_addresses && is_ip(host);
+    spelt = spelt && (is_ip(host) || !is_spelt_as_a_title(host));
+  }
+  return spelt || over_addresses || (known && contains(first->text(), ","));
+}
+
 /// Whether this is one title, or a heading in words, above a list that is no table.
 inline bool heads_a_list(const title_row& titles) {
   if (titles.separator == '|') return false;
-  if (count_filled(titles.cells) == 1) return true;
+  if (count_filled(titles.cells) == 1) return !titles.cells.front().empty();
   if (titles.separator != ' ' || titles.known == titles.cells.size()) return false;
   line_reader below = titles.below;
   auto next = below.next();

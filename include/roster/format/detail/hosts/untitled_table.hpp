@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <roster/format/detail/hosts/host_tasks.hpp>
+#include <roster/format/detail/hosts/machine_states.hpp>
 #include <roster/format/detail/hosts/title_row.hpp>
 
 // Telling a table that has no known titles from a list with several hosts on each line.
@@ -77,7 +78,8 @@ class table_sample {
 
   /// Whether two columns each hold one kind of thing, and not the same: names beside addresses.
   bool is_table() const {
-    if (rows_.size() < 2 || all_have_ports()) return false;
+    if (rows_.size() == 1) return describes_a_machine(rows_.front());
+    if (all_have_ports()) return false;
     // The first row may have titles that are unknown.
     const std::size_t first_row = rows_.size() > 2 ? 1 : 0;
     return (columns_differ(first_row) && !mixes_addresses(first_row)) || repeats_names();
@@ -110,6 +112,13 @@ class table_sample {
   }
 
  private:
+  static bool describes_a_machine(const table_row& row) {
+    const auto describes = [](const std::string& cell) {
+      return is_zone(cell) || is_one_of(cell, "RUNNING Running running TERMINATED STOPPED stopped");
+    };
+    return std::any_of(row.begin(), row.end(), describes) && !describes(row.front());
+  }
+
   bool all_have_ports() const {
     for (const table_row& row : rows_) {
       for (const std::string& cell : row) {

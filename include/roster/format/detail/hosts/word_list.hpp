@@ -7,9 +7,13 @@
 // Hosts between spaces, as in LSB_HOSTS: `oak oak fir fir`.
 namespace roster::detail {
 
+/// Whether two hosts differ only in their numbers, as `n1` and `n12` do and `n1-ib` does not.
 constexpr bool are_alike(std::string_view a, std::string_view b) {
   if (is_ip(a) || is_ip(b)) return is_ipv4(a) == is_ipv4(b) && is_ipv6(a) == is_ipv6(b);
-  return stem_of(a) == stem_of(b);
+  while (!a.empty() || !b.empty()) {
+    if (take_word(a, "0123456789") != take_word(b, "0123456789")) return false;
+  }
+  return true;
 }
 
 /// Whether the words of a lone line are hosts, and not a sentence such as `No resources found`:

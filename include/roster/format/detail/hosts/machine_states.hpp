@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include <roster/format/detail/host_words.hpp>
+
+// The words that clouds, schedulers and people have for a machine's state.
+namespace roster::detail {
+
+/// Whether a cell, or its first word as in `Exited (0)`, is one of `states`.
+inline bool is_state_among(std::string_view cell, std::string_view states) {
+  consume(cell, "VM ");  // As Azure has it.
+  return is_one_of(folded(cell), states) || is_one_of(folded(take_field(cell, " ,:")), states);
+}
+
+/// Whether a machine in this state could not take part in a job now.
+inline bool is_down_state(std::string_view cell) {
+  return is_state_among(
+      cell,
+      "terminated terminating stopped stopping suspended suspending staging starting provisioning "
+      "pending repairing shuttingdown shutoff deallocated deallocating off poweredoff offline down "
+      "drain drained notready failed fail error completed succeeded evicted crashloopbackoff "
+      "containercreating imagepullbackoff errimagepull oomkilled exited dead inactive deleted "
+      "decommissioned maintenance paused unavail unavailable unreachable");
+}
+
+inline bool is_up_state(std::string_view cell) {
+  return is_state_among(cell,
+                        "running ready active online up ok healthy alive available inservice "
+                        "idle alloc allocated mix mixed free");
+}
+
+inline bool is_state(std::string_view cell) {
+  return is_down_state(cell) || is_up_state(cell);
+}
+
+}  // namespace roster::detail
