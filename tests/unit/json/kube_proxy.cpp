@@ -28,6 +28,7 @@ BOOST_AUTO_TEST_CASE(only_a_kubeconfigs_own_proxy_is_used_for_this_machine) {
     BOOST_TEST(proxy_for(local) == "none");
     BOOST_TEST(proxy_for(local, "http://own:2") == "own:2");
   }
+  BOOST_TEST(proxy_for("https://kube.test", "HTTP://own:2") == "own:2");
 }
 
 BOOST_AUTO_TEST_CASE(a_fault_of_that_proxy_is_not_blamed_on_a_variable) {
@@ -41,6 +42,8 @@ BOOST_AUTO_TEST_CASE(a_fault_of_that_proxy_is_not_blamed_on_a_variable) {
   const auto config = test::must(kubeconfig("https://kube.test", "http://own:2"));
   BOOST_TEST(detail::blame_kube_proxy(config, refusal).message() ==
              "the proxy said no; check the proxy-url in the kubeconfig /home/kim/config");
+  const roster::error other{errc::permission_denied, "the server dislikes the proxy"};
+  BOOST_TEST(detail::blame_kube_proxy(config, other).message() == other.message());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <roster/format/detail/json_value.hpp>
+#include <roster/net/detail/proxy.hpp>
 #include <roster/net/http.hpp>
 #include <roster/net/url.hpp>
 #include <roster/os/process.hpp>
@@ -109,7 +110,7 @@ inline result<void> refuse_unsupported(const json_object& cluster, const json_ob
 // The URL is not repeated, since it may hold a password.
 inline result<void> check_proxy_url(const kube_config& config) {
   if (config.proxy.empty() || !starts_with(config.server, "https://")) return {};
-  const std::string url = cat(contains(config.proxy, "://") ? "" : "http://", trim(config.proxy));
+  const std::string url = proxy_url(config.proxy);
   if (!starts_with(url, "http://")) {
     return fail(errc::unsupported, "its proxy-url is of the kind ",
                 quote(std::string_view{url}.substr(0, url.find(':'))),

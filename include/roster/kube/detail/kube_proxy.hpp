@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <roster/kube/detail/config.hpp>
 #include <roster/net/detail/proxy.hpp>
@@ -24,11 +26,11 @@ inline context with_kube_proxy(const kube_config& config, const context& ctx) {
 
 /// `failure`, sending the user to the kubeconfig if the proxy at fault is named there.
 inline error blame_kube_proxy(const kube_config& config, const error& failure) {
-  if (config.proxy.empty() || !contains(failure.message(), "the proxy")) return failure;
-  std::string_view cause = failure.message();
-  if (failure.hint() == proxy_hint) cause = cause.substr(0, cause.rfind(';'));
-  return error{failure.code(), std::string{cause}, failure.retryable()}.with_hint(
-      "check the proxy-url in the kubeconfig " + config.kubeconfigs);
+  if (config.proxy.empty() || failure.hint() != proxy_hint) return failure;
+  const std::string fix = "check the proxy-url in the kubeconfig " + config.kubeconfigs;
+  std::string message = failure.message();
+  message.replace(std::min(message.rfind(proxy_hint), message.size()), proxy_hint.size(), fix);
+  return hinted({failure.code(), std::move(message), failure.retryable()}, fix);
 }
 
 }  // namespace roster::detail

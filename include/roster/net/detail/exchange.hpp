@@ -60,7 +60,10 @@ class exchange : public std::enable_shared_from_this<exchange> {
     auto dialled = dial_->advance();
     if (!dialled) return;
     dial_.reset();
-    if (!*dialled) return finish(proxy_ ? dialled->error().within("the proxy") : dialled->error());
+    if (!*dialled) {
+      const error& fault = dialled->error();
+      return finish(proxy_ ? fault.within("the proxy").with_hint(proxy_hint) : fault);
+    }
     link_ = std::move(**dialled);
     proxy_ ? open_tunnel() : secure();
   }

@@ -11,7 +11,7 @@
 
 namespace roster::detail {
 
-/// The fix for a proxy's refusal.
+/// The fix for any fault of a proxy, and so the mark of one.
 inline constexpr std::string_view proxy_hint = "check https_proxy and no_proxy";
 
 constexpr std::uint32_t ipv4_number(std::string_view text) {
@@ -37,6 +37,14 @@ inline bool exempts(std::string_view entry, const address& server) {
          ends_with("." + to_lower(server.host), "." + to_lower(listed->host));
 }
 
+/// A proxy's setting as a URL, with a scheme in small letters.
+inline std::string proxy_url(std::string_view setting) {
+  setting = trim(setting);
+  const std::size_t end = setting.find("://");
+  if (end == std::string_view::npos) return cat("http://", setting);
+  return cat(to_lower(setting.substr(0, end)), setting.substr(end));
+}
+
 /// The proxy for `target`, if any. Plain HTTP gets none: the proxy could read its token, and the
 /// metadata server is out of a proxy's reach.
 inline result<std::optional<net::url>> choose_proxy(const net::url& target, const context& ctx) {
@@ -48,7 +56,7 @@ inline result<std::optional<net::url>> choose_proxy(const net::url& target, cons
   for (std::string_view rest = exemptions; !rest.empty();) {
     if (exempts(take_field(rest, ", "), target.server)) return std::nullopt;
   }
-  const std::string text = cat(contains(*setting, "://") ? "" : "http://", trim(*setting));
+  const std::string text = proxy_url(*setting);
   if (!starts_with(text, "http://")) {
     return fail(errc::unsupported, variable, ": only an http:// proxy is supported");
   }
