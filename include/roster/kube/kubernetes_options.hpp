@@ -39,6 +39,7 @@ struct kubernetes_options {
   /// The label or annotation whose value is each pod's index, in place of its controller's.
   std::string index_label{};
   /// The index of the first pod, such as a StatefulSet's `ordinals.start`. That pod becomes task 0.
+  /// With a `job_label`, a job that has a lower index is left as it is.
   std::int32_t first_index = 0;
 };
 

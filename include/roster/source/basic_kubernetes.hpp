@@ -23,6 +23,9 @@ class basic_kubernetes {
     return pods_.resolve(ctx.with_default_timeout());
   }
 
+  /// Who is there, and why a JobSet's size cannot be learnt if it cannot.
+  result<headcount> count(const context& ctx) { return pods_.count(ctx.with_default_timeout()); }
+
  private:
   detail::pod_group pods_;
 };

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include <roster/ops/find_self.hpp>
+#include <roster/ops/wait_for.hpp>
 #include <roster/source/basic_kubernetes.hpp>
 
 #include "support/scratch.hpp"
@@ -100,6 +101,20 @@ struct cluster {
     return test::must(policy().resolve(ctx().with_waiting())).expected_size("worker").value_or(0);
   }
 
+  // Whether a wait for all would end now.
+  bool complete() const {
+    const auto count = test::must(policy().count(ctx().with_waiting()));
+    return test::must(roster::detail::check_quorums({roster::quorum::all()}, count)).full;
+  }
+
+  void label_last(const std::string& key, const char* value) {
+    pods.back().at("metadata").at("labels").get_object()[key] = value;
+  }
+
+  void size_jobs(int completions) {
+    job_reply = {200, cat(R"({"spec":{"completions":)", completions, "}}")};
+  }
+
   std::string self() const {
     const auto found = roster::find_self(test::must(resolve()), {{}, roster::os::machine{}}, ctx());
     return found ? to_string(found->self().value_or(roster::task_id{})) : found.error().message();
@@ -146,28 +161,53 @@ BOOST_AUTO_TEST_CASE(leaders_alone_are_numbered_by_group) {
   BOOST_TEST(here.tasks() == "worker:1=m-1");
   here.add_to_group(0, 0);
   here.options.selector = "role=leader";
+  here.warnings.clear();
   here.variables["HOSTNAME"] = "m-1";
   BOOST_TEST(here.tasks() == "worker:0=m-0 worker:1=m-1");
   BOOST_TEST(here.size() == 0U);
+  BOOST_TEST(here.warnings.text() == "");
+}
+
+BOOST_AUTO_TEST_CASE(leaders_that_an_unknown_key_matches_may_still_lack_their_workers) {
+  cluster here{lws + "name=m,app=a"};
+  for (const int group : {0, 1}) here.add_to_group(group, 0);
+  here.variables["HOSTNAME"] = "m-1";
+  BOOST_TEST(!here.complete());
+  BOOST_TEST(here.warnings.has("worker-index=0"));
+  BOOST_TEST(here.tasks() == "worker:0=m-0 worker:1=m-1");
+  for (const int index : {1, 2}) here.add_to_group(1, index);
+  BOOST_TEST(here.complete());
+  BOOST_TEST(here.tasks() == "worker:0=m-1 worker:1=m-1-1 worker:2=m-1-2");
+}
+
+BOOST_AUTO_TEST_CASE(a_leader_chosen_as_such_does_not_wait_for_its_group) {
+  cluster here;
+  here.add_to_group(1, 0);
+  for (const std::string& leader : {cat("role = leader"), lws + "worker-index=0"}) {
+    here.options.selector = cat(leader, ",", lws, "group-index=1");
+    BOOST_TEST(here.tasks() == "worker:0=m-1");
+    BOOST_TEST(here.size() == 0U);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_job_set_goes_by_job_and_then_by_index) {
   cluster here;
+  here.size_jobs(2);
   for (const int replica : {1, 0}) {
     for (const int index : {0, 1}) here.add_to_job_set({"a", replica, 2, 1}, index);
   }
   BOOST_TEST(here.tasks() == "worker:0=j-a-0-0 worker:1=j-a-0-1 worker:2=j-a-1-0 worker:3=j-a-1-1");
-  here.add_to_job_set({"z"}, 0);
+  for (const int index : {0, 1}) here.add_to_job_set({"z"}, index);
   here.variables["HOSTNAME"] = "j-a-1-0";
   here.variables["JOB_COMPLETION_INDEX"] = "0";
-  BOOST_TEST(here.self() == "worker:3");
+  BOOST_TEST(here.self() == "worker:4");
   here.options.job_label = job_set + "replicatedjob-name";
   BOOST_TEST(here.self() == "a:2");
   BOOST_TEST(here.warnings.text() == "");
 }
 
 BOOST_AUTO_TEST_CASE(a_missing_pod_or_job_leaves_a_gap_unless_the_selector_left_it_out) {
-  cluster here;
+  cluster here{job_set + "jobset-name=j"};
   for (const int index : {0, 1}) here.add_to_job_set({"a", 1, 2}, index);
   BOOST_TEST(here.tasks() == "worker:2=j-a-1-0 worker:3=j-a-1-1");
   BOOST_TEST(here.warnings.has("1 of the Jobs of the JobSet \"j\""));
@@ -178,6 +218,80 @@ BOOST_AUTO_TEST_CASE(a_missing_pod_or_job_leaves_a_gap_unless_the_selector_left_
   here.options.selector = "app in (train,job-name)";
   here.add_to_job_set({"a", 0, 2}, 0);
   BOOST_TEST(here.tasks() == "worker:0=j-a-0-0 worker:2=j-a-1-0 worker:3=j-a-1-1");
+}
+
+BOOST_AUTO_TEST_CASE(a_wait_for_all_goes_on_while_a_job_that_may_be_meant_has_no_pod) {
+  cluster here;
+  here.size_jobs(2);
+  for (const int index : {0, 1}) here.add_to_job_set({"w", 0, 1, 1, 2}, index);
+  for (const std::string& selector : {cat("app=a"), job_set + "jobset-name=j,app=a"}) {
+    here.options.selector = selector;
+    BOOST_TEST(!here.complete());
+  }
+  BOOST_TEST(here.tasks() == "worker:0=j-w-0-0 worker:1=j-w-0-1");
+  BOOST_TEST(here.warnings.has("replicatedjob-name or"));
+  here.options.selector = job_set + "replicatedjob-name=w,app=a";
+  BOOST_TEST(here.complete());
+  here.options.selector = job_set + "jobset-name=j";
+  here.options.job_label = job_set + "replicatedjob-name";
+  BOOST_TEST(!here.complete());
+  for (const int index : {0, 1}) here.add_to_job_set({"lead", 0, 1, 0, 2}, index);
+  BOOST_TEST(here.complete());
+}
+
+BOOST_AUTO_TEST_CASE(a_label_of_the_users_may_choose_among_jobs) {
+  cluster here{"slice=b"};
+  here.size_jobs(2);
+  const auto add_job = [&here](int replica, const char* role) {
+    for (const int index : {0, 1}) {
+      here.add_to_job_set({"w", replica, 2, 0, 2}, index);
+      here.label_last("role", role);
+    }
+  };
+  add_job(1, "b");
+  BOOST_TEST(here.tasks() == "worker:0=j-w-1-0 worker:1=j-w-1-1");
+  add_job(0, "a");
+  here.warnings.clear();
+  here.options.job_label = "role";
+  BOOST_TEST(here.tasks() == "a:0=j-w-0-0 a:1=j-w-0-1 b:0=j-w-1-0 b:1=j-w-1-1");
+  BOOST_TEST(here.complete());
+  BOOST_TEST(here.warnings.text() == "");
+}
+
+BOOST_AUTO_TEST_CASE(a_job_that_lacks_pods_keeps_their_places_or_there_is_a_warning) {
+  cluster here{job_set + "jobset-name=j"};
+  here.add_to_job_set({"lead", 0, 1, 0, 2}, 0);
+  here.add_to_job_set({"w", 0, 1, 1, 2}, 0);
+  BOOST_TEST(here.tasks() == "worker:0=j-lead-0-0 worker:1=j-w-0-0");
+  BOOST_TEST(here.warnings.has("get jobs.batch"));
+  here.size_jobs(2);
+  BOOST_TEST(here.tasks() == "worker:0=j-lead-0-0 worker:2=j-w-0-0");
+  here.options.selector += ",batch.kubernetes.io/job-completion-index=0";
+  BOOST_TEST(here.tasks() == "worker:0=j-lead-0-0 worker:1=j-w-0-0");
+}
+
+BOOST_AUTO_TEST_CASE(pods_from_before_a_restart_do_not_count) {
+  cluster here{job_set + "jobset-name=j"};
+  here.size_jobs(1);
+  here.add_to_job_set({"w", 0, 2, 0, 2}, 0);
+  here.label_last(job_set + "restart-attempt", "1");
+  here.add_to_job_set({"w", 1, 2, 0, 2}, 0);
+  BOOST_TEST(here.tasks() == "worker:0=j-w-0-0");
+  BOOST_TEST(!here.complete());
+  here.label_last(job_set + "restart-attempt", "1");
+  BOOST_TEST(here.complete());
+}
+
+BOOST_AUTO_TEST_CASE(a_wait_for_all_names_a_missing_permission_and_outlasts_a_missing_job) {
+  cluster here;
+  here.add_to_job_set({"w"}, 0);
+  roster::resolver source{here.policy()};
+  fails(roster::wait_for(source, roster::wait_options{{roster::quorum::all()}}, here.ctx()),
+        errc::permission_denied, {"get jobs.batch"});
+  here.job_reply = {404};
+  BOOST_TEST(!here.complete());
+  here.size_jobs(1);
+  BOOST_TEST(here.complete());
 }
 
 BOOST_AUTO_TEST_CASE(a_step_that_has_finished_takes_no_rank) {
@@ -195,20 +309,18 @@ BOOST_AUTO_TEST_CASE(the_size_of_a_job_set_is_read_from_its_jobs_and_never_guess
   here.add_to_job_set({"a", 0, 2, 0, 3}, 0);
   BOOST_TEST(here.size() == 0U);
   here.job_reply = {200, R"({"spec":{"completions":4}})"};
-  BOOST_TEST(here.size() == 9U);  // Two Jobs of four, and one more of at least one.
+  BOOST_TEST(here.size() == 8U);
   BOOST_TEST(roster::detail::ends_with(here.server.sent().back().url, "/jobs/j-a-0"));
 
   auto policy = here.policy();
   test::must(policy.resolve(here.ctx().with_waiting()));
   here.job_reply = {404};
-  BOOST_TEST(test::must(policy.resolve(here.ctx().with_waiting())).expected_sizes().size() == 1U);
-  here.server.sent().clear();
-  test::must(here.resolve());
-  BOOST_TEST(here.server.sent().size() == 1U);
+  const auto again = test::must(policy.resolve(here.ctx().with_waiting()));
+  BOOST_TEST(again.expected_size("worker").value_or(0) == 8U);
 }
 
 BOOST_AUTO_TEST_CASE(labels_that_would_overflow_an_index_are_refused) {
-  cluster here;
+  cluster here{job_set + "jobset-name=j"};
   here.add_to_job_set({"a", 70000, 70001}, 70000);
   fails(here.resolve(), errc::limit_exceeded, {"j-a-70000-70000"});
 }
@@ -227,7 +339,11 @@ BOOST_AUTO_TEST_CASE(a_master_is_rank_0_and_keeps_that_place) {
 BOOST_AUTO_TEST_CASE(tensorflows_roles_become_jobs_unless_the_job_is_named) {
   cluster here;
   here.add_replica("ps", 0);
+  BOOST_TEST(here.tasks() == "ps:0=k-ps-0");
+  here.options.selector = kubeflow + "replica-type=ps";
   BOOST_TEST(here.tasks() == "worker:0=k-ps-0");
+  here.options.selector = kubeflow + "replica-type!=ps2,role!=ps";
+  BOOST_TEST(here.tasks() == "ps:0=k-ps-0");
   here.add_replica("chief", 0);
   here.add_replica("worker", 0);
   BOOST_TEST(here.tasks() == "chief:0=k-chief-0 ps:0=k-ps-0 worker:0=k-worker-0");
@@ -257,6 +373,11 @@ BOOST_AUTO_TEST_CASE(an_mpi_launcher_has_a_rank_only_if_it_has_an_index) {
   };
   cluster apart;
   apart.add("launcher", labels("launcher", nullptr));
+  BOOST_TEST(apart.tasks() == "");
+  BOOST_TEST(apart.warnings.has("launcher (the launcher of its job)"));
+  cluster named{kubeflow + "job-role=launcher"};
+  named.pods = apart.pods;
+  BOOST_TEST(named.tasks() == "worker:0=launcher");
   apart.add("w", labels("worker", "0"));
   apart.variables["HOSTNAME"] = "launcher";
   BOOST_TEST(apart.tasks() == "worker:0=w");
@@ -300,6 +421,20 @@ BOOST_AUTO_TEST_CASE(indices_may_start_above_0) {
   fails(here.resolve(), errc::invalid_input, {"s-5", "first_index"});
   here.options.first_index = -1;
   fails(here.resolve(), errc::invalid_input, {"first_index"});
+}
+
+BOOST_AUTO_TEST_CASE(a_first_index_is_for_the_jobs_that_start_there) {
+  cluster here;
+  here.options.job_label = "role";
+  here.options.first_index = 5;
+  here.add("ps-0", {{"apps.kubernetes.io/pod-index", "0"}, {"role", "ps"}});
+  here.add("bare", {{"role", "chief"}});
+  BOOST_TEST(here.tasks() == "chief:0=bare ps:0=ps-0");
+  BOOST_TEST(here.warnings.has("first_index has no effect"));
+  here.warnings.clear();
+  here.add("w-5", {{"apps.kubernetes.io/pod-index", "5"}, {"role", "worker"}});
+  BOOST_TEST(here.tasks() == "chief:0=bare ps:0=ps-0 worker:0=w-5");
+  BOOST_TEST(here.warnings.text() == "");
 }
 
 BOOST_AUTO_TEST_CASE(any_label_may_hold_the_index) {

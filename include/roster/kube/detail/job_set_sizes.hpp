@@ -6,9 +6,11 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <roster/kube/client.hpp>
 #include <roster/kube/detail/pod.hpp>
+#include <roster/resolution.hpp>
 
 namespace roster::detail {
 
@@ -18,6 +20,8 @@ class job_set_sizes {
   /// Sets `place.size` in the pods of JobSets. Without leave to read Jobs, it stays unknown.
   result<void> fill_in(const pod_list& pods, kube::client& api, const context& ctx) {
     std::set<part> asked;
+    unfound_.clear();
+    hidden_ = false;
     for (kube_pod* pod : live_pods(pods)) {
       pod_place& place = pod->place;
       if (place.controller != pod_controller::job_set || place.job.name.empty()) continue;
@@ -26,9 +30,16 @@ class job_set_sizes {
         if (auto read = ask(own, place.job.name, api, ctx); !read) return read;
       }
       place.size = known_[own];
+      hidden_ = hidden_ || (forbidden_ && !place.size);
     }
     return {};
   }
+
+  /// Whether a size of the last pods is unknown for want of that leave.
+  bool hidden() const { return hidden_; }
+
+  /// The Jobs of the last pods whose size is unknown because they are not there.
+  const std::vector<pending_member>& unfound() const { return unfound_; }
 
  private:
   using part = std::pair<std::string, std::string>;  // A JobSet, and one of its replicated jobs.
@@ -43,12 +54,15 @@ class job_set_sizes {
     forbidden_ = reply.error().code() == errc::permission_denied;
     // A JobSet that restarts makes its Jobs anew, so the last size that was seen still holds.
     if (!forbidden_ && reply.error().code() != errc::not_found) return reply.error();
+    if (!forbidden_ && !known_[which]) unfound_.push_back({job_name, "missing Job"});
     ctx.log(log_level::debug, "the JobSet's size is not known: " + reply.error().message());
     return {};
   }
 
   std::map<part, std::optional<std::int32_t>> known_;
+  std::vector<pending_member> unfound_;
   bool forbidden_ = false;
+  bool hidden_ = false;
 };
 
 }  // namespace roster::detail

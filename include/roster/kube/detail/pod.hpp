@@ -25,6 +25,12 @@ struct kube_pod {
   bool host_network = false;
   bool gone = false;      // Finished, or being deleted.
   bool replaced = false;  // Gone, and its controller makes another.
+
+  /// Makes it no member, and takes its claim to an index.
+  void retire(std::string_view why) {
+    gone = replaced = true;
+    state = why;
+  }
 };
 
 inline bool is_member(const kube_pod& pod, const kubernetes_options& options) {

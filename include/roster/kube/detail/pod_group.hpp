@@ -7,7 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include <roster/headcount.hpp>
 #include <roster/kube/client.hpp>
+#include <roster/kube/detail/job_set_gaps.hpp>
 #include <roster/kube/detail/job_set_sizes.hpp>
 #include <roster/kube/detail/own_pod.hpp>
 #include <roster/kube/detail/pod_layout.hpp>
@@ -38,6 +40,16 @@ class pod_group {
     return from_pods(*listed, *space, ctx);
   }
 
+  result<headcount> count(const context& ctx) {
+    const auto found = resolve(ctx);
+    if (!found) return found.error();
+    headcount counted = headcount_of(*found);
+    if (job_sizes_.hidden()) {
+      counted.size_hidden = "a JobSet's size is in its Jobs, so grant permission to get jobs.batch";
+    }
+    return counted;
+  }
+
  private:
   result<resolution> from_pods(std::vector<kube_pod>& listed, const std::string& space,
                                const context& ctx) {
@@ -49,18 +61,28 @@ class pod_group {
     if (const kube_pod* self = own.among(listed); self && keep_own_group(pods, *self, options_)) {
       which += cat(" (this pod's group, ", printable(self->place.part), ")");
     }
-    if (ctx.waiting()) {
-      if (auto sized = job_sizes_.fill_in(pods, api_, ctx); !sized) return sized.error();
-    }
+    retire_earlier_attempts(pods);
+    if (auto sized = job_sizes_.fill_in(pods, api_, ctx); !sized) return sized.error();
     const auto jobs = lay_out_pods(pods, options_);
     if (!jobs) return jobs.error();
-    warn_of_news(pod_warnings(*jobs, which, options_, ctx.waiting()), ctx);
+    const pod_choice choice{options_.selector};
+    std::vector<pending_member> absent = job_set_absences(pods, choice);
+    auto warnings = pod_warnings(*jobs, which, options_, ctx.waiting());
+    if (!ctx.waiting()) {
+      for (const pending_member& each : absent) warnings.insert(each.name);
+    }
+    warn_of_news(std::move(warnings), ctx);
 
     listing members{"the pods " + which};
     for (const pod_job& each : *jobs) {
       if (auto added = add(members, each, space, own); !added) return added.error();
     }
-    if (ctx.waiting() && size_is_yet_to_be_told(pods)) members.expect(options_.job, 1);
+    if (ctx.waiting()) {
+      absent.insert(absent.end(), job_sizes_.unfound().begin(), job_sizes_.unfound().end());
+      for (const pending_member& each : absent) members.add_pending(each.name, each.state);
+      const bool untold = choice.chooses(pod_level::sized_owner) && live_pods(pods).empty();
+      if (!job_sizes_.hidden()) expect_more(members, *jobs, untold || !absent.empty());
+    }
     auto found = members.finish();
     if (!found) return found;
     // Else a Job's index, or a node's address that pods share, would give it another pod's task.
@@ -71,10 +93,15 @@ class pod_group {
     return found;
   }
 
-  // A wait for all members must not end for want of a size that the first pod will bring.
-  bool size_is_yet_to_be_told(const pod_list& pods) const {
-    return options_.job_label.empty() && live_pods(pods).empty() &&
-           selector_keys{options_.selector}.has_any({pod_label::job_set, pod_label::lws});
+  // A wait for all must go on while pods may be missing whose number nothing tells yet.
+  void expect_more(listing& members, const std::vector<pod_job>& jobs, bool incomplete) const {
+    for (const pod_job& each : jobs) {
+      const std::size_t live = live_pods(each.pods()).size();
+      if ((!incomplete && !each.may_lack_workers()) || (live == 0 && each.name() != options_.job)) {
+        continue;
+      }
+      return members.expect(each.name(), std::max(each.size().value_or(0), live + 1));
+    }
   }
 
   // Whether a task's index may differ from the one that an Indexed Job tells its pod.

@@ -29,30 +29,37 @@ inline result<void> check_labels(const pod_list& pods, const kubernetes_options&
   return {};
 }
 
+/// Kubeflow also labels a job's chief or launcher as its master.
+inline bool names_role(const pod_choice& choice, const std::string& role) {
+  return choice.names(role) || choice.names("master");
+}
+
 /// An MPIJob's launcher starts the ranks on the workers, and has none itself.
-inline void leave_out_launcher(pod_list& pods) {
+inline void leave_out_launcher(pod_list& pods, const pod_choice& choice) {
   const auto launches = [](const kube_pod* pod) {
     return pod->place.controller == pod_controller::kubeflow && !pod->place.index;
   };
   const auto works = [](const kube_pod* pod) {
     return pod->place.controller == pod_controller::kubeflow && pod->place.index;
   };
-  if (std::none_of(pods.begin(), pods.end(), works)) return;
+  const bool alone = std::none_of(pods.begin(), pods.end(), works);
+  if (alone && names_role(choice, "launcher")) return;
   for (kube_pod* pod : pods) {
-    if (launches(pod)) pod->state = "the launcher of its job";
+    if (launches(pod)) pod->retire("the launcher of its job");
   }
-  pods.erase(std::remove_if(pods.begin(), pods.end(), launches), pods.end());
+  // Where it is alone, it stays to show why the job is empty.
+  if (!alone) pods.erase(std::remove_if(pods.begin(), pods.end(), launches), pods.end());
 }
 
 /// Volcano's names hold its indices, so its pods can also be numbered like any without one.
 inline void ignore_volcano_if_unfit(const pod_list& pods, const kubernetes_options& options,
-                                    const selector_keys& keys) {
+                                    const pod_choice& choice) {
   const auto of_volcano = [](const kube_pod* pod) {
     return pod->place.controller == pod_controller::volcano;
   };
   const pod_list live = live_pods(pods);
   if (std::all_of(live.begin(), live.end(), of_volcano) && options.order == member_order::name &&
-      !keys.has_any({pod_label::volcano_index, "volcano.sh/partition-id"})) {
+      !choice.chooses(pod_level::pod)) {
     return;
   }
   for (kube_pod* pod : pods) {
@@ -60,8 +67,8 @@ inline void ignore_volcano_if_unfit(const pod_list& pods, const kubernetes_optio
   }
 }
 
-/// Whether the pods have several roles, of which one means something to TensorFlow.
-inline bool have_tensorflow_roles(const pod_list& pods) {
+/// Whether a role means something to TensorFlow, and was not chosen to be a job by itself.
+inline bool have_tensorflow_roles(const pod_list& pods, const pod_choice& choice) {
   bool several = false;
   bool special = false;
   for (const kube_pod* pod : pods) {
@@ -72,11 +79,12 @@ inline bool have_tensorflow_roles(const pod_list& pods) {
     several = several || place.part != pods.front()->place.part;
     special = special || place.part == "chief" || !has_rank(place.part);
   }
-  return several && special;
+  return special && (several || !names_role(choice, pods.front()->place.part));
 }
 
 inline std::map<std::string, pod_list> split_into_jobs(pod_list pods,
-                                                       const kubernetes_options& options) {
+                                                       const kubernetes_options& options,
+                                                       const pod_choice& choice) {
   std::map<std::string, pod_list> jobs;
   if (!options.job_label.empty()) {
     for (kube_pod* pod : pods) {
@@ -84,8 +92,8 @@ inline std::map<std::string, pod_list> split_into_jobs(pod_list pods,
     }
     return jobs;
   }
-  leave_out_launcher(pods);
-  if (options.job != "worker" || !have_tensorflow_roles(pods)) return {{options.job, pods}};
+  leave_out_launcher(pods, choice);
+  if (options.job != "worker" || !have_tensorflow_roles(pods, choice)) return {{options.job, pods}};
   for (kube_pod* pod : pods) jobs[pod->place.part].push_back(pod);
   return jobs;
 }
@@ -94,12 +102,11 @@ inline std::map<std::string, pod_list> split_into_jobs(pod_list pods,
 inline result<std::vector<pod_job>> lay_out_pods(const pod_list& pods,
                                                  const kubernetes_options& options) {
   if (auto labelled = check_labels(pods, options); !labelled) return labelled.error();
-  selector_keys keys{options.selector};
-  keys.add(options.job_label);
+  const pod_choice choice{options.selector, options.job_label};
   std::vector<pod_job> jobs;
-  for (auto& [name, own] : split_into_jobs(pods, options)) {
-    ignore_volcano_if_unfit(own, options, keys);
-    auto numbered = jobs.emplace_back(name, std::move(own)).number(options, keys);
+  for (auto& [name, own] : split_into_jobs(pods, options, choice)) {
+    ignore_volcano_if_unfit(own, options, choice);
+    auto numbered = jobs.emplace_back(name, std::move(own)).number(options, choice);
     if (!numbered) return numbered.error();
   }
   return jobs;
@@ -109,7 +116,7 @@ inline result<std::vector<pod_job>> lay_out_pods(const pod_list& pods,
 /// Returns whether any pod was left out.
 inline bool keep_own_group(pod_list& pods, const kube_pod& own, const kubernetes_options& options) {
   if (own.place.controller != pod_controller::leader_worker_set || !options.job_label.empty() ||
-      are_leaders_alone(pods, selector_keys{options.selector})) {
+      are_leaders_alone(pods, pod_choice{options.selector})) {
     return false;
   }
   const auto others = std::remove_if(pods.begin(), pods.end(), [&own](const kube_pod* pod) {

@@ -12,7 +12,7 @@
 
 #include <roster/detail/name_order.hpp>
 #include <roster/kube/detail/pod.hpp>
-#include <roster/kube/detail/selector_keys.hpp>
+#include <roster/kube/detail/pod_choice.hpp>
 
 // A JobSet, a Volcano job and a Kubeflow job have parts, and number each part's pods from 0.
 namespace roster::detail {
@@ -30,9 +30,10 @@ struct pod_part {
     return found == pods.end() ? std::nullopt : (*found)->place.size;
   }
 
-  /// The places that each of its Jobs takes. They are alike, so a full one shows another's gaps.
-  std::int64_t width() const {
-    std::int64_t most = stated_width().value_or(0);
+  /// The places that the pods show each of its Jobs to take. They are alike, so a full one shows
+  /// another's gaps.
+  std::int64_t width_seen() const {
+    std::int64_t most = 0;
     for (const kube_pod* pod : pods) {
       most = std::max(most, std::int64_t{pod->place.index.value_or(0)} + 1);
     }
@@ -43,6 +44,12 @@ struct pod_part {
     std::set<std::int32_t> seen;
     for (const kube_pod* pod : pods) seen.insert(pod->place.job.replica);
     return seen;
+  }
+
+  /// How many Jobs it has.
+  std::int64_t replicas() const {
+    return std::max<std::int64_t>(place().job.replicas,
+                                  std::int64_t{*replicas_seen().rbegin()} + 1);
   }
 
   /// A step that ran before the others, such as one that fetches the data.
@@ -76,34 +83,23 @@ inline std::vector<pod_part> parts_in_order(const pod_list& pods) {
 /// What parts come to when they are put end to end.
 struct joined_parts {
   std::int64_t places = 0;
-  bool sized = true;              // Whether every part's width is stated, not just seen.
-  std::int64_t missing_jobs = 0;  // Those that the selector covers, but that have no pod.
+  std::int64_t jobs = 0;  // Those that take places.
+  bool sized = true;      // Whether every part's width is stated, not just seen.
 };
 
-/// Whether some Jobs of a replicated job may have been left out. They share all other labels.
-inline bool picks_jobs(const selector_keys& keys) {
-  return keys.has_any({pod_label::job_set_replica, pod_label::job_set_job, pod_label::job,
-                       "jobset.sigs.k8s.io/job-key", "jobset.sigs.k8s.io/job-group-index",
-                       "batch.kubernetes.io/controller-uid", "job-name", "controller-uid"});
-}
-
 /// Gives `pods`, which are of one controller, indices that run on from part to part.
-inline result<joined_parts> join_parts(const pod_list& pods, const selector_keys& keys) {
+inline result<joined_parts> join_parts(const pod_list& pods, const pod_choice& choice) {
   joined_parts whole;
-  std::int64_t jobs_known = 0;
+  const bool picked = choice.may_choose(pod_level::job);
   for (const pod_part& part : parts_in_order(pods)) {
-    const std::set<std::int32_t> seen = part.replicas_seen();
-    const auto present = static_cast<std::int64_t>(seen.size());
-    const bool picked = picks_jobs(keys);
-    const std::int64_t replicas = picked ? present
-                                         : std::max<std::int64_t>(part.place().job.replicas,
-                                                                  std::int64_t{*seen.rbegin()} + 1);
-    jobs_known += replicas;
     if (part.is_finished_step()) {
       for (kube_pod* pod : part.pods) pod->index.reset();
       continue;
     }
-    const std::int64_t width = part.width();
+    const std::set<std::int32_t> seen = part.replicas_seen();
+    const std::int64_t replicas = picked ? static_cast<std::int64_t>(seen.size()) : part.replicas();
+    const auto stated = choice.chooses(pod_level::pod) ? std::nullopt : part.stated_width();
+    const std::int64_t width = std::max<std::int64_t>(stated.value_or(0), part.width_seen());
     if (whole.places + replicas * width > std::int64_t{INT32_MAX} + 1) {
       return fail(errc::limit_exceeded, "the labels of the pod ", part.pods.front()->name,
                   " and its like give indices above ", INT32_MAX);
@@ -115,17 +111,9 @@ inline result<joined_parts> join_parts(const pod_list& pods, const selector_keys
           static_cast<std::int32_t>(whole.places + slot * width + pod->place.index.value_or(0));
     }
     whole.places += replicas * width;
-    whole.sized = whole.sized && part.stated_width();
-    whole.missing_jobs += replicas - present;
+    whole.jobs += replicas;
+    whole.sized = whole.sized && stated;
   }
-  // Nothing tells how wide a replicated job without pods is; each of its Jobs has at least one.
-  if (keys.has_only({pod_label::job_set, "jobset.sigs.k8s.io/jobset-uid"})) {
-    const std::int64_t unseen =
-        std::max<std::int64_t>(pods.front()->place.job.all_jobs - jobs_known, 0);
-    whole.places += unseen;
-    whole.missing_jobs += unseen;
-  }
-  if (keys.has_any({pod_label::completion})) whole.sized = false;
   return whole;
 }
 

@@ -14,6 +14,8 @@ namespace pod_label {
 inline constexpr std::string_view completion = "batch.kubernetes.io/job-completion-index";
 inline constexpr std::string_view job = "batch.kubernetes.io/job-name";
 inline constexpr std::string_view job_set = "jobset.sigs.k8s.io/jobset-name";
+inline constexpr std::string_view job_set_part = "jobset.sigs.k8s.io/replicatedjob-name";
+inline constexpr std::string_view job_set_attempt = "jobset.sigs.k8s.io/restart-attempt";
 inline constexpr std::string_view job_set_replica = "jobset.sigs.k8s.io/job-index";
 inline constexpr std::string_view job_set_job = "jobset.sigs.k8s.io/job-global-index";
 inline constexpr std::string_view lws = "leaderworkerset.sigs.k8s.io/name";
@@ -31,6 +33,7 @@ struct job_set_job {
   std::int32_t replicas = 0;    // How many of those there are.
   std::int32_t part_order = 0;  // Rises with the replicated job's place in the JobSet.
   std::int32_t all_jobs = 0;    // How many the whole JobSet has.
+  std::int32_t attempt = 0;     // How often the JobSet had restarted when it made this Job.
 };
 
 /// Where its controller has put a pod.
@@ -77,6 +80,7 @@ inline job_set_job read_job_set_job(const pod_marks& marks) {
   job.replicas = marks.number("jobset.sigs.k8s.io/replicatedjob-replicas").value_or(0);
   job.part_order = overall ? *overall - job.replica : 0;
   job.all_jobs = marks.number("jobset.sigs.k8s.io/global-replicas").value_or(0);
+  job.attempt = marks.number(pod_label::job_set_attempt).value_or(0);
   return job;
 }
 
@@ -91,7 +95,7 @@ inline pod_place read_pod_place(const pod_marks& marks) {
   if (built_in && !marks.text(pod_label::job_set).empty()) {
     return {pod_controller::job_set,
             marks.text(pod_label::job_set),
-            marks.text("jobset.sigs.k8s.io/replicatedjob-name"),
+            marks.text(pod_label::job_set_part),
             built_in,
             {},
             read_job_set_job(marks)};

@@ -35,12 +35,36 @@ inline std::set<std::string> pod_warnings(const std::vector<pod_job>& jobs,
   std::set<std::string> all;
   for (const pod_job& each : jobs) {
     if (!each.gap_warning().empty()) all.insert(each.gap_warning());
+    if (each.may_lack_workers()) {
+      all.insert(cat("job ", quote(each.name()),
+                     " joins the leaders of several groups, whose workers may be yet to come; add ",
+                     pod_label::lws_worker,
+                     "=0 to the selector if that is meant, or else select "
+                     "by ",
+                     pod_label::lws, " alone"));
+    }
     if (waiting) continue;
-    if (!each.missing_warning().empty()) all.insert(each.missing_warning());
+    if (each.guesses_widths()) {
+      all.insert(cat("the ranks of job ", quote(each.name()),
+                     " will move if a Job still lacks pods, as the Jobs' sizes cannot be read; "
+                     "give the number of pods to wait_options::quorums, or grant permission to get "
+                     "jobs.batch"));
+    }
     if (const short_list lost = lost_pods(each, options); !lost.empty()) {
       all.insert(
           cat("job ", quote(each.name()), " leaves out pods that match ", which, ": ", lost.str()));
     }
+  }
+  const auto has_live_pods = [](const pod_job& each) { return !live_pods(each.pods()).empty(); };
+  const auto is_shifted = [](const pod_job& each) { return each.first_index() > 0; };
+  // In a wait, the job that it is meant for may be yet to come.
+  if (options.first_index > 0 && (!waiting || options.job_label.empty()) &&
+      std::any_of(jobs.begin(), jobs.end(), has_live_pods) &&
+      std::none_of(jobs.begin(), jobs.end(), is_shifted)) {
+    all.insert(
+        cat("kubernetes_options::first_index has no effect, as no job's pods are numbered "
+            "from ",
+            options.first_index, " or above"));
   }
   const auto has_pods = [](const pod_job& each) { return !each.pods().empty(); };
   if (!waiting && std::none_of(jobs.begin(), jobs.end(), has_pods)) {
