@@ -4,8 +4,10 @@ import http.client
 import itertools
 import json
 import socket
+import socketserver
 import struct
 import threading
+import types
 
 import pytest
 from support.components import component
@@ -50,15 +52,47 @@ def test_consul_with_its_default_settings_gives_every_member(roster, processes, 
     assert searched.stdout == by_address.stdout
 
 
+def reply_to(query, addresses):
+    question = query[12 : query.index(b"\0", 12) + 5]
+    head = struct.pack("!HHHIH", 0xC00C, 1, 1, 0, 4)
+    records = b"".join(head + socket.inet_aton(each) for each in addresses)
+    return query[:2] + struct.pack("!5H", 0x8180, 1, len(addresses), 0, 0) + question + records
+
+
+@pytest.fixture
+def name_server():
+    """It gives three addresses over UDP, and over TCP all of them while `whole`, else none."""
+    state = types.SimpleNamespace(whole=True)
+
+    class OverUdp(socketserver.DatagramRequestHandler):
+        def handle(self):
+            self.wfile.write(reply_to(self.rfile.read(), ADDRESSES[:3]))
+
+    class OverTcp(socketserver.StreamRequestHandler):
+        def handle(self):
+            query = self.rfile.read(int.from_bytes(self.rfile.read(2), "big"))
+            reply = reply_to(query, ADDRESSES if state.whole else [])
+            self.wfile.write(struct.pack("!H", len(reply)) + reply)
+
+    class TcpServer(socketserver.TCPServer):
+        allow_reuse_address = True
+
+    here = ("127.0.0.1", 53)
+    with socketserver.UDPServer(here, OverUdp) as udp, TcpServer(here, OverTcp) as tcp:
+        for each in (udp, tcp):
+            threading.Thread(target=each.serve_forever, args=[0.02], daemon=True).start()
+        yield state
+        for each in (udp, tcp):
+            each.shutdown()
+
+
 @pytest.fixture
 def sampler():
     """A name server whose every answer is one further address. Returns what starts it."""
     addresses = itertools.cycle(ADDRESSES)
 
     def answer(query):
-        question = query[12 : query.index(b"\0", 12) + 5]
-        record = struct.pack("!HHHIH", 0xC00C, 1, 1, 0, 4) + socket.inet_aton(next(addresses))
-        return query[:2] + struct.pack("!5H", 0x8180, 1, 1, 0, 0) + question + record
+        return reply_to(query, [next(addresses)])
 
     def answer_once_over_udp():
         query, client = udp.recvfrom(512)
@@ -92,6 +126,25 @@ def test_an_answer_that_may_be_a_part_gets_a_warning(roster, sampler, over_tcp, 
     done = roster("resolve", "dns:w.test", "--format=hosts")
     assert len(done.stdout.split()) == 1
     assert warning in done.stderr
+
+
+def test_a_wait_is_not_told_to_give_the_number_that_it_has(roster, name_server):
+    name_server.whole = False
+    done = roster("resolve", "dns:w.test", "--wait-for=3")
+    assert "may be incomplete" in done.stderr
+    assert "--wait-for" not in done.stderr
+
+
+def test_a_cut_answer_never_shrinks_a_watched_cluster(roster, name_server):
+    watcher = roster.start("watch", "dns:w.test", "--interval=0.05")
+    assert all(watcher.stdout.readline().startswith("joined") for _ in ADDRESSES)
+    for _ in range(2):
+        name_server.whole = False
+        assert "fewer than the 12" in watcher.stderr.readline()
+        name_server.whole = True
+        assert "answers again" in watcher.stderr.readline()
+    watcher.terminate()
+    assert watcher.stdout.read() == ""
 
 
 def test_a_name_in_the_hosts_file_needs_no_server(roster):

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <set>
@@ -26,7 +28,8 @@ class dns {
   explicit dns(dns_options options) : options_{std::move(options)} {}
 
   /// One member for each record. A name without records is `errc::not_found`, and retryable. Where
-  /// the answer cannot be had over TCP, and so may be cut short, there is a warning.
+  /// the answer cannot be had over TCP, and so may be cut short, there is a warning; or a
+  /// retryable error, if it is shorter than the last whole one.
   result<resolution> resolve(const context& ctx) const {
     const auto asked = parse_address(options_.name, options_.port);
     if (!asked) return asked.error();
@@ -89,12 +92,19 @@ class dns {
     auto whole = look_up_over_tcp(name, ctx);
     if (!whole) {
       if (ctx.cancelled()) return whole;
+      const std::string doubt = detail::cat("the records of ", name,
+                                            " may be incomplete, as they cannot be had over TCP (",
+                                            whole.error().message(), ")");
+      // A watch then keeps its list.
+      if (const std::size_t before = *whole_size_; first.size() < before) {
+        return detail::fail(errc::unavailable, doubt, ", and are fewer than the ", before,
+                            " of the last whole answer");
+      }
       ctx.log(log_level::warning,
-              detail::cat(
-                  "the records of ", name, " may be incomplete, as they cannot be had over TCP (",
-                  whole.error().message(), "); give their number to wait_options::quorums"));
+              ctx.waiting() ? doubt : doubt + "; give their number to wait_options::quorums");
       return first;
     }
+    *whole_size_ = whole->size();
     const std::set<std::string> listed(whole->begin(), whole->end());
     const auto is_listed = [&listed](const std::string& each) { return listed.count(each) != 0; };
     if (!std::all_of(first.begin(), first.end(), is_listed)) {
@@ -123,6 +133,8 @@ class dns {
 
   dns_options options_;
   std::shared_ptr<const char> tcp_threads_ = std::make_shared<char>();  // Each holds a copy.
+  std::shared_ptr<std::atomic<std::size_t>> whole_size_ =
+      std::make_shared<std::atomic<std::size_t>>(0);
 };
 
 }  // namespace roster
