@@ -1,5 +1,6 @@
 """The script in docs/watching.md, run from the manual's own text."""
 
+import fcntl
 import os
 import re
 import signal
@@ -12,15 +13,26 @@ MANUAL = (Path(__file__).parents[2] / "docs/watching.md").read_text()
 LOOP = re.search(r"## Restarting.*?```sh\n(.*?)```", MANUAL, re.DOTALL)[1]
 
 # It ends when told to by a file, or with the test. On SIGTERM it exits with 0, as one does that
-# saves a checkpoint.
+# saves a checkpoint. Its child outlives it and ignores SIGTERM, and holds a lock while it lives.
 TRAIN = """#!/bin/sh
 trap 'echo stopped >>events; exit 0' TERM
+exec 9>lock
+flock 9
+(trap '' TERM; exec sleep 120) &
 echo "started $WORLD_SIZE $MASTER_ADDR" >>events
 while [ ! -e status ]; do sleep 0.02; done
 status=$(cat status)
 [ -e for-good ] || rm status
 exit "$status"
 """
+
+
+def can_lock(file):
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 class Member:
@@ -55,6 +67,8 @@ class Member:
         status = self.shell.wait(timeout=60)
         with pytest.raises(ProcessLookupError):
             os.killpg(self.shell.pid, 0)
+        with (self._folder / "lock").open() as lock:
+            wait_until(lambda: can_lock(lock), "the end of the trainer's child", log=self.log)
         return status
 
 
@@ -83,6 +97,7 @@ def test_a_dead_trainer_is_restarted_and_a_finished_one_is_not(member):
     member.write("status", "0")
     assert member.ends_with() == 0
     assert len(member.events()) == 2
+    assert "error" not in member.log.read_text()
 
 
 def test_a_trainer_that_keeps_failing_is_given_up(member):
@@ -90,6 +105,13 @@ def test_a_trainer_that_keeps_failing_is_given_up(member):
     member.write("status", "3")
     assert member.ends_with() == 1
     assert len(member.events()) == 5
+
+
+def test_sigterm_ends_a_wait_for_members(member):
+    member.list_beside()
+    wait_until(lambda: "waiting: 1 of 2" in member.log.read_text(), "the wait", log=member.log)
+    member.shell.terminate()
+    assert member.ends_with() == 1
 
 
 def test_ctrl_c_ends_everything(member):

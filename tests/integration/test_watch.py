@@ -151,6 +151,7 @@ def test_until_change_succeeds_only_on_a_change(roster, listing):
     assert lines(interrupted, 1) == lines(changed, 1) == ["joined worker:0 a:2222"]
     interrupted.terminate()
     assert interrupted.wait(timeout=30) == 1
+    assert interrupted.stderr.read() == ""
     listing("a\nb")
     assert changed.wait(timeout=30) == 0
 

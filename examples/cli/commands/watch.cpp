@@ -175,9 +175,10 @@ result<void> run_watch(watch_flags& flags, const invocation& call) {
   if (!flags.until_change) count_interruption_as_success();
   auto watched = roster::watch(source, on_change, options, ctx);
   if (watched) watched = reported;
-  if (!watched && watched.error().code() == roster::errc::cancelled && !flags.until_change)
-    return {};
-  return watched;
+  if (watched || watched.error().code() != roster::errc::cancelled) return watched;
+  // The status says that no change came, which is no fault to report.
+  if (flags.until_change) return roster::error{roster::errc::cancelled, {}};
+  return {};
 }
 
 }  // namespace

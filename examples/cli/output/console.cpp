@@ -95,6 +95,7 @@ void warn(std::string_view line) {
 }
 
 void complain(std::string_view line) {
+  if (line.empty()) return;
   note(cat(paint_for(STDERR_FILENO, colour::red, "error: "), line));
 }
 

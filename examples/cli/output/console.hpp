@@ -20,7 +20,7 @@ void note(std::string_view line);
 /// The same, marked as a warning.
 void warn(std::string_view line);
 
-/// The same, marked as an error.
+/// The same, marked as an error. An empty line is left out: the exit status then says it all.
 void complain(std::string_view line);
 
 /// Shows a bar and a text in place of the last, if standard error is a terminal. Otherwise the text
