@@ -1,6 +1,8 @@
 #include <filesystem>
 #include <string>
 
+#include <roster/source/tpu.hpp>
+
 #include "support/cloud.hpp"
 #include "support/scratch.hpp"
 
@@ -53,6 +55,10 @@ BOOST_AUTO_TEST_CASE(project_and_zone_come_last_from_the_active_configuration) {
   google.write("other", "[core]\nproject = other-project\n[compute]\nzone = us-central1-a\n");
   google.env["CLOUDSDK_ACTIVE_CONFIG_NAME"] = "other";
   BOOST_TEST(roster::detail::contains(test::show(google.resolve()), "other-project"));
+  const std::string note = "project and zone of gcloud's configuration";
+  BOOST_TEST(roster::detail::contains(test::show(google.resolve()), note));
+  BOOST_TEST(roster::detail::contains(
+      test::show(roster::tpu{{"", "", "oak"}}.resolve(google.ctx())), note));
   google.env["CLOUDSDK_ACTIVE_CONFIG_NAME"] = "../other";
   fails(google.resolve(), errc::invalid_input, {"../other"});
   google.env["CLOUDSDK_ACTIVE_CONFIG_NAME"] = "other";

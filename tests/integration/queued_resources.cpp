@@ -32,6 +32,8 @@ BOOST_AUTO_TEST_CASE(a_missing_node_may_yet_come_only_if_a_live_request_names_it
   test::fails(look("many-1"), errc::not_ready, {"ACCEPTED"});
   test::fails(look("elm-0"), errc::not_ready, {"PROVISIONING"});
   test::fails(look("fir"), errc::not_found, {"gone, is SUSPENDED"});
+  test::fails(look("new"), errc::not_found, {"new is a queued resource", "asks for: oak"});
+  test::fails(look("more"), errc::not_found, {"elm-0 to elm-1"});
   for (const char* name : {"many-2", "more-0", "ash"}) {
     test::fails(look(name), errc::not_found, {"the TPUs in"});
   }

@@ -13,7 +13,20 @@ namespace detail {
 inline result<void> check_expected_token_reply(const net::response& reply) {
   if (reply.ok() && parse_token_reply(reply.body)) return {};
   if (reply.status == 403) return metadata_refusal(reply);
+  const std::string_view said = trim(reply.body);
+  const bool explains = !said.empty() && !starts_with(said, "<");
+  if ((reply.status == 400 || reply.status == 404) && explains && !is_from_metadata_server(reply)) {
+    return recoded(metadata_refusal(reply), errc::unauthenticated);
+  }
   return check_metadata_reply(reply);
+}
+
+/// GKE's server, which leaves its header out, may refuse a key that it does not have.
+inline result<void> check_universe_reply(const net::response& reply) {
+  if (reply.status == 403 && !is_from_metadata_server(reply)) {
+    return recoded(metadata_refusal(reply), errc::not_found);
+  }
+  return check_optional_metadata_reply(reply);
 }
 
 /// The call that puts the server's reply for a token into `reply`.
@@ -46,7 +59,7 @@ inline net::call metadata_universe_call(std::string& universe, const context& ct
                                              if (got && !got->empty()) universe = trim(*got);
                                              return {};
                                            });
-  wanted.check = check_optional_metadata_reply;
+  wanted.check = check_universe_reply;
   return wanted;
 }
 

@@ -2,6 +2,7 @@
 #include <string>
 #include <utility>
 
+#include <roster/doctor/detail/vm_check.hpp>
 #include <roster/google/metadata_tokens.hpp>
 
 #include "support/scripted_transport.hpp"
@@ -31,6 +32,8 @@ auto token_given(const response& token, const response& universe = {404, "Not Fo
 BOOST_AUTO_TEST_CASE(a_token_is_used_though_an_answer_lacks_the_servers_header) {
   BOOST_TEST(test::must(token_given(good_token)).universe_domain == "googleapis.com");
   BOOST_TEST(test::must(token_given({200, good_token.body})).value == "t");
+  BOOST_TEST(test::must(token_given(good_token, {403, "denied"})).value == "t");
+  fails(token_given(good_token, {403, "denied", good_token.headers}), errc::permission_denied);
 }
 
 BOOST_AUTO_TEST_CASE(a_stranger_is_still_no_metadata_server) {
@@ -45,6 +48,9 @@ BOOST_AUTO_TEST_CASE(a_refusal_shows_the_servers_own_words) {
   fails(token_given({403, words, good_token.headers}), errc::permission_denied, {words});
   fails(token_given({404, "no such account", good_token.headers}), errc::unauthenticated,
         {"no such account"});
+  for (const int status : {400, 404}) {
+    fails(token_given({status, words}), errc::unauthenticated, {words});
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_new_pods_server_is_waited_for) {
@@ -61,6 +67,15 @@ BOOST_AUTO_TEST_CASE(a_new_pods_server_is_waited_for) {
   BOOST_TEST(test::must(token_from(starting, in_pod)).value == "t");
   refusals = 20;
   fails(token_from(starting), errc::absent, {"refused"});
+
+  const auto doctor_finds = [&](const test::variables& all) {
+    refusals = 20;
+    return roster::detail::find_metadata_server(net::any_transport{starting}, test::quick_retries(),
+                                                test::with_env(all))
+        .has_value();
+  };
+  BOOST_TEST(doctor_finds(in_pod));
+  BOOST_TEST(!doctor_finds({{"GCE_METADATA_HOST", "metadata.test"}}));
 
   net::call wanted = roster::google::metadata_call("instance/id", test::with_env(in_pod), {});
   BOOST_TEST((wanted.connect_patience >= std::chrono::milliseconds{16500}));

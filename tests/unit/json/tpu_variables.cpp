@@ -1,3 +1,4 @@
+#include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
@@ -41,6 +42,17 @@ BOOST_AUTO_TEST_CASE(the_coordinator_keeps_off_the_runtimes_port) {
   BOOST_TEST(must(must(own_port.resolve(test::with_env(with_ports))).coordinator()) == "a:8482");
 }
 
+BOOST_AUTO_TEST_CASE(a_port_that_is_not_the_runtimes_serves_the_coordinator) {
+  const auto coordinator = [](const char* name, const char* list, std::uint16_t port) {
+    const roster::tpu_env source{{{}, {port}}};
+    return must(must(source.resolve(test::with_env({{name, list}}))).coordinator());
+  };
+  BOOST_TEST(coordinator("TPU_NAME", "grpc://a:9000,grpc://b:9000", 8470) == "a:9000");
+  BOOST_TEST(coordinator("TPU_NAME", "grpc://a:8470", 9000) == "a:8482");
+  BOOST_TEST(coordinator("TPU_PROCESS_ADDRESSES", "a:8476", 8476) == "a:8482");
+  BOOST_TEST(coordinator("TPU_PROCESS_ADDRESSES", "a:9000", 9000) == "a:8482");
+}
+
 BOOST_AUTO_TEST_CASE(a_name_beside_listed_hosts_is_not_looked_up) {
   const auto ctx = test::with_env(
       {{"TPU_NAME", "m-0"}, {"TPU_WORKER_HOSTNAMES", "m-0.m,m-0-1.m"}, {"TPU_WORKER_ID", "1"}});
@@ -61,8 +73,10 @@ BOOST_AUTO_TEST_CASE(a_name_beside_listed_hosts_is_not_looked_up) {
   BOOST_TEST(report.tpu_ip.value_or("") == "m-0.m");
   BOOST_TEST(transport.sent().empty());
 
-  const auto no_hosts = test::with_env({{"TPU_NAME", "oak"}, {"TPU_PROCESS_ADDRESSES", "local"}});
-  BOOST_TEST(must(roster::detail::choose_tpu({}, no_hosts)).needs_api());
+  for (const char* list : {"local", "localhost", "localhost:8476,127.0.0.1:8477", "None"}) {
+    const auto no_hosts = test::with_env({{"TPU_NAME", "oak"}, {"TPU_PROCESS_ADDRESSES", list}});
+    BOOST_TEST(must(roster::detail::choose_tpu({}, no_hosts)).needs_api(), list);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(an_entry_may_hold_name_port_and_address) {
@@ -72,6 +86,7 @@ BOOST_AUTO_TEST_CASE(an_entry_may_hold_name_port_and_address) {
              "worker(0=10.0.0.2:8471 1=[fd00::3]:8472 2=10.0.0.4:8470 3=[fd00::5]:1 "
              "4=[fd00::6]:8470 5=w:2)");
   fails(listed({{"TPU_WORKER_HOSTNAMES", "a,w-1:8471:"}}), errc::invalid_input, {"worker 1"});
+  fails(listed({{"TPU_WORKER_HOSTNAMES", "w-0:junk:10.0.0.2"}}), errc::invalid_input, {"junk"});
 }
 
 BOOST_AUTO_TEST_CASE(a_file_of_addresses_goes_first_and_is_never_passed_over) {
@@ -94,6 +109,9 @@ BOOST_AUTO_TEST_CASE(a_placeholder_is_no_host) {
   BOOST_TEST(show(listed(all)) == "worker(0=localhost:8470)");
   all["TPU_WORKER_HOSTNAMES"] = "a,b";
   BOOST_TEST(show(listed(all)) == "worker(0=a:8470 1=b:8470)");
+  for (const char* list : {"None", "null", "unknown", "a,None", "a,local", "a:1,None:1"}) {
+    fails(listed({{"TPU_WORKER_HOSTNAMES", list}}), errc::invalid_input, {"placeholder"});
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_pod_of_a_job_may_hold_two_workers) {

@@ -11,19 +11,21 @@
 
 namespace roster::detail {
 
-/// Asks once, briefly, whether there is a metadata server. One that is busy is there.
-inline result<void> find_metadata_server(const net::any_transport& transport, const context& ctx) {
+/// Asks whether there is a metadata server: once and briefly, unless a source too would wait for it
+/// to start. One that is busy is there.
+inline result<void> find_metadata_server(const net::any_transport& transport,
+                                         const net::retry_policy& retry, const context& ctx) {
   if (has_google_firmware(ctx) && metadata_override(ctx).empty()) return {};
   bool answered = false;
   net::call wanted = google::metadata_call("instance/id", ctx, {});
-  wanted.max_attempts = 1;
+  if (wanted.connect_patience == clock::duration::zero()) wanted.max_attempts = 1;
   wanted.attempt_timeout = std::chrono::milliseconds{1500};
   wanted.check = [&answered](const net::response& reply) {
     auto sound = check_metadata_reply(reply);
     answered = sound || sound.error().code() != errc::absent;
     return sound;
   };
-  const auto reply = net::fetch(transport, std::move(wanted), ctx);
+  const auto reply = net::fetch(transport, std::move(wanted), ctx, retry);
   if (answered) return {};
   return reply.error();
 }
@@ -50,7 +52,7 @@ inline result<void> describe_vm(diagnostics_report& report, const net::any_trans
 
 inline check_outcome check_vm(diagnostics_report& report, const net::any_transport& transport,
                               const net::retry_policy& retry, const context& ctx) {
-  const auto present = find_metadata_server(transport, ctx);
+  const auto present = find_metadata_server(transport, retry, ctx);
   if (!present && present.error().code() == errc::invalid_input) {
     return failed(present.error().message(), "set GCE_METADATA_HOST to HOST:PORT, or unset it");
   }

@@ -82,13 +82,21 @@ class api_client {
 
   /// The zone when none is given: from gcloud's variable, the metadata server, then gcloud's
   /// configuration.
-  result<std::string> default_zone(const context& ctx) const {
+  result<std::string> default_zone(const context& ctx) {
     std::string zone = first_variable(ctx, {"CLOUDSDK_COMPUTE_ZONE"});
     if (!zone.empty()) return zone;
     return required_default("instance/zone", "compute", "zone", "CLOUDSDK_COMPUTE_ZONE", ctx);
   }
 
+  /// Words for an error if gcloud's configuration, which is easily forgotten, gave a default.
+  std::string note_of_defaults() const {
+    if (from_gcloud_.empty()) return {};
+    return cat(" (with the ", from_gcloud_.size() > 1 ? "project and zone" : *from_gcloud_.begin(),
+               " of gcloud's configuration)");
+  }
+
   net::call call(const net::batch& calls, api_request wanted, reply_handler done) {
+    wanted.purpose += note_of_defaults();
     wanted.query.emplace_back("prettyPrint", "false");
     net::call made{wanted.purpose};
     const auto shared = std::make_shared<attempt>(attempt{std::move(wanted)});
@@ -134,7 +142,7 @@ class api_client {
 
   result<std::string> required_default(std::string_view path, std::string_view section,
                                        std::string_view what, std::string_view variable,
-                                       const context& ctx) const {
+                                       const context& ctx) {
     const auto value = metadata(path, ctx);
     if (value) return std::string{last_segment(trim(*value))};
     if (value.error().code() != errc::absent) return value.error();
@@ -142,6 +150,7 @@ class api_client {
     if (!configured) return configured.error().within(cat("looking for gcloud's ", what));
     if (!configured->empty()) {
       ctx.log(log_level::debug, cat("using the ", what, " of gcloud's configuration"));
+      from_gcloud_.emplace(what);
       return configured;
     }
     return invalid("no ", what, " is given, and ", value.error().message())
@@ -242,6 +251,7 @@ class api_client {
   google::client_options options_;
   net::any_transport transport_;
   token_cache tokens_;
+  std::set<std::string> from_gcloud_;
 };
 
 }  // namespace roster::detail

@@ -127,6 +127,11 @@ inline std::optional<error> queued_tpu(api_client& api, const tpu_ref& ref, cons
     ctx.log(log_level::debug, queued.error().message());
   }
   if (!queued || !*queued) return std::nullopt;
+  if (!(*queued)->other_nodes.empty()) {
+    return fail(errc::not_found, ref.label(), " does not exist: ", ref.name,
+                " is a queued resource, which is ", (*queued)->state)
+        .with_hint("name a node that it asks for: " + (*queued)->other_nodes);
+  }
   const std::string why = cat("its queued resource, ", (*queued)->name, ", is ", (*queued)->state);
   if ((*queued)->may_make_nodes()) {
     return fail(errc::not_ready, ref.label(), " does not exist yet: ", why)
@@ -139,16 +144,17 @@ inline std::optional<error> queued_tpu(api_client& api, const tpu_ref& ref, cons
 inline error missing_tpu(api_client& api, const tpu_ref& ref, const context& ctx) {
   constexpr std::chrono::seconds patience{5};
   if (auto queued = queued_tpu(api, ref, ctx.with_timeout(patience))) return std::move(*queued);
+  const std::string label = ref.label() + api.note_of_defaults();
   // A wrong zone is the likeliest mistake, so all of them are tried first.
   for (const std::string& zone : {std::string{"-"}, ref.zone}) {
     const auto others = list_tpus(api, ref.project, zone, ctx.with_timeout(patience));
     if (others) {
-      return fail(errc::not_found, ref.label(), " does not exist; the TPUs in ",
+      return fail(errc::not_found, label, " does not exist; the TPUs in ",
                   zone == "-" ? ref.project : zone, ": ", *others);
     }
     ctx.log(log_level::debug, others.error().message());
   }
-  return fail(errc::not_found, ref.label(), " does not exist, and the others cannot be listed");
+  return fail(errc::not_found, label, " does not exist, and the others cannot be listed");
 }
 
 inline result<tpu_node> get_tpu(api_client& api, const tpu_ref& ref, const context& ctx) {

@@ -25,10 +25,7 @@ constexpr bool is_grpc_list(std::string_view tpu_name) {
   return starts_with(tpu_name, "grpc://");
 }
 
-/// libtpu's word for a TPU that is all on this machine.
-inline constexpr std::string_view lone_tpu_host = "local";
-
-/// Whether a list holds no host: it is that word, or the complaint that libtpu leaves in a
+/// Whether a list holds no host: it is `local`, or the complaint that libtpu leaves in a
 /// variable which it could not fill.
 constexpr bool is_tpu_placeholder(std::string_view list) {
   return trim(list) == lone_tpu_host || starts_with(trim(list), "WARNING:");
@@ -45,10 +42,6 @@ inline std::optional<worker_list> listed_tpu_hosts(const context& ctx) {
     if (text && !is_tpu_placeholder(*text)) return worker_list{name, *text, worker_form::libtpu};
   }
   return std::nullopt;
-}
-
-inline bool variables_list_tpu_hosts(const context& ctx) {
-  return ctx.env(tpu_list_file_variable) || listed_tpu_hosts(ctx);
 }
 
 inline result<worker_list> find_tpu_host_list(const context& ctx) {
@@ -69,6 +62,17 @@ inline result<worker_list> find_tpu_host_list(const context& ctx) {
     return worker_list{cat(name, "=", lone_tpu_host), "localhost"};
   }
   return error{errc::absent, "TPU_PROCESS_ADDRESSES and TPU_WORKER_HOSTNAMES list no hosts"};
+}
+
+/// Whether libtpu's list has, or will have, a host that another machine could reach.
+inline bool variables_list_tpu_hosts(const context& ctx) {
+  const auto list = find_tpu_host_list(ctx);
+  if (!list) return list.error().code() != errc::absent;
+  for (std::string_view rest = list->text; !rest.empty();) {
+    const std::string host = to_lower(host_part(trim(take_field(rest, ","))));
+    if (!host.empty() && !is_loopback(host) && !is_no_tpu_host(host)) return true;
+  }
+  return false;
 }
 
 /// The workers in GKE's variables, their slice not placed yet; `errc::absent` if they list none.

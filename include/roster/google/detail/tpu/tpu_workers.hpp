@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <roster/context.hpp>
+#include <roster/format/detail/host_words.hpp>
 #include <roster/limits.hpp>
 #include <roster/listing.hpp>
 
@@ -17,9 +18,16 @@ namespace roster::detail {
 /// The port of a worker that has none.
 inline constexpr std::uint16_t usual_tpu_port = 8470;
 
-/// JAX's choice. The ports in lists of workers and in `MEGASCALE_COORDINATOR_ADDRESS` are the TPU
-/// runtime's own.
+/// JAX's choice, just above the ports that the TPU's runtime usually has.
 inline constexpr std::uint16_t tpu_coordinator_port = 8482;
+
+/// libtpu's word for a TPU that is all on this machine.
+inline constexpr std::string_view lone_tpu_host = "local";
+
+/// Whether a word in one of libtpu's lists stands in for a host.
+inline bool is_no_tpu_host(std::string_view host) {
+  return is_missing_value(host) || may_be_missing_value(host) || to_lower(host) == lone_tpu_host;
+}
 
 /// What an entry of a list may be, besides an address.
 enum class worker_form {
@@ -41,13 +49,19 @@ class worker_reader {
   worker_reader(worker_form form, std::uint16_t port) : form_{form}, port_{port} {}
 
   result<address> read(std::string_view entry) {
+    if (form_ == worker_form::libtpu && is_no_tpu_host(host_part(entry))) {
+      return invalid(quote(entry), " is a placeholder, not a host")
+          .with_hint("put the worker's address in its place");
+    }
     if (form_ == worker_form::address || is_ipv6(entry)) return parse_address(entry, port_);
     std::string_view last = entry;
     const std::string_view name = take_field(last, ":");
     const std::string_view middle = take_field(last, ":");
     if (!starts_with(name, "[") && !starts_with(middle, "//") && is_host(last)) {
-      const bool has_port = form_ == worker_form::libtpu;
-      return parse_address(last, has_port ? parse_port(middle).value_or(port_) : port_);
+      const bool has_port = form_ == worker_form::libtpu && !middle.empty() && middle != "unknown";
+      const auto port = has_port ? parse_port(middle) : port_;
+      if (!port) return port.error();
+      return parse_address(last, *port);
     }
     if (form_ != worker_form::libtpu || name != entry) return parse_address(entry, port_);
     const std::size_t port = port_ + times_listed_[std::string{entry}]++;
@@ -61,20 +75,29 @@ class worker_reader {
   std::map<std::string, std::size_t> times_listed_;
 };
 
+/// Whether the TPU's runtime holds the port of `entry`, which was read as `port`.
+inline bool is_runtimes_port(std::string_view entry, worker_form form, std::uint16_t port) {
+  if (port >= usual_tpu_port && port < tpu_coordinator_port) return true;
+  // Any port that libtpu's list spells out is its own.
+  const auto spelt = worker_reader{form, usual_tpu_port}.read(entry);
+  return form == worker_form::libtpu && spelt && spelt->port != usual_tpu_port;
+}
+
 inline result<resolution> read_workers(const worker_list& list, std::string_view job_name,
                                        std::uint16_t port) {
   listing workers{list.origin};
   worker_reader reader{list.form, port};
-  bool port_is_chosen = false;
+  bool port_is_taken = false;
   std::size_t size = 0;
   for (std::string_view rest = trim(list.text); !rest.empty(); ++size) {
     if (size == limits::tasks) {
       return fail(errc::limit_exceeded, list.origin, " lists over ", limits::tasks, " workers");
     }
     // An empty entry is refused: dropping it would shift the ranks after it.
-    const auto where = reader.read(trim(take_field(rest, ",")));
+    const std::string_view entry = trim(take_field(rest, ","));
+    const auto where = reader.read(entry);
     if (!where) return where.error().within(cat(list.origin, ", worker ", size));
-    if (size == 0) port_is_chosen = where->port == port && port != usual_tpu_port;
+    if (size == 0) port_is_taken = is_runtimes_port(entry, list.form, where->port);
     workers.add({to_string(*where), {}, {}, false, std::string{job_name}});
   }
   if (size == 0) return invalid(list.origin, " lists no workers");
@@ -82,8 +105,7 @@ inline result<resolution> read_workers(const worker_list& list, std::string_view
   auto found = workers.finish();
   if (!found) return found;
   found->set_rpc_layer("grpc");
-  // A port that the caller chose for the workers is not the runtime's.
-  if (!port_is_chosen) found->set_coordinator_port(tpu_coordinator_port);
+  if (port_is_taken) found->set_coordinator_port(tpu_coordinator_port);
   return found;
 }
 
