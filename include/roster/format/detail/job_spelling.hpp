@@ -4,23 +4,10 @@
 #include <string>
 #include <string_view>
 
+#include <roster/detail/slips.hpp>
 #include <roster/format/detail/host_words.hpp>
 
 namespace roster::detail {
-
-/// Whether one letter added, left out or changed, or two swapped, turns one word into the other.
-inline bool is_one_slip_apart(std::string_view a, std::string_view b) {
-  while (!a.empty() && !b.empty() && a.front() == b.front()) {
-    a.remove_prefix(1);
-    b.remove_prefix(1);
-  }
-  while (!a.empty() && !b.empty() && a.back() == b.back()) {
-    a.remove_suffix(1);
-    b.remove_suffix(1);
-  }
-  const bool swapped = a.size() == 2 && b.size() == 2 && a[0] == b[1] && a[1] == b[0];
-  return swapped || (a.size() <= 1 && b.size() <= 1);
-}
 
 /// The role that a job's name was likely meant to be; empty if it is one, or is unlike them all.
 /// It matters because TensorFlow knows the roles by their exact names, and so do the ranks.

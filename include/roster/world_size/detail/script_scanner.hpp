@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/detail/slips.hpp>
 #include <roster/result.hpp>
 #include <roster/world_size/detail/script_field.hpp>
 
@@ -60,20 +61,6 @@ class script_scanner {
     return letters;
   }
 
-  // Whether one character added, dropped, changed or swapped with the next is all that differs.
-  static bool one_slip_apart(std::string_view a, std::string_view b) {
-    while (!a.empty() && !b.empty() && a.front() == b.front()) {
-      a.remove_prefix(1);
-      b.remove_prefix(1);
-    }
-    while (!a.empty() && !b.empty() && a.back() == b.back()) {
-      a.remove_suffix(1);
-      b.remove_suffix(1);
-    }
-    if (a.size() == 2 && b.size() == 2) return a[0] == b[1] && a[1] == b[0];
-    return a.size() <= 1 && b.size() <= 1;
-  }
-
   // Such as `{rank}` or an unclosed `{rank_arg`. Python or jq within the script may mean them.
   static bool resembles_placeholder(std::string_view rest,
                                     const std::optional<script_field>& found) {
@@ -96,7 +83,7 @@ class script_scanner {
 
   static bool is_near_miss(const script_field& found) {
     const auto is_near = [name = squeezed(found.name)](std::string_view known) {
-      return one_slip_apart(name, squeezed(known));
+      return is_one_slip_apart(name, squeezed(known));
     };
     return python_format::parse(found.format, true) &&
            std::any_of(placeholder_names.begin(), placeholder_names.end(), is_near);

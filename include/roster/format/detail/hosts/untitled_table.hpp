@@ -79,9 +79,10 @@ class table_sample {
   /// Whether two columns each hold one kind of thing, and not the same: names beside addresses.
   bool is_table() const {
     if (rows_.size() == 1) return describes_a_machine(rows_.front());
-    if (all_have_ports()) return false;
+    if (rows_.empty() || all_have_ports()) return false;
     // The first row may have titles that are unknown.
-    const std::size_t first_row = rows_.size() > 2 ? 1 : 0;
+    const bool has_ip = std::any_of(rows_.front().begin(), rows_.front().end(), is_ip);
+    const std::size_t first_row = rows_.size() > 2 && !has_ip ? 1 : 0;
     return (columns_differ(first_row) && !mixes_addresses(first_row)) || repeats_names();
   }
 
