@@ -14,7 +14,7 @@
 
 namespace test {
 
-using words = std::initializer_list<std::string_view>;
+using phrases = std::initializer_list<std::string_view>;
 
 /// The tasks as `oak 10.0.0.3=fir elm:70`: with the name if there is one, and the port unless 2222.
 inline std::string brief(const roster::result<roster::resolution>& found) {
@@ -34,7 +34,7 @@ inline std::string brief(const roster::result<roster::resolution>& found) {
 /// Checks that `text` gives these tasks, with a warning that has every one of `warned`, or if those
 /// are none, with no warning.
 template <class Format = roster::format::hosts>
-void reads(std::string_view text, std::string_view tasks, words warned = {},
+void reads(std::string_view text, std::string_view tasks, phrases warned = {},
            roster::read_options options = {}) {
   std::vector<std::string> warnings;
   options.warnings = &warnings;
@@ -50,7 +50,7 @@ void reads(std::string_view text, std::string_view tasks, words warned = {},
 
 /// Checks that `text` is refused as bad input, with every one of `said`.
 template <class Format = roster::format::hosts>
-void refuses(std::string_view text, words said, const roster::read_options& options = {}) {
+void refuses(std::string_view text, phrases said, const roster::read_options& options = {}) {
   const auto found = Format{}.read(text, options);
   BOOST_TEST(!found.has_value(), text << "\ngives " << brief(found));
   if (!found) fails(found, roster::errc::invalid_input, said);

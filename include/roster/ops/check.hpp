@@ -89,7 +89,13 @@ class cluster_checker {
       next = std::int64_t{each.index} + 1;
     }
     if (missing.empty()) return;
-    fatal("job ", quote(tasks.name()), " has gaps in its indices; missing: ", missing.str());
+    const std::int32_t first = (*tasks.begin()).index;
+    const bool only_starts_late = next - first == static_cast<std::int64_t>(tasks.size());
+    fatal("job ", quote(tasks.name()), " has gaps in its indices; missing: ", missing.str(),
+          only_starts_late && !found_.members().empty()
+              ? cat("; if these are pods numbered from ", first,
+                    ", give kubernetes_options::first_index")
+              : "");
   }
 
   void check_roles() {

@@ -56,4 +56,12 @@ BOOST_AUTO_TEST_CASE(members_that_are_not_ready_are_a_warning) {
   finds(findings(early), "1 Pending (w-2)", false);
 }
 
+BOOST_AUTO_TEST_CASE(a_gap_at_the_start_names_the_first_index) {
+  roster::resolution pods{test::must(roster::cluster_spec::make({{"worker", {{5, "oak:1"}}}}))};
+  pods.set_members({{{"worker", 5}, "w-5"}});
+  const auto findings = roster::check_cluster(pods, {}, test::with_env());
+  BOOST_TEST(findings.at(0).message.find("from 5, give kubernetes_options::first_index") !=
+             std::string::npos);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
