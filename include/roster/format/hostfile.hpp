@@ -14,9 +14,9 @@ namespace roster {
 
 /// A host, and how many tasks it has.
 struct host_slots {
-  std::string host;       ///< Without a port, and an IPv6 address without brackets.
-  std::size_t slots = 0;  ///< Its number of tasks.
-  bool adjacent = true;   ///< Whether no other host's task comes between two of them.
+  std::string host;            ///< Without a port, and an IPv6 address without brackets.
+  std::size_t slot_count = 0;  ///< Its number of tasks.
+  bool adjacent = true;        ///< Whether no other host's task comes between two of them.
 };
 
 /// Each host once, in order of its first task: by flat rank, then those of `evaluator` and `ps`.
@@ -30,7 +30,7 @@ inline std::vector<host_slots> hosts_of(const cluster_spec& spec) {
       std::string host = where ? where->host : std::string{each.address};
       const auto [place, is_new] = places.emplace(detail::to_lower(host), hosts.size());
       if (is_new) hosts.push_back({std::move(host)});
-      ++hosts[place->second].slots;
+      ++hosts[place->second].slot_count;
       if (!is_new && place->second != previous) hosts[place->second].adjacent = false;
       previous = place->second;
     }
@@ -42,7 +42,7 @@ inline std::vector<host_slots> hosts_of(const cluster_spec& spec) {
 inline std::string encode_hostfile(const cluster_spec& spec) {
   std::string out;
   for (const host_slots& each : hosts_of(spec)) {
-    out += detail::cat(each.host, " slots=", each.slots, "\n");
+    out += detail::cat(each.host, " slots=", each.slot_count, "\n");
   }
   return out;
 }

@@ -40,14 +40,14 @@ inline result<void> check_rank_is_own(const launcher& starter, const context& ct
 
 /// The number of processes, had each low port been a count of slots.
 inline std::int64_t ports_as_slots(const cluster_spec& spec) {
-  std::int64_t slots = 0;
+  std::int64_t slot_count = 0;
   for (const job& tasks : spec) {
     for (const task each : tasks) {
       const auto where = parse_address(each.address);
-      slots += where && where->port < 1024 ? where->port : 1;
+      slot_count += where && where->port < 1024 ? where->port : 1;
     }
   }
-  return slots;
+  return slot_count;
 }
 
 /// How many processes a launcher has started for each member, if its counts add up so; else 1.

@@ -19,9 +19,9 @@ inline result<void> read_grid_engine(line_reader lines, host_tasks& tasks) {
   return tasks.read_lines(lines, [&tasks](const host_line& line) -> result<void> {
     std::string_view rest = line.text();
     const std::string_view host = take_word(rest);
-    const auto slots = parse_slots(take_word(rest));
-    if (slots) return tasks.add(host, *slots);
-    return slots.error()
+    const auto slot_count = parse_slots(take_word(rest));
+    if (slot_count) return tasks.add(host, *slot_count);
+    return slot_count.error()
         .within(cat("in ", quote(line.text())))
         .with_hint("Grid Engine's lines are HOST SLOTS QUEUE BINDING");
   });

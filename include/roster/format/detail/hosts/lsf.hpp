@@ -18,17 +18,17 @@ inline result<void> read_counts_up_to(std::uint32_t most, line_reader lines, hos
   return tasks.read_lines(lines, [most, &tasks](const host_line& line) -> result<void> {
     std::string_view rest = line.text();
     for (auto host = take_word(rest); !host.empty(); host = take_word(rest)) {
-      const auto slots = parse_slots(take_word(rest));
-      if (!slots) return slots.error().within(cat("after ", quote(host)));
-      if (*slots > most) {
-        return invalid(*slots, " after ", quote(host), " may be a port or a number of slots")
+      const auto slot_count = parse_slots(take_word(rest));
+      if (!slot_count) return slot_count.error().within(cat("after ", quote(host)));
+      if (*slot_count > most) {
+        return invalid(*slot_count, " after ", quote(host), " may be a port or a number of slots")
             .with_hint("write HOST:PORT or HOST slots=N");
       }
-      if (*slots == 22)
+      if (*slot_count == 22)
         tasks.doubt(
             "ssh",
             "22 is taken for a number of slots, not for ssh's port; write HOST slots=22 if it is");
-      if (auto added = tasks.add(host, *slots); !added) return added;
+      if (auto added = tasks.add(host, *slot_count); !added) return added;
     }
     return {};
   });
@@ -55,9 +55,9 @@ inline result<void> read_starred_hosts(line_reader lines, host_tasks& tasks) {
   return tasks.read_lines(lines, [&tasks](const host_line& line) -> result<void> {
     std::string_view rest = line.text();
     for (auto host = take_word(rest, ": \t"); !host.empty(); host = take_word(rest, ": \t")) {
-      const auto slots = parse_slots(contains(host, "*") ? take_field(host, "*") : "1");
-      if (!slots) return slots.error();
-      if (auto added = tasks.add(host, *slots); !added) return added;
+      const auto slot_count = parse_slots(contains(host, "*") ? take_field(host, "*") : "1");
+      if (!slot_count) return slot_count.error();
+      if (auto added = tasks.add(host, *slot_count); !added) return added;
     }
     return {};
   });

@@ -11,17 +11,17 @@ namespace roster::detail {
 inline result<void> add_mpich_host(std::string_view word, std::string_view& rest,
                                    host_tasks& tasks) {
   std::string_view host = without_user(word);
-  result<std::uint32_t> slots = 1U;
+  result<std::uint32_t> slot_count = 1U;
   if (host_part(host) != host) {
-    slots = parse_slots(host.substr(host.rfind(':') + 1));
+    slot_count = parse_slots(host.substr(host.rfind(':') + 1));
     host = host.substr(0, host.rfind(':'));
   }
-  for (std::string_view key, value; slots && take_setting(rest, key, value);) {
+  for (std::string_view key, value; slot_count && take_setting(rest, key, value);) {
     // Horovod takes both forms.
-    if (key == "slots") slots = parse_slots(value);
+    if (key == "slots") slot_count = parse_slots(value);
   }
-  if (!slots) return slots.error().within(cat("in ", quote(word)));
-  return tasks.add(host, *slots);
+  if (!slot_count) return slot_count.error().within(cat("in ", quote(word)));
+  return tasks.add(host, *slot_count);
 }
 
 inline result<void> read_mpich(line_reader lines, host_tasks& tasks) {

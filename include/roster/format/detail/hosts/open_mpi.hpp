@@ -31,7 +31,7 @@ constexpr bool take_setting(std::string_view& rest, std::string_view& key,
 
 /// Takes the settings that follow a host off `rest`, and gives the number of slots if they say it.
 inline result<std::optional<std::uint32_t>> take_slots(std::string_view& rest, host_tasks& tasks) {
-  std::optional<std::uint32_t> slots;
+  std::optional<std::uint32_t> slot_count;
   std::uint32_t most = 0;
   for (std::string_view key, value; take_setting(rest, key, value);) {
     const std::string name = folded(key);
@@ -44,8 +44,9 @@ inline result<std::optional<std::uint32_t>> take_slots(std::string_view& rest, h
     }
     const auto number = parse_slots(value, 0);
     if (!number) return number.error();
-    if (is_count && slots) tasks.doubt("twice", "the slots are given twice, and the last counts");
-    if (is_count) slots = *number;
+    if (is_count && slot_count)
+      tasks.doubt("twice", "the slots are given twice, and the last counts");
+    if (is_count) slot_count = *number;
     if (is_limit) most = *number;
     if (name == "port") {
       tasks.doubt("port", "port=", value,
@@ -53,11 +54,11 @@ inline result<std::optional<std::uint32_t>> take_slots(std::string_view& rest, h
                   "write HOST:PORT for a task's port");
     }
   }
-  if (!slots && most > 1) {
+  if (!slot_count && most > 1) {
     tasks.doubt("limit", "a limit of slots alone makes one task here, but ", most,
                 " for Open MPI; write slots=N");
   }
-  return slots;
+  return slot_count;
 }
 
 /// `^oak` leaves oak out, wherever the file names it.

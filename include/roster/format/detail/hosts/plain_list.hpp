@@ -67,9 +67,9 @@ class plain_list {
     std::string_view rest = item;
     for (bool first = true; !trim(rest).empty(); first = false) {
       const std::string_view text = without_user(without_quotes(take_word(rest)));
-      const auto slots = take_slots(rest, tasks_);
-      if (!slots) {
-        return slots.error()
+      const auto slot_count = take_slots(rest, tasks_);
+      if (!slot_count) {
+        return slot_count.error()
             .within(cat("cannot read ", quote(item)))
             .with_hint("write HOST slots=N, N from 1 to 65535");
       }
@@ -80,8 +80,8 @@ class plain_list {
                 "write one HOST or HOST:PORT a line, and # before a title; give "
                 "read_options::column for a table, or host_dialect::list if every word is a host");
       }
-      if (!literal_) weigh_doubts(text, slots->has_value(), is_last);
-      if (auto added = tasks_.add(text, slots->value_or(1)); !added) return added;
+      if (!literal_) weigh_doubts(text, slot_count->has_value(), is_last);
+      if (auto added = tasks_.add(text, slot_count->value_or(1)); !added) return added;
     }
     return {};
   }

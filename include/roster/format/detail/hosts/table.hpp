@@ -129,8 +129,8 @@ class table_reader {
           .with_hint("fill it in, or choose another with read_options::column");
     }
     weigh_doubts(row, host);
-    const std::string_view slots = cell(row, columns_.slots);
-    const auto count = parse_slots(slots.empty() ? "1" : without_fraction(slots), 0);
+    const std::string_view slot_count = cell(row, columns_.slot_count);
+    const auto count = parse_slots(slot_count.empty() ? "1" : without_fraction(slot_count), 0);
     if (!count) return count.error();
     return tasks_.add(with_port(host, without_fraction(cell(row, columns_.port))), *count, name,
                       printable(std::string{cell(row, columns_.zone)}));

@@ -17,7 +17,7 @@ struct table_columns {
   std::size_t host = none;
   std::size_t name = none;
   std::size_t port = none;
-  std::size_t slots = none;
+  std::size_t slot_count = none;
   std::size_t zone = none;
   std::size_t state = none;
   std::size_t role = none;
@@ -84,7 +84,7 @@ inline result<table_columns> choose_columns(const table_row& titles, std::string
   table_columns columns{*host,
                         table_columns::none,
                         find(holds::port),
-                        find(holds::slots),
+                        find(holds::slot_count),
                         find(holds::zone),
                         find(holds::state),
                         find(holds::role),

@@ -23,7 +23,7 @@ struct column_title {
     some_ip,    ///< Such as `mgmt_ip`, which may be another network's.
     some_host,  ///< Such as `exec_host`.
     port,
-    slots,
+    slot_count,
     zone,
     state,
     role,
@@ -93,7 +93,7 @@ inline column_title title_of(std::string_view cell) {
        "node server machine instance vm computer pod nodes servers machines "
        "instances vms computers pods workers members peers"},
       {holds::port, "port"},
-      {holds::slots, "slots"},
+      {holds::slot_count, "slots"},
       {holds::zone, "zone availabilityzone az"},
       {holds::state, "status state powerstate instancestate phase"},
       {holds::role, "role job tasktype"},
