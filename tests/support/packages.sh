@@ -32,8 +32,11 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# Two scripts may install at once, and apt-get update does not wait for its own lock.
+with_apt_lock() { as_root flock /etc/apt "$@"; }
+
 update_package_lists() {
-  [[ -n ${package_lists_updated:-} ]] || as_root apt-get -qq update || return
+  [[ -n ${package_lists_updated:-} ]] || with_apt_lock apt-get -qq update || return
   package_lists_updated=yes
 }
 
@@ -62,7 +65,7 @@ need_packages() {
   ((${#missing[@]})) || return 0
   echo "Installing with apt-get: ${missing[*]}" >&2
   update_package_lists || return
-  as_root bash -c "$(declare -f install_without_daemons); install_without_daemons \"\$@\"" \
+  with_apt_lock bash -c "$(declare -f install_without_daemons); install_without_daemons \"\$@\"" \
     bash "${missing[@]}"
 }
 
