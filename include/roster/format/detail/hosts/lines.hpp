@@ -18,6 +18,13 @@ inline result<std::string> host_text(std::string_view text) {
   bool after_hash = false;
   bool in_cells = false;  // A table's cell may hold anything.
   while (!text.empty()) {
+    // Most of a list is names, in which there is nothing to look for.
+    std::size_t plain = 0;
+    while (plain < text.size() && (is_alphanumeric(text[plain]) || text[plain] == '.')) ++plain;
+    out += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (text.empty()) break;
+
     after_hash = text.front() == '#' || (after_hash && text.front() != '\n');
     if (contains(",;|", text.substr(0, 1))) in_cells = true;
     if (contains("=\n", text.substr(0, 1))) in_cells = false;
@@ -56,10 +63,10 @@ struct host_line {
   /// Without them.
   std::string_view text() const {
     const std::string_view all = trim(whole);
+    if (!starts_with(all, "#")) return trim(all.substr(0, all.find('#')));
     // Passed over as a comment, `#N/A` would shift the ranks after it.
-    return is_spreadsheet_error(all.substr(0, all.find_first_of(",;\t")))
-               ? all
-               : trim(all.substr(0, all.find('#')));
+    return is_spreadsheet_error(all.substr(0, all.find_first_of(",;\t"))) ? all
+                                                                          : std::string_view{};
   }
 };
 

@@ -18,6 +18,7 @@ using table_row = std::vector<std::string>;
 /// size of `text`.
 constexpr std::size_t find_separator(std::string_view text, std::string_view separators) {
   for (std::size_t at = 0; at < text.size(); ++at) {
+    if (is_alphanumeric(text[at])) continue;
     if (separators.find(text[at]) != std::string_view::npos) return at;
     if (text[at] != '[') continue;
     const std::size_t end = text.find_first_not_of("0123456789,-", at + 1);
