@@ -84,6 +84,10 @@ constexpr bool is_ipv6(std::string_view whole) {
   return shortened ? groups < 8 : groups == 8;
 }
 
+constexpr bool is_ip(std::string_view text) {
+  return is_ipv4(text) || is_ipv6(text);
+}
+
 constexpr bool is_host_name(std::string_view text) {
   if (text.empty() || text.size() > 253 || !made_of(text, "-_.")) return false;
   std::string_view label;
@@ -103,6 +107,9 @@ constexpr bool is_loopback(std::string_view host) {
   return host == "localhost" || ends_with(host, ".localhost") || host == "::1" ||
          (starts_with(host, "127.") && is_ipv4(host));
 }
+
+/// Numbers below this are likelier counts of slots than ports, and the others likelier ports.
+inline constexpr std::uint32_t lowest_usual_port = 1024;
 
 inline error bad_port(std::string_view text) {
   return invalid("the port ", quote(text), " is not a number from 1 to 65535");

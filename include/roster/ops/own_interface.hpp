@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include <roster/net/detail/name_lookup.hpp>
@@ -16,10 +15,7 @@ namespace detail {
 /// A host's IP addresses; none if it has none, or if time runs out.
 inline std::vector<std::string> addresses_in_time(const std::string& host, const context& ctx) {
   const name_lookup lookup{host};
-  while (lookup.answer() == nullptr) {
-    if (!ctx.may_continue()) return {};
-    std::this_thread::sleep_for(std::chrono::milliseconds{1});
-  }
+  if (!lookup.wait(ctx)) return {};
   return lookup.answer()->value_or({});
 }
 

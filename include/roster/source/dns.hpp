@@ -66,10 +66,7 @@ class dns {
   template <class Ask>
   static records_or_error await(const std::string& name, const context& ctx, Ask ask) {
     const auto lookup = detail::name_lookup::running(std::move(ask));
-    while (lookup.answer() == nullptr) {
-      if (auto go = ctx.may_continue(); !go) return go.error().within("looking up " + name);
-      std::this_thread::sleep_for(std::chrono::milliseconds{1});
-    }
+    if (auto ended = lookup.wait(ctx); !ended) return ended.error().within("looking up " + name);
     return *lookup.answer();
   }
 

@@ -34,10 +34,6 @@ constexpr bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-constexpr bool is_ip(std::string_view text) {
-  return is_ipv4(text) || is_ipv6(text);
-}
-
 /// An address less its scheme and port. It need not be a sound one.
 constexpr std::string_view host_part(std::string_view text) {
   consume(text, "grpc://");

@@ -81,7 +81,7 @@ class connection {
   void handshake(asio::ssl::context& tls, std::string name, handler done) {
     SSL* session = tls_.emplace(socket_, tls).native_handle();
     bool bound = false;
-    if (is_ipv4(name) || is_ipv6(name)) {
+    if (is_ip(name)) {
       bound = X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), name.c_str()) == 1;
     } else {
       SSL_ctrl(session, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, name.data());

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <atomic>
+#include <chrono>
 #include <memory>
 #include <string>
 #include <thread>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include <roster/address.hpp>
+#include <roster/context.hpp>
 
 namespace roster::detail {
 
@@ -48,7 +50,7 @@ inline result<std::vector<std::string>> look_up(const std::string& host) {
 class name_lookup {
  public:
   explicit name_lookup(std::string host) {
-    if (is_ipv4(host) || is_ipv6(host)) {
+    if (is_ip(host)) {
       state_->finish(std::vector<std::string>{std::move(host)});
     } else {
       *this = running([name = std::move(host)] { return look_up(name); });
@@ -66,6 +68,15 @@ class name_lookup {
   /// Null until the lookup has ended.
   const result<std::vector<std::string>>* answer() const {
     return state_->ended.load() ? &state_->answer : nullptr;
+  }
+
+  /// Waits until there is an `answer`, and fails if the context ends first.
+  result<void> wait(const context& ctx) const {
+    while (answer() == nullptr) {
+      if (auto go = ctx.may_continue(); !go) return go;
+      std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    }
+    return {};
   }
 
  private:

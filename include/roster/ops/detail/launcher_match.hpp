@@ -44,7 +44,7 @@ inline std::int64_t ports_as_slots(const cluster_spec& spec) {
   for (const job& tasks : spec) {
     for (const task each : tasks) {
       const auto where = parse_address(each.address);
-      slot_count += where && where->port < 1024 ? where->port : 1;
+      slot_count += where && where->port < lowest_usual_port ? where->port : 1;
     }
   }
   return slot_count;

@@ -16,9 +16,6 @@
 
 namespace roster::detail {
 
-/// Numbers below this are likelier counts of slots than ports, and the others likelier ports.
-inline constexpr std::uint32_t lowest_usual_port = 1024;
-
 /// The addresses that one word stands for: itself, or with ranges several.
 inline result<std::vector<std::string>> addresses_of(std::string_view text,
                                                      const read_options& options) {
