@@ -24,7 +24,8 @@ LAYERS = (
     ["google", "kube", "scheduler"],
     ["source"],
     ["ops"],
-    ["doctor", "testing", "world_size"],
+    ["doctor", "meeting", "testing", "world_size"],
+    ["run"],
 )
 LEVELS = {folder: level for level, folders in enumerate(LAYERS) for folder in folders}
 # Largest first.
