@@ -64,6 +64,7 @@
 #include <roster/resolution.hpp>
 #include <roster/resolver.hpp>
 #include <roster/result.hpp>
+#include <roster/run/lease.hpp>
 #include <roster/scheduler/launcher.hpp>
 #include <roster/scheduler/slurm_lists.hpp>
 #include <roster/scheduler/slurm_options.hpp>
