@@ -165,18 +165,11 @@ void add_coordinator_flags(CLI::App& command, render_options& options) {
 roster::result<std::vector<roster::job_variable>> variables_for(const resolution& found,
                                                                 const render_options& options,
                                                                 const roster::context& ctx) {
-  // Linux refuses to start a program that has a longer variable.
-  constexpr std::size_t longest = std::size_t{128} * 1024 - 32;
   auto variables = roster::job_variables(found,
                                          {options.master_port, options.tasks_per_host,
                                           options.master_addr, roster::own_interface(found, ctx)},
                                          ctx);
-  if (!variables) return variables;
-  for (auto& [name, value] : *variables) {
-    if (!value || value->size() < longest) continue;
-    warn(name + " is left unset: the cluster is too large for a variable");
-    value.reset();
-  }
+  if (variables) roster::drop_oversized_variables(*variables, ctx);
   return variables;
 }
 

@@ -146,6 +146,18 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   return all;
 }
 
+/// Turns each variable with which Linux would refuse to start a program, one of 128 KiB or more,
+/// into one to unset, with a warning.
+inline void drop_oversized_variables(std::vector<job_variable>& variables,
+                                     const context& ctx = {}) {
+  constexpr std::size_t longest = std::size_t{128} * 1024 - 32;
+  for (auto& [name, value] : variables) {
+    if (!value || value->size() < longest) continue;
+    ctx.log(log_level::warning, name + " is left unset: the cluster is too large for a variable");
+    value.reset();
+  }
+}
+
 /// `export` and `unset` lines for a POSIX shell to `eval`.
 inline std::string encode_shell_exports(const std::vector<job_variable>& variables) {
   std::string out;
