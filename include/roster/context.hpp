@@ -45,6 +45,12 @@ enum class log_level {
   warning,  ///< Something that the user should see, though the call goes on.
 };
 
+class context;
+
+namespace detail {
+inline std::optional<std::string> exact_env(const context& ctx, std::string_view name);
+}  // namespace detail
+
 /// What a call may use of the world: time, cancellation, environment variables and a log. It is
 /// cheap to copy, and each `with_` function returns a changed copy.
 class context {
@@ -127,12 +133,7 @@ class context {
 
   /// A variable's value, from the process unless `with_env` says otherwise. Empty counts as unset.
   std::optional<std::string> env(std::string_view name) const {
-    std::optional<std::string> value;
-    if (env_) {
-      value = env_(name);
-    } else if (const char* own = std::getenv(std::string{name}.c_str())) {
-      value = own;
-    }
+    std::optional<std::string> value = detail::exact_env(*this, name);
     if (value && value->empty()) value.reset();
     return value;
   }
@@ -143,6 +144,8 @@ class context {
   }
 
  private:
+  friend std::optional<std::string> detail::exact_env(const context& ctx, std::string_view name);
+
   clock::time_point deadline_ = clock::time_point::max();
   detail::callback<bool()> cancelled_;
   detail::callback<std::optional<std::string>(std::string_view)> env_;
@@ -150,5 +153,12 @@ class context {
   bool has_deadline_ = false;
   bool waiting_ = false;
 };
+
+/// As `context::env`, for the few variables whose being empty has a meaning.
+inline std::optional<std::string> detail::exact_env(const context& ctx, std::string_view name) {
+  if (ctx.env_) return ctx.env_(name);
+  if (const char* own = std::getenv(std::string{name}.c_str())) return own;
+  return std::nullopt;
+}
 
 }  // namespace roster

@@ -92,4 +92,5 @@
 #include <roster/ops/check_names.hpp>
 #include <roster/ops/own_interface.hpp>
 #include <roster/os/process.hpp>
+#include <roster/run/process_count.hpp>
 #endif
