@@ -42,17 +42,22 @@ inline result<std::string> find_program(const std::string& program, const contex
   return fail(errc::absent, "cannot run ", quote(program), ": it is not on the PATH");
 }
 
-/// This process's variables with `extra` on top, as `NAME=value`.
+/// This process's variables with `extra` on top and without `unset`, as `NAME=value`.
 inline std::vector<std::string> environment_with(
-    const std::vector<std::pair<std::string, std::string>>& extra) {
+    const std::vector<std::pair<std::string, std::string>>& extra,
+    const std::vector<std::string>& unset = {}) {
   std::vector<std::string> all;
   for (char** each = environ; each != nullptr && *each != nullptr; ++each) all.emplace_back(*each);
-  for (const auto& [name, value] : extra) {
+  const auto remove = [&all](const std::string& name) {
     const std::string prefix = name + "=";
     const auto replaced = [&prefix](const std::string& old) { return starts_with(old, prefix); };
     all.erase(std::remove_if(all.begin(), all.end(), replaced), all.end());
-    all.push_back(prefix + value);
+  };
+  for (const auto& [name, value] : extra) {
+    remove(name);
+    all.push_back(cat(name, "=", value));
   }
+  for (const std::string& name : unset) remove(name);
   return all;
 }
 
@@ -92,6 +97,11 @@ struct child_plan {
   std::vector<int> closed{};
   /// Whether it gets a session of its own, and may outlive both its `child` and this process.
   bool detached = false;
+  /// Whether it gets a session of its own even if it is not detached. A terminal then neither
+  /// signals it nor stops it for reading.
+  bool own_session = false;
+  /// Variables that it must not have.
+  std::vector<std::string> unset{};
 };
 
 /// A process in a group of its own. Unless it is detached or has been seen to end, the group dies
@@ -106,7 +116,7 @@ class child {
     // Python finds its installation through the first word, so that is the path that was found.
     std::vector<std::string> words{*path};
     words.insert(words.end(), wanted.arguments.begin(), wanted.arguments.end());
-    std::vector<std::string> variables = environment_with(wanted.environment);
+    std::vector<std::string> variables = environment_with(wanted.environment, plan.unset);
 
     posix_spawn_file_actions_t files;
     ::posix_spawn_file_actions_init(&files);
@@ -125,7 +135,8 @@ class child {
     ::posix_spawnattr_setsigmask(&attributes, &mask);
     sigfillset(&mask);
     ::posix_spawnattr_setsigdefault(&attributes, &mask);
-    const int group = plan.detached ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP;
+    const int group =
+        plan.detached || plan.own_session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP;
     ::posix_spawnattr_setflags(
         &attributes, static_cast<short>(group | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
 
@@ -148,6 +159,9 @@ class child {
   ~child() {
     if (!detached_) kill();
   }
+
+  /// The id of the process and of its group; 0 once it has been seen to end.
+  pid_t id() const noexcept { return id_; }
 
   /// How the process ended, without its output; nothing while it runs.
   result<std::optional<os::process_outcome>> ending() {

@@ -1,0 +1,232 @@
+#pragma once
+
+#include <poll.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <roster/run/detail/crew_output.hpp>
+#include <roster/run/detail/keeper_process.hpp>
+#include <roster/run/detail/worker_input.hpp>
+
+namespace roster::detail {
+
+/// A worker that ended badly.
+struct crew_failure {
+  std::string label;         ///< That of its plan.
+  int status = 0;            ///< Its exit status; -1 after a signal.
+  int signal = 0;            ///< The signal that ended it, or 0.
+  std::string last_lines{};  ///< At most 10 lines and 2,000 bytes, safe to show on a terminal.
+};
+
+/// What holds for every round.
+struct crew_options {
+  clock::duration grace{};  ///< From the signal to stop until SIGKILL.
+  std::string log_dir{};    ///< Where to keep a file for each worker and round; empty for nowhere.
+};
+
+/// The workers of one host, round after round. One thread at a time may use it, and only `wait`
+/// moves their output. When it is destroyed, or this process dies, all that they started is killed.
+class crew {
+ public:
+  /// Call it before starting threads, opening sockets or raising limits; see `keeper_process`.
+  static result<crew> open(const crew_options& options, const context& ctx) {
+    if (!options.log_dir.empty()) {
+      if (auto usable = prepare_log_folder(options.log_dir); !usable) return usable.error();
+    }
+    auto keeper = keeper_process::start(options.grace);
+    if (!keeper) return keeper.error();
+    return crew{std::move(*keeper), options.log_dir, ctx};
+  }
+
+  /// Starts a round, when `idle()`. The relay must last while this is used. If one worker cannot be
+  /// started, the others are killed before the error is returned.
+  result<void> start(std::uint64_t round, const std::vector<worker_plan>& plans,
+                     output_relay& relay) {
+    if (!idle()) return fail(errc::conflict, "the workers of the last round have not ended");
+    failure_.reset();
+    workers_.clear();
+    stopped_ = false;
+    unfinished_ranks_ = static_cast<std::size_t>(std::count_if(
+        plans.begin(), plans.end(), [](const worker_plan& each) { return each.ranked; }));
+    const input_sharing sharing = share_standard_input();
+    output_.begin(round, plans.size(), sharing == input_sharing::all, relay);
+    for (const worker_plan& plan : plans) {
+      const bool reads =
+          sharing == input_sharing::all || (sharing == input_sharing::first && workers_.empty());
+      if (auto started = start_worker(plan, reads); !started) {
+        give_up_round();
+        return started;
+      }
+    }
+    // The last answer may have brought more with it, for which no poll would wake.
+    hear_keeper();
+    unreported_change_ = failure_ || succeeded();
+    return {};
+  }
+
+  /// Sends `signal` to every worker's group and to what workers have left behind, and SIGKILL when
+  /// the grace since the first call is over. How workers end from now on is neither failure nor
+  /// success.
+  void stop(int signal = SIGTERM) {
+    if (phase_ != phase::running && phase_ != phase::clearing) return;
+    stopped_ = true;
+    clear(signal);
+  }
+
+  /// Passes output on and notes exits, until `wake_fd` (if not -1) is readable, `failure()`,
+  /// `succeeded()` or `idle()` changes, or `until` comes.
+  void wait(int wake_fd, clock::time_point until) {
+    if (std::exchange(unreported_change_, false)) until = clock::now();
+    const auto before = state();
+    for (;;) {
+      polled_.assign({{wake_fd, POLLIN, 0}, link().wanted()});
+      auto due = std::min(until, output_.watch(polled_));
+      if (phase_ == phase::logging) due = std::min(due, from_now(std::chrono::milliseconds{1}));
+      poll_until(polled_.data(), polled_.size(), due);
+      if (!idle()) output_.pump(polled_.data() + 2, polled_.size() - 2);
+      if (polled_[1].revents != 0) link().exchange();
+      hear_keeper();
+      if (polled_[0].revents != 0 || state() != before || clock::now() >= until) return;
+    }
+  }
+
+  /// The round's first worker that ended badly before `stop`. The others run on until that is
+  /// called.
+  const std::optional<crew_failure>& failure() const noexcept { return failure_; }
+
+  /// Whether every ranked worker exited with 0 before `stop`; true at once if there are none.
+  bool succeeded() const noexcept { return unfinished_ranks_ == 0; }
+
+  /// Whether no process of the round is left, and its output has been handed to the relay. When
+  /// every worker has ended, what they left behind is stopped without a call to `stop`.
+  bool idle() const noexcept { return phase_ == phase::idle; }
+
+ private:
+  using type = keeper_message::type;
+  enum class phase : unsigned char { idle, running, clearing, logging };
+
+  struct worker {
+    std::string label;
+    bool ranked;
+    bool running;
+  };
+
+  crew(keeper_process keeper, const std::string& log_dir, context ctx)
+      : output_{log_dir}, keeper_{std::move(keeper)}, ctx_{std::move(ctx)} {}
+
+  keeper_link& link() noexcept { return keeper_.link(); }
+
+  std::tuple<bool, bool, bool> state() const { return {failure_.has_value(), succeeded(), idle()}; }
+
+  result<void> start_worker(const worker_plan& plan, bool reads_input) {
+    auto words = start_words(plan, ctx_);
+    if (!words) return words.error();
+    auto input = open_worker_input(plan.command.input, reads_input);
+    if (!input) return input.error();
+    auto out = open_child_stream(STDOUT_FILENO);
+    if (!out) return out.error();
+    auto err = open_child_stream(STDERR_FILENO);
+    if (!err) return err.error();
+    std::vector<descriptor> streams;
+    for (descriptor* each : {&*input, &out->theirs, &err->theirs})
+      streams.push_back(std::move(*each));
+
+    phase_ = phase::running;
+    link().send({type::start, static_cast<std::int32_t>(workers_.size()), 0, 0, std::move(*words)},
+                std::move(streams));
+    if (auto started = await_start(plan.command.program); !started) return started;
+    workers_.push_back({plan.label, plan.ranked, true});
+    output_.add(plan, std::move(out->ours), std::move(err->ours));
+    return {};
+  }
+
+  result<void> await_start(const std::string& program) {
+    const auto until = from_now(keeper_process::patience);
+    while (const auto answer = link().await(until)) {
+      if (answer->kind == type::started) return {};
+      if (answer->kind == type::refused)
+        return error{static_cast<errc>(answer->status), answer->words.front(), false};
+      note_end(*answer);
+    }
+    // Its answer could come at any time now, so it is of no more use.
+    link().hang_up();
+    return fail(errc::io, "cannot run ", quote(program), ": the workers' keeper ",
+                link().open() ? "does not answer" : "has been killed");
+  }
+
+  void give_up_round() {
+    stop(SIGKILL);
+    hear_keeper();
+    const auto until = from_now(std::chrono::seconds{5});
+    while (!idle() && clock::now() < until) wait(-1, until);
+    failure_.reset();
+  }
+
+  void clear(int signal) {
+    phase_ = phase::clearing;
+    link().send({type::stop, 0, 0, signal});
+  }
+
+  void hear_keeper() {
+    while (const auto message = link().next()) {
+      if (message->kind == type::ended) note_end(*message);
+      if (message->kind == type::cleared) note_cleared();
+    }
+    if (!link().open() && (phase_ == phase::running || phase_ == phase::clearing)) {
+      // The keeper was killed, and the workers with it.
+      for (std::size_t i = 0; i < workers_.size(); ++i) {
+        if (workers_[i].running) note_end({type::ended, static_cast<std::int32_t>(i), -1, SIGKILL});
+      }
+      note_cleared();
+    }
+    const auto runs = [](const worker& each) { return each.running; };
+    if (phase_ == phase::running && std::none_of(workers_.begin(), workers_.end(), runs))
+      clear(SIGTERM);
+    if (phase_ == phase::logging && (output_.logs_written() || clock::now() >= logs_due_))
+      phase_ = phase::idle;
+  }
+
+  void note_end(const keeper_message& news) {
+    const auto number = static_cast<std::size_t>(news.worker);
+    if (number >= workers_.size()) return;
+    worker& ended = workers_[number];
+    ended.running = false;
+    if (stopped_) return;
+    if (news.status == 0) {
+      if (ended.ranked) --unfinished_ranks_;
+    } else if (!failure_) {
+      failure_ = {ended.label, news.status, news.signal, output_.last_lines_of(number)};
+    }
+  }
+
+  // The files are waited for, but a folder that stalls must not hold up the next round.
+  void note_cleared() {
+    output_.finish();
+    phase_ = phase::logging;
+    logs_due_ = from_now(std::chrono::seconds{2});
+  }
+
+  // Before the keeper, so that workers are killed before their pipes close.
+  crew_output output_;
+  keeper_process keeper_;
+  context ctx_;
+  std::vector<worker> workers_;
+  std::vector<pollfd> polled_;
+  std::optional<crew_failure> failure_;
+  std::size_t unfinished_ranks_ = 0;
+  clock::time_point logs_due_;
+  phase phase_ = phase::idle;
+  bool stopped_ = false;
+  bool unreported_change_ = false;
+};
+
+}  // namespace roster::detail

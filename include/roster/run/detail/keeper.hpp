@@ -1,0 +1,147 @@
+#pragma once
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include <roster/os/detail/child.hpp>
+#include <roster/run/detail/keeper_link.hpp>
+#include <roster/run/detail/own_children.hpp>
+#include <roster/run/detail/start_words.hpp>
+
+namespace roster::detail {
+
+/// The work of the process that is the workers' parent, and that inherits whatever they leave
+/// behind. That process has one thread, with all signals blocked.
+class keeper {
+ public:
+  keeper(descriptor socket, clock::duration grace) : link_{std::move(socket)}, grace_{grace} {}
+
+  /// Serves the agent until that hangs up or dies, and then kills every descendant.
+  void serve() {
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGCHLD);
+    const descriptor deaths{::signalfd(-1, &wanted, SFD_NONBLOCK | SFD_CLOEXEC)};
+    if (!deaths) return;
+    link_.send({type::ready});
+    while (link_.open()) {
+      pollfd ready[] = {link_.wanted(), {deaths.get(), POLLIN, 0}};
+      poll_until(ready, std::size(ready), kill_at_);
+      signalfd_siginfo unused{};
+      if (::read(deaths.get(), &unused, sizeof unused) > 0) reap();
+      link_.exchange();
+      while (const auto message = link_.next()) {
+        message->kind == type::start ? start(*message) : stop(message->signal);
+      }
+      if (clock::now() >= kill_at_) stop(SIGKILL);
+      if (stop_signal_ != 0) go_on_stopping();
+    }
+    kill_children();
+    workers_.clear();
+    kill_descendants();
+  }
+
+ private:
+  using type = keeper_message::type;
+
+  struct worker {
+    std::int32_t number;
+    child process;
+  };
+
+  void start(const keeper_message& request) {
+    in_round_ = true;
+    auto process = spawn(plan_of_words(request.words), link_.take_streams());
+    if (!process) {
+      const error& cause = process.error();
+      return link_.send({type::refused,
+                         request.worker,
+                         static_cast<std::int32_t>(cause.code()),
+                         0,
+                         {cause.message()}});
+    }
+    const pid_t id = process->id();
+    workers_.emplace(id, worker{request.worker, std::move(*process)});
+    link_.send({type::started, request.worker});
+  }
+
+  result<child> spawn(const worker_plan& wanted, const std::vector<descriptor>& streams) const {
+    if (streams.size() != 3) return system_failure("run", wanted.command.program, EMFILE);
+    child_plan plan{{streams[0].get(), streams[1].get(), streams[2].get()}};
+    plan.own_session = true;
+    plan.unset = wanted.unset;
+    // A lifeline takes two descriptors, and the limit on those must stay what workers are to
+    // inherit. It matters only if the guard and the keeper die together, so a crowd does without.
+    plan.detached = static_cast<long>(2 * workers_.size() + 64) > ::sysconf(_SC_OPEN_MAX);
+    return child::start(wanted.command, plan, {});
+  }
+
+  void reap() {
+    while (const pid_t id = ended_child()) {
+      const auto found = workers_.find(id);
+      if (found == workers_.end()) {
+        ::waitpid(id, nullptr, 0);
+        continue;
+      }
+      const auto ending =
+          found->second.process.ending().value_or({}).value_or(os::process_outcome{-1});
+      link_.send({type::ended, found->second.number, ending.status, ending.signal});
+      workers_.erase(found);
+    }
+  }
+
+  void stop(int signal) {
+    // The request may have crossed the news that the round is over.
+    if (!in_round_ || stop_signal_ == SIGKILL) return;
+    stop_signal_ = signal;
+    kill_at_ = signal == SIGKILL ? clock::time_point::max() : std::min(kill_at_, from_now(grace_));
+    told_.clear();
+    for (const auto& each : workers_) tell(-each.first, signal);
+  }
+
+  // Each death may have left orphans, which get the same signal and the rest of the grace.
+  void go_on_stopping() {
+    if (!has_child()) {
+      in_round_ = false;
+      stop_signal_ = 0;
+      kill_at_ = clock::time_point::max();
+      return link_.send({type::cleared});
+    }
+    if (stop_signal_ == SIGKILL) return kill_children();
+    for (const pid_t id : own_children()) {
+      if (workers_.count(id) != 0) continue;
+      tell(group_target(id), stop_signal_);
+      // A shell has its background jobs ignore Ctrl-C, and they would sit out the grace.
+      if (stop_signal_ != SIGTERM && ignores_signal(id, stop_signal_)) tell(id, SIGTERM);
+    }
+  }
+
+  // Once only, since many programs take a second signal as an order to skip their clean-up.
+  void tell(pid_t target, int signal) {
+    if (!told_.insert(target).second) return;
+    ::kill(target, signal);
+    ::kill(target, SIGCONT);
+  }
+
+  keeper_link link_;
+  clock::duration grace_;
+  std::map<pid_t, worker> workers_;
+  std::set<pid_t> told_;
+  clock::time_point kill_at_ = clock::time_point::max();
+  int stop_signal_ = 0;
+  bool in_round_ = false;
+};
+
+}  // namespace roster::detail

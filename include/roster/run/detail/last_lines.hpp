@@ -1,0 +1,81 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <roster/detail/text.hpp>
+#include <roster/detail/utf8.hpp>
+
+namespace roster::detail {
+
+/// Removes the rest of a terminal's escape sequence, whose ESC has been taken, from `text`.
+inline void skip_escape_sequence(std::string_view& text) {
+  if (consume(text, "[")) {
+    while (!text.empty() && text.front() >= ' ' && text.front() < '@') text.remove_prefix(1);
+    if (!text.empty()) text.remove_prefix(1);
+  } else if (consume(text, "]")) {
+    take_field(text, "\a\x1b");
+    consume(text, "\\");
+  }
+}
+
+/// One line as valid UTF-8 that gives a terminal no orders. Of a progress bar, the last state is
+/// left.
+inline std::string harmless_line(std::string_view line) {
+  while (!line.empty() && is_space(line.back())) line.remove_suffix(1);
+  line.remove_prefix(line.rfind('\r') + 1);
+  std::string shown;
+  while (!line.empty()) {
+    if (consume(line, "\x1b")) {
+      skip_escape_sequence(line);
+      continue;
+    }
+    const auto lead = static_cast<unsigned char>(line.front());
+    const std::string_view letter = line.substr(0, lead >= 0xf0   ? 4
+                                                   : lead >= 0xe0 ? 3
+                                                   : lead >= 0xc0 ? 2
+                                                                  : 1);
+    const bool valid = is_utf8(letter);
+    const bool high_control = valid && lead == 0xc2 && static_cast<unsigned char>(letter[1]) < 0xa0;
+    shown += !valid ? "?" : is_control(line.front()) || high_control ? " " : letter;
+    line.remove_prefix(valid ? letter.size() : 1);
+  }
+  return shown;
+}
+
+/// Remembers the end of a stream, for the report of a failure.
+class last_lines {
+ public:
+  void add(std::string_view bytes) {
+    constexpr std::size_t kept = 8192;
+    tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), kept));
+    if (tail_.size() > 2 * kept) tail_.erase(0, tail_.size() - kept);
+  }
+
+  /// At most 10 lines that are not blank, and 2,000 bytes, with no newline after the last.
+  std::string str() const {
+    constexpr std::size_t most_lines = 10;
+    constexpr std::size_t most_bytes = 2000;
+    std::vector<std::string> lines;
+    for (std::string_view rest = tail_; !rest.empty();) {
+      std::string line = harmless_line(take_field(rest, "\n"));
+      if (!trim(line).empty()) lines.push_back(std::move(line));
+    }
+    std::string text;
+    for (std::size_t i = lines.size() - std::min(lines.size(), most_lines); i < lines.size(); ++i) {
+      text.append(text.empty() ? "" : "\n").append(lines[i]);
+    }
+    if (text.size() <= most_bytes) return text;
+    std::size_t first = text.size() - (most_bytes - 3);
+    while ((static_cast<unsigned char>(text[first]) & 0xc0U) == 0x80) ++first;
+    return text.replace(0, first, "...");
+  }
+
+ private:
+  std::string tail_;
+};
+
+}  // namespace roster::detail
