@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <cstddef>
 #include <cstdint>
@@ -38,7 +39,7 @@ class keeper {
     link_.send({type::ready});
     while (link_.open()) {
       pollfd ready[] = {link_.wanted(), {deaths.get(), POLLIN, 0}};
-      poll_until(ready, std::size(ready), kill_at_);
+      poll_until(ready, std::size(ready), std::min(kill_at_, look_again_at_));
       signalfd_siginfo unused{};
       if (::read(deaths.get(), &unused, sizeof unused) > 0) reap();
       link_.exchange();
@@ -99,12 +100,19 @@ class keeper {
           found->second.process.ending().value_or({}).value_or(os::process_outcome{-1});
       link_.send({type::ended, found->second.number, ending.status, ending.signal});
       workers_.erase(found);
+      // A script's `tee` ends by itself in a moment, and has the script's last lines to write
+      // first.
+      if (stop_signal_ == 0 && ending.signal == 0) {
+        spare_orphans_until_ = from_now(std::chrono::milliseconds{100});
+      }
     }
   }
 
   void stop(int signal) {
     // The request may have crossed the news that the round is over.
     if (!in_round_ || stop_signal_ == SIGKILL) return;
+    // Several causes may each end a round. Ctrl-C is passed on every time, as by a terminal.
+    if (signal == SIGTERM && stop_signal_ == SIGTERM) return;
     stop_signal_ = signal;
     kill_at_ = signal == SIGKILL ? clock::time_point::max() : std::min(kill_at_, from_now(grace_));
     told_.clear();
@@ -113,6 +121,7 @@ class keeper {
 
   // Each death may have left orphans, which get the same signal and the rest of the grace.
   void go_on_stopping() {
+    look_again_at_ = clock::time_point::max();
     if (!has_child()) {
       in_round_ = false;
       stop_signal_ = 0;
@@ -120,6 +129,10 @@ class keeper {
       return link_.send({type::cleared});
     }
     if (stop_signal_ == SIGKILL) return kill_children();
+    if (clock::now() < spare_orphans_until_) {
+      look_again_at_ = spare_orphans_until_;
+      return;
+    }
     for (const pid_t id : own_children()) {
       if (workers_.count(id) != 0) continue;
       tell(group_target(id), stop_signal_);
@@ -140,6 +153,8 @@ class keeper {
   std::map<pid_t, worker> workers_;
   std::set<pid_t> told_;
   clock::time_point kill_at_ = clock::time_point::max();
+  clock::time_point look_again_at_ = clock::time_point::max();
+  clock::time_point spare_orphans_until_;
   int stop_signal_ = 0;
   bool in_round_ = false;
 };

@@ -40,8 +40,9 @@ inline std::vector<pid_t> own_children(const std::string& processes = "/proc") {
   }
   if (!children.empty()) return children;
   // /proc is missing, or is that of another namespace.
-  constexpr pid_t highest_on_linux = 1 << 22;
-  for (pid_t id = 1; id <= highest_on_linux; ++id) {
+  const std::string limit = os::read_file("/proc/sys/kernel/pid_max").value_or({});
+  const pid_t highest = parse_index(trim(limit)).value_or(1 << 22);
+  for (pid_t id = 1; id <= highest; ++id) {
     if (has_child(P_PID, id)) children.push_back(id);
   }
   return children;
