@@ -21,12 +21,13 @@ target_link_libraries(roster-test-main PUBLIC Boost::unit_test_framework)
 add_subdirectory(emulator)
 roster_test_suite(core unit/core roster::core)
 roster_test_suite(json unit/json roster::json)
+roster_test_suite(run unit/run roster::json)
 roster_test_suite(net integration roster::net roster-emulator-lib)
 roster_test_suite(release release/*/programs roster::net)
 # It needs a name server of its own, which tests/interop gives it.
 roster_test_program(dns interop/dns roster::core)
 # Optimising these would take minutes. The command and the protobuf suite test optimised code.
-foreach(suite core json net release dns)
+foreach(suite core json run net release dns)
   target_compile_options(roster-test-${suite} PRIVATE -O0)
 endforeach()
 

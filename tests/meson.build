@@ -7,6 +7,7 @@ test_main = static_library('roster-test-main', 'support/test_main.cpp', dependen
 foreach name, suite : {
   'core': {'folder': 'unit/core', 'needs': [roster_core_dep]},
   'json': {'folder': 'unit/json', 'needs': [roster_json_dep]},
+  'run': {'folder': 'unit/run', 'needs': [roster_json_dep]},
   'net': {'folder': 'integration', 'needs': [roster_net_dep, emulator_dep]},
   'release': {'folder': 'release/*/programs', 'needs': [roster_net_dep]},
 }

@@ -1,0 +1,200 @@
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "crew_rig.hpp"
+
+BOOST_AUTO_TEST_SUITE(crew_orphans)
+
+using test::crew_rig;
+
+// A worker with a child, a child in another session and a daemon, none of which heeds SIGTERM.
+std::string family_script() {
+  return "trap '' TERM HUP; stay='echo $$ >$0; exec sleep 600'; sh -c \"$stay\" child & "
+         "setsid sh -c \"$stay\" session & (setsid sh -c \"$stay\" daemon &); "
+         "echo $PPID >keeper; cut -d' ' -f4 /proc/$PPID/stat >guard; echo $$ >worker; await go";
+}
+
+pid_t await_id(const test::scratch& folder, const std::string& name) {
+  const auto text = [&] { return test::text_of(folder.path(name)); };
+  BOOST_TEST_REQUIRE(test::comes_true([&] { return roster::detail::ends_with(text(), "\n"); }));
+  return std::stoi(text());
+}
+
+std::vector<pid_t> await_family(const test::scratch& folder) {
+  std::vector<pid_t> ids;
+  for (const char* name : {"worker", "child", "session", "daemon"})
+    ids.push_back(await_id(folder, name));
+  return ids;
+}
+
+bool are_gone(const std::vector<pid_t>& ids) {
+  return std::none_of(ids.begin(), ids.end(), test::is_alive);
+}
+
+/// Forks an agent in a session of its own, which calls `prepare` and runs one round.
+template <class Prepare>
+pid_t fork_agent(const std::vector<roster::detail::worker_plan>& plans, Prepare prepare) {
+  const pid_t agent = ::fork();
+  if (agent != 0) return agent;
+  ::setsid();
+  prepare();
+  auto crew = roster::detail::crew::open({test::long_enough}, {});
+  roster::detail::output_relay relay{{}};
+  if (!crew || !crew->start(1, plans, relay)) ::_exit(2);
+  const auto until = roster::detail::from_now(test::long_enough);
+  while (!crew->idle() && roster::clock::now() < until) crew->wait(-1, until);
+  relay.drain({});
+  ::_exit(crew->succeeded() ? 0 : 1);
+}
+
+int status_of(pid_t agent) {
+  int status = -1;
+  ::waitpid(agent, &status, 0);
+  return status;
+}
+
+BOOST_AUTO_TEST_CASE(what_a_finished_worker_left_is_gone_before_the_crew_is_idle) {
+  crew_rig rig{{std::chrono::milliseconds{20}}};
+  rig.start_scripts({family_script()});
+  const auto ids = await_family(rig.folder);
+  rig.folder.write("go", "");
+  rig.finish();
+  BOOST_TEST(are_gone(ids));
+  BOOST_TEST(rig.crew.succeeded());
+}
+
+BOOST_AUTO_TEST_CASE(a_daemon_is_asked_before_it_is_killed) {
+  crew_rig rig;
+  rig.folder.write("daemon",
+                   "trap 'echo bye; exit' TERM; echo >ready; while :; do sleep 0.01; done");
+  rig.run({"(setsid sh daemon &); await ready"});
+  BOOST_TEST(rig.out() == "bye\n");
+}
+
+BOOST_AUTO_TEST_CASE(children_are_found_without_a_list_of_processes) {
+  const auto sleeper = test::must(roster::detail::child::start({"sleep", {"600"}}, {}, {}));
+  const auto found = roster::detail::own_children("/no/such/folder");
+  BOOST_TEST(std::count(found.begin(), found.end(), sleeper.id()) == 1);
+  BOOST_TEST(found == roster::detail::own_children());
+}
+
+BOOST_AUTO_TEST_CASE(nothing_outlives_the_crew) {
+  std::vector<pid_t> ids;
+  {
+    crew_rig rig;
+    rig.start_scripts({family_script()});
+    ids = await_family(rig.folder);
+    ids.insert(ids.end(), {rig.id_in("keeper"), rig.id_in("guard")});
+  }
+  BOOST_TEST(are_gone(ids));
+}
+
+BOOST_AUTO_TEST_CASE(nothing_outlives_an_agent_that_is_killed_alone_or_with_its_group) {
+  for (const int sign : {1, -1}) {
+    const test::scratch folder;
+    const pid_t agent = fork_agent(test::scripts_in(folder, {family_script()}), [] {});
+    BOOST_TEST_REQUIRE(agent > 0);
+    auto ids = await_family(folder);
+    ids.insert(ids.end(), {await_id(folder, "keeper"), await_id(folder, "guard")});
+    ::kill(sign * agent, SIGKILL);
+    BOOST_TEST(WIFSIGNALED(status_of(agent)));
+    BOOST_TEST(test::comes_true([&] { return are_gone(ids); }));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_keeper_that_is_killed_takes_all_with_it) {
+  crew_rig rig;
+  rig.start_scripts({family_script()});
+  const auto ids = await_family(rig.folder);
+  ::kill(rig.id_in("keeper"), SIGKILL);
+  rig.finish();
+  BOOST_TEST(are_gone(ids));
+  BOOST_TEST(rig.failure().signal == SIGKILL);
+  test::fails(rig.crew.start(2, {{"0", true, {"true"}}}, rig.relay), roster::errc::io,
+              {"keeper has been killed"});
+  BOOST_TEST(rig.crew.idle());
+}
+
+BOOST_AUTO_TEST_CASE(the_keeper_outlasts_its_guard_and_other_signals) {
+  crew_rig rig;
+  rig.start_scripts({family_script()});
+  const auto ids = await_family(rig.folder);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) ::kill(rig.id_in("keeper"), number);
+  ::kill(rig.id_in("guard"), SIGKILL);
+  rig.crew.stop(SIGKILL);
+  rig.finish();
+  BOOST_TEST(are_gone(ids));
+  rig.run({"true"});
+  BOOST_TEST(rig.crew.succeeded());
+}
+
+BOOST_AUTO_TEST_CASE(a_workers_group_dies_even_with_both_guard_and_keeper) {
+  crew_rig rig;
+  rig.start_scripts(
+      {"sleep 600 & echo $! >child; echo $PPID >keeper; "
+       "cut -d' ' -f4 /proc/$PPID/stat >guard; wait"});
+  const std::vector<pid_t> ids{rig.id_in("child"), rig.id_in("guard"), rig.id_in("keeper")};
+  ::kill(ids[1], SIGKILL);
+  ::kill(ids[2], SIGKILL);
+  BOOST_TEST(test::comes_true([&] { return are_gone(ids); }));
+}
+
+BOOST_AUTO_TEST_CASE(the_keeper_holds_none_of_the_agents_descriptors) {
+  test::pipe_ends held;
+  const crew_rig rig;
+  held.writer = roster::detail::descriptor{};
+  pollfd end{held.reader.get(), POLLIN, 0};
+  BOOST_TEST(::poll(&end, 1, 0) == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_pipe_is_read_by_the_first_worker_only) {
+  const test::scratch folder;
+  test::pipe_ends input;
+  BOOST_TEST(::write(input.writer.get(), "data\n", 5) == 5);
+  input.writer = roster::detail::descriptor{};
+  const auto plans =
+      test::scripts_in(folder, {"await done; cat >first", "cat >second; echo >done"});
+  BOOST_TEST(status_of(fork_agent(plans, [&] { ::dup2(input.reader.get(), 0); })) == 0);
+  BOOST_TEST(test::text_of(folder.path("first")) == "data\n");
+  BOOST_TEST(test::text_of(folder.path("second")).empty());
+}
+
+BOOST_AUTO_TEST_CASE(an_agent_may_have_its_standard_streams_closed) {
+  const test::scratch folder;
+  const auto close_all = [] {
+    for (const int number : {0, 1, 2}) ::close(number);
+  };
+  BOOST_TEST(status_of(fork_agent(test::scripts_in(folder, {"cat && seq 9999 && seq 9 >&2"}),
+                                  close_all)) == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_worker_can_prompt_on_the_agents_terminal_and_read_from_it) {
+  const test::scratch folder;
+  const roster::detail::descriptor terminal{
+      ::posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC)};
+  BOOST_TEST_REQUIRE(::unlockpt(terminal.get()) == 0);
+  const auto plans =
+      test::scripts_in(folder, {"true", "printf '(Pdb) '; read -r line; echo got $line"});
+  const pid_t agent = fork_agent(plans, [&] {
+    const int own = ::open(::ptsname(terminal.get()), O_RDWR);
+    for (const int number : {0, 1, 2}) ::dup2(own, number);
+  });
+  std::string screen;
+  const auto shows = [&](const char* words) {
+    return test::comes_true([&] {
+      for (char c = 0; ::read(terminal.get(), &c, 1) == 1;) screen += c;
+      return roster::detail::contains(screen, words);
+    });
+  };
+  BOOST_TEST(shows("[1] (Pdb) "));
+  BOOST_TEST(::write(terminal.get(), "next\n", 5) == 5);
+  BOOST_TEST(shows("got next"));
+  BOOST_TEST(status_of(agent) == 0);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
