@@ -5,13 +5,25 @@ from pathlib import Path
 
 import pytest
 from components.dns import dns
+from components.etcd import etcd, secure_etcd
 from components.grid_engine import grid_engine
 from components.kubernetes import kubernetes, namespace
 from components.network import bridge, hosts
 from components.node import node
 from components.slurm import slurm
 
-__all__ = ["bridge", "dns", "grid_engine", "hosts", "kubernetes", "namespace", "node", "slurm"]
+__all__ = [
+    "bridge",
+    "dns",
+    "etcd",
+    "grid_engine",
+    "hosts",
+    "kubernetes",
+    "namespace",
+    "node",
+    "secure_etcd",
+    "slurm",
+]
 
 MARK = Path("/run/isolate/network")
 if not MARK.exists() or MARK.read_text().strip() != os.readlink("/proc/self/ns/net"):

@@ -13,6 +13,7 @@ from support.components import component
 from support.environment import clean_environment
 from support.processes import Processes, run, wait_until
 
+from components.certificates import Authority
 from components.network import GATEWAY
 
 PORT = 6443
@@ -39,24 +40,14 @@ class Kubernetes:
         self._serial = itertools.count()
         self.bin = component("kubernetes") / "bin"
         self.admin_token = secrets.token_hex(16)
-        self.ca, self._ca_key = self._certificate("/CN=test-ca")
-        self.certificate, self.key = self._signed_certificate(
+        self._authority = Authority(folder)
+        self.ca = self._authority.certificate
+        self.certificate, self.key = self._authority.sign(
             "/CN=kubernetes", f"subjectAltName=IP:127.0.0.1,IP:{GATEWAY}"
         )
         self._tls = ssl.create_default_context(cafile=self.ca)
         self.kubeconfig = self.write_kubeconfig({"token": self.admin_token})
         self._start(processes)
-
-    def _certificate(self, subject, *options):
-        stem = self._folder / f"certificate-{next(self._serial)}"
-        certificate, key = stem.with_suffix(".crt"), stem.with_suffix(".key")
-        request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", subject]
-        run([*request, "-out", certificate, "-keyout", key, *options])
-        return certificate, key
-
-    def _signed_certificate(self, subject, extension):
-        extensions = ["-addext", "basicConstraints=CA:FALSE", "-addext", extension]
-        return self._certificate(subject, "-CA", self.ca, "-CAkey", self._ca_key, *extensions)
 
     def _start(self, processes):
         log = self._folder / "control-plane.log"
@@ -149,7 +140,7 @@ class Kubernetes:
 
     def client_certificate(self, user, group="system:masters"):
         """The files (certificate, key) with which `user` can log in."""
-        return self._signed_certificate(f"/CN={user}/O={group}", "extendedKeyUsage=clientAuth")
+        return self._authority.sign(f"/CN={user}/O={group}", "extendedKeyUsage=clientAuth")
 
     def expire_page_tokens(self):
         """Compacts etcd, so that every `continue` token given so far gets HTTP 410."""
@@ -199,12 +190,33 @@ class Namespace:
         """A new token of a service account, which may do nothing until a Role is bound to it."""
         return self.api("POST", f"serviceaccounts/{account}/token", {"spec": {}})["status"]["token"]
 
+    def allow(self, verbs, resource, account="default"):
+        """Lets a service account use `verbs`, such as "get,update", and waits until it can."""
+        role = f"{account}-{verbs.replace(',', '-')}-{resource}"
+        subject = f"{self.name}:{account}"
+        self.kubectl("create", "role", role, f"--verb={verbs}", f"--resource={resource}")
+        self.kubectl("create", "rolebinding", role, f"--role={role}", f"--serviceaccount={subject}")
+        ask = [
+            "auth",
+            "can-i",
+            verbs.split(",")[0],
+            resource,
+            f"--as=system:serviceaccount:{subject}",
+        ]
+        wait_until(lambda: self.kubectl(*ask, status=None).returncode == 0, f"the Role {role}")
+
+    def lease(self, name):
+        return self.api("GET", f"leases/{name}", group="apis/coordination.k8s.io/v1")
+
     def service_account_files(self, account="default"):
         ca = self.kubernetes.ca.read_text()
         return {"token": self.token(account), "ca.crt": ca, "namespace": self.name}
 
     def in_cluster(self, account="default"):
-        """Lays out a pod's credentials in SERVICE_ACCOUNT, and returns a pod's variables."""
+        """Lays out a pod's credentials in SERVICE_ACCOUNT, and returns a pod's variables.
+
+        They name the API server by the bridge's address, so they serve on any of the hosts too.
+        """
         SERVICE_ACCOUNT.mkdir(parents=True, exist_ok=True)
         for name, text in self.service_account_files(account).items():
             (SERVICE_ACCOUNT / name).write_text(text)

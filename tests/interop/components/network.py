@@ -16,6 +16,7 @@ from support.processes import run
 BRIDGE = "bridge0"
 SUBNET = ipaddress.ip_network("10.0.0.0/8")
 GATEWAY = "10.255.255.254"  # the address at which hosts reach the tests' own namespace
+NOWHERE = "02:00:00:00:00:02"  # a hardware address that nothing has
 FOLDER = Path("/run/hosts")
 HOSTS_FILE = Path("/etc/hosts")
 
@@ -45,6 +46,8 @@ class Host:
         self._folder = FOLDER / (name if listed else self._link)
         self._entry = f"{self.address} {name}\n" if listed else ""
         self._listeners = []
+        self._is_cut = False
+        self._lost = set()
         self._folder.mkdir()
         self._net, self._uts = self._folder / "net", self._folder / "uts"
         self._net.touch()
@@ -81,7 +84,31 @@ class Host:
                 raise OSError(ctypes.get_errno(), "setns")
         return socket.create_server(("127.0.0.1", port))
 
+    def cut(self):
+        """Unplugs the far end of the link. The host sees no change, and nobody is told."""
+        ip(f"link set {self._link} nomaster")
+        self._is_cut = True
+
+    def lose(self, addresses):
+        """Makes all that this host sends to these addresses vanish, and the GATEWAY's replies."""
+        ip(*(_misdirect(each, "eth0") for each in addresses), prefix=self.command())
+        if GATEWAY in addresses:
+            ip(_misdirect(self.address, BRIDGE))
+        self._lost.update(addresses)
+
+    def heal(self):
+        """Undoes `cut` and `lose`."""
+        if self._is_cut:
+            ip(f"link set {self._link} master {BRIDGE}")
+        if GATEWAY in self._lost:
+            ip(f"neighbour delete {self.address} dev {BRIDGE}")
+        if self._lost:
+            ip(*(f"neighbour delete {each} dev eth0" for each in self._lost), prefix=self.command())
+        self._is_cut = False
+        self._lost.clear()
+
     def remove(self):
+        self.heal()
         for listener in self._listeners:
             listener.shutdown(socket.SHUT_RDWR)
             listener.close()
@@ -90,6 +117,11 @@ class Host:
         shutil.rmtree(self._folder)
         if self._entry:
             HOSTS_FILE.write_text(HOSTS_FILE.read_text().replace("\n" + self._entry, "\n"))
+
+
+def _misdirect(address, device):
+    """Drops packets as silently as a firewall, which not every kernel has."""
+    return f"neighbour replace {address} lladdr {NOWHERE} dev {device} nud permanent"
 
 
 def _relay(listener, port):
@@ -134,6 +166,27 @@ class Hosts:
     def add(self, name, address=None):
         self._made.append(Host(name, address))
         return self._made[-1]
+
+    def remove(self, host):
+        """Frees a host's name and address for a replacement."""
+        self._made.remove(host)
+        host.remove()
+
+    def split(self, one, other, *, without_gateway=()):
+        """Parts two lists of hosts, without a word. Those `without_gateway` lose the GATEWAY too.
+
+        A host in neither list still reaches both, and a forwarded port still answers.
+        """
+        for near, far in ((one, other), (other, one)):
+            for host in near:
+                host.lose([each.address for each in far])
+        for host in without_gateway:
+            host.lose([GATEWAY])
+
+    def heal(self):
+        """Undoes every split and cut."""
+        for host in self._made:
+            host.heal()
 
 
 @pytest.fixture(scope="session")

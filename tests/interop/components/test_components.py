@@ -7,9 +7,10 @@ import threading
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
-from support.processes import run, wait_until
+from support.processes import Processes, run, wait_until
 
 from components.kubernetes import ApiError
+from components.network import GATEWAY
 
 IMAGE = "tensorflow/tensorflow:2.19.1"
 
@@ -24,6 +25,50 @@ def test_host_has_its_own_name_and_address_and_reaches_a_forwarded_port(hosts):
         url = f"http://127.0.0.1:{server.server_port}"
         fetch = f"import urllib.request as r; print(r.urlopen('{url}').status)"
         assert run(oak.command(sys.executable, "-c", fetch)).stdout == "200\n"
+
+
+DIAL = """
+import socket, sys
+for address in sys.argv[1:]:
+    try:
+        socket.create_connection((address, 7070), timeout=0.3)
+        print(address)
+    except TimeoutError:
+        pass
+"""
+
+
+def test_hosts_are_split_cut_and_healed_in_silence(hosts, tmp_path):
+    oak, fir, elm = (hosts.add(name) for name in ("oak", "fir", "elm"))
+    everyone = {GATEWAY, oak.address, fir.address, elm.address}
+
+    def out_of_reach(host):
+        reached = run(host.command(sys.executable, "-c", DIAL, *everyone)).stdout
+        return everyone - set(reached.split())
+
+    log = tmp_path / "log"
+    listen = (
+        "import socket, time; s = socket.create_server(('', 7070)); print('up'); time.sleep(60)"
+    )
+    with Processes() as processes, socket.create_server((GATEWAY, 7070)):
+        for host in (oak, fir, elm):
+            processes.start(host.command(sys.executable, "-u", "-c", listen), log=log)
+        wait_until(lambda: log.read_text().count("up") == 3, "the listeners", log=log)
+        hosts.split([oak], [fir, elm], without_gateway=[oak])
+        assert out_of_reach(oak) == everyone - {oak.address}
+        assert out_of_reach(fir) == {oak.address}
+        hosts.heal()
+        elm.cut()
+        assert out_of_reach(oak) == {elm.address}
+        hosts.heal()
+        wait_until(lambda: not out_of_reach(elm), "the link")
+
+
+def test_etcd_keeps_its_keys_through_a_restart(secure_etcd):
+    secure_etcd.etcdctl("put", "tree", "oak")
+    secure_etcd.stop()
+    secure_etcd.start()
+    assert secure_etcd.get("tree") == "oak"
 
 
 def test_mpirun_spans_hosts(hosts):
