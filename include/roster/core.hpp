@@ -64,6 +64,8 @@
 #include <roster/resolution.hpp>
 #include <roster/resolver.hpp>
 #include <roster/result.hpp>
+#include <roster/run/etcd_lease_options.hpp>
+#include <roster/run/kubernetes_lease_options.hpp>
 #include <roster/run/lease.hpp>
 #include <roster/scheduler/launcher.hpp>
 #include <roster/scheduler/slurm_lists.hpp>

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <roster/format/detail/json_value.hpp>
+#include <roster/net/detail/plain_base64.hpp>
 #include <roster/net/detail/proxy.hpp>
 #include <roster/net/http.hpp>
 #include <roster/net/url.hpp>
@@ -30,25 +31,6 @@ struct kube_config {
   std::optional<os::command> plugin;
   std::string plugin_hint;
 };
-
-// OpenSSL has this too, but the JSON tier does without OpenSSL.
-inline std::optional<std::string> decode_base64(std::string_view text) {
-  constexpr std::string_view alphabet =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  std::size_t bits = 0;
-  unsigned held = 0;
-  for (const char c : text.substr(0, text.find_last_not_of('=') + 1)) {
-    const std::size_t value = alphabet.find(c);
-    if (value == std::string_view::npos) return std::nullopt;
-    bits = (bits << 6U | value) & 0xffffU;
-    held += 6;
-    if (held < 8) continue;
-    held -= 8;
-    bytes += static_cast<char>(bits >> held & 0xffU);
-  }
-  return bytes;
-}
 
 /// kubectl prints a path as it was written, and means it from the folder of its kubeconfig.
 inline std::string beside_kubeconfig(std::string_view path, std::string_view kubeconfigs) {

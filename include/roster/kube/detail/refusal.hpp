@@ -27,6 +27,16 @@ inline std::string role_subject(std::string_view said) {
   return cat(consume(user, "system:serviceaccount:") ? "--serviceaccount=" : "--user=", user);
 }
 
+/// The commands that let the user whom a refusal names use `verbs` on `resource`.
+inline std::string role_commands(std::string_view role, std::string_view verbs,
+                                 std::string_view resource, std::string_view space,
+                                 std::string_view said) {
+  const std::string create = cat("\n  kubectl --namespace=", space, " create ");
+  return cat("an administrator can add the Role with:", create, "role ", role, " --verb=", verbs,
+             " --resource=", resource, create, "rolebinding ", role, " --role=", role, " ",
+             role_subject(said));
+}
+
 inline std::string role_advice(const kube::request& wanted, std::string_view space,
                                std::string_view said) {
   std::string_view version = wanted.api_version;
@@ -35,11 +45,9 @@ inline std::string role_advice(const kube::request& wanted, std::string_view spa
   const std::string verb = kube_verb(wanted);
   const std::string role =
       cat("roster-", verb, "-", wanted.resource, part ? "-" : "", wanted.subresource);
-  const std::string create = cat("\n  kubectl --namespace=", space, " create ");
-  return cat("an administrator can add the Role with:", create, "role ", role, " --verb=", verb,
-             " --resource=", wanted.resource, version.empty() ? "" : cat(".", group),
-             part ? "/" : "", wanted.subresource, create, "rolebinding ", role, " --role=", role,
-             " ", role_subject(said));
+  const std::string resource = cat(wanted.resource, version.empty() ? "" : cat(".", group),
+                                   part ? "/" : "", wanted.subresource);
+  return role_commands(role, verb, resource, space, said);
 }
 
 /// The error for a reply that is not 2xx.
