@@ -7,6 +7,15 @@
 #include <roster/detail/hash.hpp>
 
 namespace roster {
+namespace detail {
+
+inline std::string hexadecimal(std::uint64_t number) {
+  std::string digits;
+  for (int shift = 60; shift >= 0; shift -= 4) digits += "0123456789abcdef"[number >> shift & 0xfU];
+  return digits;
+}
+
+}  // namespace detail
 
 /// Sixteen hexadecimal digits that equal specs share, on every platform and in every release. It
 /// catches accidents, not forgery.
@@ -20,11 +29,7 @@ inline std::string fingerprint(const cluster_spec& spec) {
       digest.add_text(listed.address);
     }
   }
-  std::string digits;
-  for (int shift = 60; shift >= 0; shift -= 4) {
-    digits += "0123456789abcdef"[digest.value() >> shift & 0xfU];
-  }
-  return digits;
+  return detail::hexadecimal(digest.value());
 }
 
 }  // namespace roster

@@ -29,4 +29,16 @@ inline constexpr std::size_t reply_bytes = std::size_t{32} << 20U;
 /// Pages in one listing.
 inline constexpr std::size_t pages = 2'000;
 
+/// Members in one meeting.
+inline constexpr std::size_t meeting_members = 65'536;
+
+/// Members of meetings on one host. Each takes a port, from the meeting's own up.
+inline constexpr std::size_t members_per_host = 256;
+
+/// Bytes that one member gives to a `broadcast` or an `all_gather`.
+inline constexpr std::size_t shared_bytes = std::size_t{1} << 20U;
+
+/// Bytes that all members together give to one `all_gather`.
+inline constexpr std::size_t gathered_bytes = std::size_t{16} << 20U;
+
 }  // namespace roster::limits

@@ -174,6 +174,10 @@ class resolution {
   /// dynamic workers does. Gaps are then no fault, but there are no flat ranks.
   bool sparse_view() const noexcept { return sparse_view_; }
 
+  /// Whether the source lists whoever is there now, as DNS does, and does not say how many are to
+  /// come. A meeting then needs to be told.
+  bool open_ended() const noexcept { return open_ended_; }
+
   /// How many tasks `find_self` made of each member, to match a launcher's processes; else 1.
   std::uint16_t tasks_per_node() const noexcept { return tasks_per_node_; }
 
@@ -231,7 +235,8 @@ class resolution {
            a.rank_variable_ == b.rank_variable_ && a.members_ == b.members_ &&
            a.pending_ == b.pending_ && a.expected_ == b.expected_ && a.slice_ == b.slice_ &&
            a.coordinator_port_ == b.coordinator_port_ && a.tasks_per_node_ == b.tasks_per_node_ &&
-           a.sparse_view_ == b.sparse_view_ && a.rpc_layer_stated_ == b.rpc_layer_stated_;
+           a.sparse_view_ == b.sparse_view_ && a.rpc_layer_stated_ == b.rpc_layer_stated_ &&
+           a.open_ended_ == b.open_ended_;
   }
   /// The opposite of `==`.
   template <class = void>
@@ -256,6 +261,7 @@ class resolution {
   void set_tasks_per_node(std::uint16_t count) { tasks_per_node_ = count; }
   void set_sparse_view(bool sparse) { sparse_view_ = sparse; }
   void set_rpc_layer_stated(bool stated) { rpc_layer_stated_ = stated; }
+  void set_open_ended(bool open) { open_ended_ = open; }
   void set_members(std::vector<member> members) {
     members_ = std::move(members);
     std::sort(members_.begin(), members_.end(),
@@ -289,6 +295,7 @@ class resolution {
   std::uint16_t tasks_per_node_ = 1;
   bool sparse_view_ = false;
   bool rpc_layer_stated_ = false;
+  bool open_ended_ = false;
 };
 
 namespace detail {

@@ -6,6 +6,7 @@
 
 #include <roster/detail/callback.hpp>
 #include <roster/headcount.hpp>
+#include <roster/metered.hpp>
 #include <roster/policy.hpp>
 
 namespace roster {
@@ -17,7 +18,7 @@ class any_policy {
   /// Takes over `policy`.
   template <class Policy,
             std::enable_if_t<is_policy_v<Policy> && !std::is_same_v<Policy, any_policy>, int> = 0>
-  ROSTER_DETAIL_PER_MODE any_policy(Policy policy) {
+  ROSTER_DETAIL_PER_MODE any_policy(Policy policy) : metered_{is_metered(policy)} {
     const auto held = std::make_shared<Policy>(std::move(policy));
     resolve_.assign([held](const context& ctx) { return held->resolve(ctx); });
     count_.assign([held](const context& ctx) { return take_headcount(*held, ctx); });
@@ -38,7 +39,11 @@ class any_policy {
   /// The policy's headcount.
   ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const { return count_(ctx); }
 
+  /// Whether the policy is metered.
+  bool metered() const { return metered_; }
+
  private:
+  bool metered_;
   detail::callback<result<resolution>(const context&)> resolve_;
   detail::callback<result<headcount>(const context&)> count_;
 };

@@ -27,6 +27,9 @@ class basic_gce {
   /// Who is there, from one listing and without addresses.
   result<headcount> count(const context& ctx) { return group_.count(ctx.with_default_timeout()); }
 
+  /// The API has a quota, which all members share.
+  bool metered() const { return true; }
+
  private:
   detail::gce_group group_;
 };

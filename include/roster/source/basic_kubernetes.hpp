@@ -26,6 +26,9 @@ class basic_kubernetes {
   /// Who is there, and why a JobSet's size cannot be learnt if it cannot.
   result<headcount> count(const context& ctx) { return pods_.count(ctx.with_default_timeout()); }
 
+  /// The API has a quota, which all members share.
+  bool metered() const { return true; }
+
  private:
   detail::pod_group pods_;
 };

@@ -24,6 +24,9 @@ class basic_tpu {
     return finder_.resolve(ctx.with_default_timeout());
   }
 
+  /// The API has a quota, which all members share.
+  bool metered() const { return true; }
+
  private:
   detail::tpu_finder finder_;
 };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <roster/headcount.hpp>
+#include <roster/metered.hpp>
 #include <roster/policy.hpp>
 #include <roster/source/detail/turnstile.hpp>
 
@@ -41,6 +42,9 @@ class cached {
   ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const {
     return state_->turns.pass(ctx, [&] { return take_headcount(state_->policy, ctx); });
   }
+
+  /// Whether the policy is metered.
+  bool metered() const { return is_metered(state_->policy); }
 
  private:
   struct state {

@@ -125,7 +125,9 @@ class dns {
       const std::string text = to_string(*where);
       if (seen.insert(text).second) members.add({text, {}, {}, false, options_.job});
     }
-    return members.finish(options_.order);
+    auto found = members.finish(options_.order);
+    if (found) found->set_open_ended(true);
+    return found;
   }
 
   dns_options options_;

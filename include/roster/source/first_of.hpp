@@ -28,6 +28,9 @@ class first_of {
     return first<headcount>(ctx, [&ctx](auto& policy) { return take_headcount(policy, ctx); });
   }
 
+  /// Whether any part is metered.
+  bool metered() const { return detail::any_part_is_metered(parts_); }
+
  private:
   template <class Answer, class Ask>
   result<Answer> first(const context& ctx, Ask ask) const {

@@ -30,6 +30,9 @@ class merge {
     return unite<headcount>([&ctx](auto& policy) { return take_headcount(policy, ctx); });
   }
 
+  /// Whether any part is metered.
+  bool metered() const { return detail::any_part_is_metered(parts_); }
+
  private:
   template <class Answer, class Ask>
   result<Answer> unite(Ask ask) const {

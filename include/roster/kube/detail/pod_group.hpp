@@ -85,6 +85,11 @@ class pod_group {
     }
     auto found = members.finish();
     if (!found) return found;
+    const auto states_size = [&found](const job& each) {
+      return each.empty() || found->expected_size(each.name());
+    };
+    found->set_open_ended(found->expected_sizes().empty() ||
+                          !std::all_of(found->spec().begin(), found->spec().end(), states_size));
     // Else a Job's index, or a node's address that pods share, would give it another pod's task.
     if (found->self_candidates().empty()) found->set_exclusion(own.exclusion(listed));
     if (ctx.env(completion_variable) && are_renumbered(pods)) {

@@ -3,6 +3,7 @@
 #include <tuple>
 #include <vector>
 
+#include <roster/metered.hpp>
 #include <roster/policy.hpp>
 
 // A combinator's part is a policy, or a vector of them where their number is known only at run
@@ -28,6 +29,16 @@ template <class... Parts, class Visit>
 void visit_parts(std::tuple<Parts...>& parts, Visit visit) {
   std::apply([&visit](Parts&... each) { static_cast<void>((visit_part(each, visit) && ...)); },
              parts);
+}
+
+template <class... Parts>
+bool any_part_is_metered(std::tuple<Parts...>& parts) {
+  bool metered = false;
+  visit_parts(parts, [&metered](const auto& policy) {
+    metered = is_metered(policy);
+    return !metered;
+  });
+  return metered;
 }
 
 }  // namespace roster::detail

@@ -99,6 +99,7 @@ class resolution_union {
     all->set_rpc_layer(std::move(rpc_layer_));
     all->set_rpc_layer_stated(rpc_layer_stated_);
     all->set_sparse_view(sparse_view_);
+    all->set_open_ended(open_ended_);
     if (const auto leader = all->coordinator()) all->set_coordinator_port(ports_[*leader]);
     all->set_origin(std::move(origin_));
     all->set_launcher(std::move(launcher_));
@@ -141,6 +142,7 @@ class resolution_union {
     if (rpc_layer_.empty()) rpc_layer_ = part.rpc_layer();
     rpc_layer_stated_ = rpc_layer_stated_ || part.rpc_layer_stated();
     sparse_view_ = sparse_view_ || part.sparse_view();
+    open_ended_ = open_ended_ || part.open_ended();
     if (launcher_.empty() && rank_variable_.empty()) {
       launcher_ = part.launcher();
       rank_variable_ = part.rank_variable();
@@ -161,6 +163,7 @@ class resolution_union {
   std::map<std::string, std::uint16_t> ports_;  // The coordinator's, should that task be rank 0.
   bool rpc_layer_stated_ = false;
   bool sparse_view_ = false;
+  bool open_ended_ = false;
 };
 
 inline result<resolution> unite(std::vector<resolution> parts) {

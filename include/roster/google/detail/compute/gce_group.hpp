@@ -160,6 +160,7 @@ class gce_group {
     if (!found) return found;
     if (self_ && found->self_candidates().empty()) found->set_exclusion(explain_absence(vms));
     found->set_rpc_layer("grpc");
+    found->set_open_ended(!managed);
     return found;
   }
 

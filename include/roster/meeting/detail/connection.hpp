@@ -1,0 +1,160 @@
+#pragma once
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <roster/meeting/detail/channel.hpp>
+#include <roster/meeting/detail/name_cache.hpp>
+#include <roster/meeting/detail/rules.hpp>
+#include <roster/meeting/detail/sockets.hpp>
+
+namespace roster::detail::protocol {
+
+/// One link's socket, from the name to its last byte.
+class connection {
+ public:
+  /// A call that is to be made.
+  connection(channel own, std::string host, std::uint16_t port)
+      : frames{std::move(own)}, host_{std::move(host)}, port_{port} {}
+
+  /// A call that has been taken.
+  connection(channel own, descriptor socket, time_point now)
+      : frames{std::move(own)},
+        socket_{std::move(socket)},
+        stage_{stage::open},
+        due_{after(now, patience)} {}
+
+  channel frames;
+
+  /// Does what needs no event: dialling, writing, and giving up.
+  void advance(name_cache& names, time_point now) {
+    if (stage_ == stage::looking_up) look_up(names, now);
+    if (now >= due_ && stage_ == stage::connecting) try_next_address(ETIMEDOUT, now);
+    if (stage_ != stage::open || ending_) return;
+    if (frames.proven() && !hung_up_) due_ = never;
+    if (now >= due_) return end(absence::closed);
+    if (!write_is_blocked_) write(now);
+  }
+
+  pollfd interest() const {
+    const bool would_write = stage_ == stage::connecting || write_is_blocked_;
+    return {socket_.get(), static_cast<short>(POLLIN | (would_write ? POLLOUT : 0)), 0};
+  }
+
+  /// Whether the connection has just been made.
+  bool take_events(short events, time_point now) {
+    if ((events & POLLOUT) != 0) write_is_blocked_ = false;
+    if (stage_ != stage::connecting) return false;
+    if (const int cause = connect_outcome(socket_); cause != 0) {
+      try_next_address(cause, now);
+      return false;
+    }
+    stage_ = stage::open;
+    due_ = never;
+    return true;
+  }
+
+  /// Reads one block into `frames`, and says whether there was any.
+  bool read() {
+    if (stage_ != stage::open || ending_) return false;
+    char block[65536];
+    const auto count = ::recv(socket_.get(), block, sizeof block, 0);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
+    if (count <= 0) end(frames.greeted() ? absence::closed : absence::mute);
+    if (count > 0 && !hung_up_) frames.take({block, static_cast<std::size_t>(count)});
+    return count > 0 && !hung_up_;
+  }
+
+  /// Closing with unread bytes would reset the connection, and could take what was sent with it. So
+  /// this end writes the rest, and waits for the other to close.
+  void hang_up(time_point now) {
+    hung_up_ = true;
+    due_ = after(now, patience);
+    if (stage_ != stage::open || (!host_.empty() && !frames.greeted())) end(absence::closed);
+  }
+
+  bool has_hung_up() const { return hung_up_; }
+  bool is_looking_up() const { return stage_ == stage::looking_up && !ending_; }
+  bool has_bytes_to_write() const { return !frames.unsent().empty(); }
+  time_point due() const { return due_; }
+
+  /// Why it is over, if it is.
+  std::optional<absence> ending() const { return ending_; }
+
+  /// Whether it is over for want of a file descriptor.
+  bool lacked_descriptor() const { return lacked_descriptor_; }
+
+ private:
+  enum class stage { looking_up, connecting, open };
+
+  // For a stranger's first message, and for the other end's closing.
+  static constexpr seconds patience{3};
+
+  void end(absence why) { ending_ = ending_.value_or(why); }
+
+  void look_up(name_cache& names, time_point now) {
+    auto found = ending_ ? std::nullopt : names.addresses_of(host_);
+    if (!found) return;
+    if (found->empty()) return end(absence::unknown_name);
+    addresses_ = std::move(*found);
+    stage_ = stage::connecting;
+    try_next_address(ECONNREFUSED, now);
+  }
+
+  // A refusal shows that nobody is there only if no other address of the host was silent.
+  void try_next_address(int cause, time_point now) {
+    for (;; cause = errno) {
+      const bool unusable_here =
+          cause == EAFNOSUPPORT || cause == EADDRNOTAVAIL || cause == ENETUNREACH;
+      was_silent_ = was_silent_ || (cause != ECONNREFUSED && !unusable_here);
+      was_refused_ = was_refused_ || (cause == ECONNREFUSED && tried_ > 0);
+      lacked_descriptor_ = cause == EMFILE;
+      socket_ = descriptor{};
+      if (tried_ == addresses_.size()) break;
+      socket_ = start_connecting(addresses_[tried_++], port_);
+      if (!socket_) continue;
+      due_ = tried_ < addresses_.size() ? after(now, milliseconds{700}) : never;
+      return;
+    }
+    end(was_refused_ && !was_silent_ ? absence::refused : absence::silent);
+  }
+
+  void write(time_point now) {
+    for (std::string_view bytes; !(bytes = frames.unsent()).empty();) {
+      const auto count = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+      // After any error the next read tells the end, behind what the other side has said.
+      write_is_blocked_ = count < 0;
+      if (count < 0) return;
+      frames.mark_written(static_cast<std::size_t>(count));
+      if (hung_up_) due_ = after(now, patience);
+    }
+    if (hung_up_ && !std::exchange(is_shut_, true)) ::shutdown(socket_.get(), SHUT_WR);
+  }
+
+  std::string host_;
+  std::uint16_t port_ = 0;
+  std::vector<std::string> addresses_;
+  std::size_t tried_ = 0;
+  bool was_silent_ = false;
+  bool was_refused_ = false;
+  bool lacked_descriptor_ = false;
+
+  descriptor socket_;
+  stage stage_ = stage::looking_up;
+  time_point due_ = never;
+  std::optional<absence> ending_;
+  bool write_is_blocked_ = false;
+  bool hung_up_ = false;
+  bool is_shut_ = false;
+};
+
+}  // namespace roster::detail::protocol

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <roster/meeting/signer.hpp>
+#include <roster/ops/wait_options.hpp>
+
+namespace roster {
+
+/// The port on which members listen, unless another is given.
+inline constexpr std::uint16_t default_meeting_port = 27100;
+
+/// Who must come to a meeting, and how they find and trust each other.
+struct meet_options {
+  /// How many members must have come. A job that none of them counts needs all of its members. A
+  /// source that states no size needs at least one. All members must give the same.
+  std::vector<quorum> quorums{};
+  /// How long the members must stay the same before fewer than a quorum's `max` will do.
+  clock::duration settle = std::chrono::seconds{30};
+  /// The pause between the leader's looks at the source. By default from half a second to two.
+  std::optional<clock::duration> interval{};
+  /// The same for all members. Those that share a host take the lowest free ports from here up. A
+  /// member that is alone may give 0, for any port.
+  std::uint16_t port = default_meeting_port;
+  /// The IP address to listen on; empty for all of this machine's.
+  std::string listen_address{};
+  /// Keeps this job apart from others on the same hosts. By default `ROSTER_RUN_ID`, else the
+  /// number of the job in Slurm, PBS or LSF.
+  std::string run_id{};
+  /// Authenticates every frame. Without one, whoever can reach the port is trusted.
+  any_signer signer{};
+  /// The task that this process must be, as the source numbers it.
+  std::optional<task_id> task{};
+  /// Whether this member reads the source at once, and leads. The others still can if it fails.
+  bool lead = false;
+  /// Whether half of the listed members, or fewer, may start. Two such groups can then both run.
+  bool allow_minority = false;
+  /// A member that has said nothing for this long has gone. All members must give the same.
+  clock::duration heartbeat_timeout = std::chrono::seconds{10};
+  /// Called when there is news of who is missing.
+  std::function<void(const wait_progress&)> on_progress{};
+};
+
+}  // namespace roster

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <roster/meeting/detail/agreed_cluster.hpp>
+#include <roster/meeting/detail/attendance.hpp>
+#include <roster/meeting/detail/doorkeeper.hpp>
+
+namespace roster {
+
+/// A list that every member in it has accepted, and the connections over which they did. While it
+/// lives, a thread of its own keeps those up and tells latecomers that the job has started.
+///
+/// The collectives are for a job's start-up data. Every member must call the same ones in the same
+/// order, from one thread at a time. Each waits under the context given, else under that of `meet`,
+/// and without a deadline for `default_wait_timeout`. Once one has failed, all later ones do.
+class meeting {
+ public:
+  /// Made by `meet`.
+  meeting(std::unique_ptr<detail::protocol::attendance> attended,
+          const detail::protocol::proposal& list, resolution agreed, context ctx)
+      : attendance_{std::move(attended)},
+        cluster_{std::move(agreed)},
+        id_{detail::protocol::id_of(list)},
+        is_first_{list.seats.front().holder == attendance_->self()},
+        ctx_{std::move(ctx)} {}
+
+  /// The agreed list, with this process's task set.
+  const resolution& cluster() const noexcept { return cluster_; }
+
+  /// Sixteen hexadecimal digits that the members of this meeting share, and no other has.
+  const std::string& id() const noexcept { return id_; }
+
+  /// Rank 0's `bytes`, of at most `limits::shared_bytes`. What the others give is ignored.
+  ///@{
+  result<std::string> broadcast(std::string_view bytes) { return broadcast(bytes, ctx_); }
+  result<std::string> broadcast(std::string_view bytes, const context& ctx) {
+    auto all = take_part(kind::broadcast, is_first_ ? bytes : std::string_view{}, ctx);
+    if (!all) return all.error();
+    return std::move(all->parts.bytes);
+  }
+  ///@}
+
+  /// Every member's `bytes` in rank order, followed by those of tasks without a rank. Each may have
+  /// `limits::shared_bytes`, and all together `limits::gathered_bytes`.
+  ///@{
+  result<std::vector<std::string>> all_gather(std::string_view bytes) {
+    return all_gather(bytes, ctx_);
+  }
+  result<std::vector<std::string>> all_gather(std::string_view bytes, const context& ctx) {
+    const auto all = take_part(kind::all_gather, bytes, ctx);
+    if (!all) return all.error();
+    std::vector<std::string> parts;
+    parts.reserve(all->sizes.size());
+    std::string_view rest = all->parts.bytes;
+    for (const std::uint32_t size : all->sizes) {
+      rest.remove_prefix(parts.emplace_back(rest.substr(0, size)).size());
+    }
+    if (parts.size() == cluster_.spec().num_tasks()) return parts;
+    return error{errc::bad_reply, "all_gather: the leader's answer lacks a part for each member"};
+  }
+  ///@}
+
+  /// Returns once every member has called it.
+  ///@{
+  result<void> barrier() { return barrier(ctx_); }
+  result<void> barrier(const context& ctx) {
+    if (auto all = take_part(kind::barrier, {}, ctx); !all) return all.error();
+    return {};
+  }
+  ///@}
+
+  /// Call this just before `exec`, with no other thread running. It ends the collectives, and forks
+  /// a small process that goes on telling latecomers that the job has started. That ends once this
+  /// process has, and those that inherit its open files.
+  result<void> outlast_exec() { return detail::protocol::leave_doorkeeper(attendance_->close()); }
+
+ private:
+  using kind = detail::protocol::collective;
+
+  result<detail::protocol::gathered> take_part(kind which, std::string_view bytes,
+                                               const context& ctx) {
+    return attendance_->take_part({which, {std::string{bytes}}},
+                                  ctx.with_default_timeout(default_wait_timeout));
+  }
+
+  std::unique_ptr<detail::protocol::attendance> attendance_;
+  resolution cluster_;
+  std::string id_;
+  bool is_first_;
+  context ctx_;
+};
+
+}  // namespace roster
