@@ -13,8 +13,7 @@ namespace {
 
 // The text is not repeated, since a URL may hold a password.
 roster::error malformed_lease(const roster::error& cause) {
-  return cause.within("--lease").with_hint(
-      "the forms are k8s:[NAMESPACE/]NAME and etcd:http[s]://HOST:PORT[/KEY]");
+  return cause.with_hint("the forms are k8s:[NAMESPACE/]NAME and etcd:http[s]://HOST:PORT[/KEY]");
 }
 
 }  // namespace

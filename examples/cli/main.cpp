@@ -36,6 +36,7 @@ constexpr subcommand subcommands[] = {
     {"check", "Find what would make the job hang", declare_check},
     {"watch", "Follow changes in the cluster", declare_watch},
     {"exec", "Become a command, with the job's variables set", declare_exec},
+    {"run", "Start a job's processes on this host, and keep them running", declare_run},
     {"doctor", "Diagnose this VM, a TPU or a cluster", declare_doctor},
     {"world-size", "Write rank and world size to GCE VMs", declare_world_size},
     {"up", "Start a test cluster of TensorFlow servers", declare_up, true},
@@ -57,7 +58,7 @@ std::vector<std::string> spell_out_help(const std::vector<std::string>& words) {
   throw CLI::ValidationError{"there is no subcommand " + roster::in_quotes(topic)};
 }
 
-// What follows `exec ... --` is another program's, and CLI11 must not read it.
+// What follows `exec ... --` or `run ... --` is another program's, and CLI11 must not read it.
 std::vector<std::string> take_command(std::vector<std::string>& words) {
   const auto dashes = std::find(words.begin(), words.end(), "--");
   if (dashes == words.end()) return {};
@@ -85,7 +86,7 @@ exit_status parse_and_run(CLI::App& app, std::vector<std::string> words) {
   }
 
   invocation call{cancel_on_signals(), {}};
-  if (first_word == "exec") call.command = take_command(words);
+  if (first_word == "exec" || first_word == "run") call.command = take_command(words);
   app.parse(std::vector<std::string>{words.rbegin(), words.rend()});
   if (app.get_subcommands().empty()) throw CLI::ValidationError{"a subcommand is required"};
   const CLI::App* chosen = app.get_subcommands().front();
@@ -94,7 +95,7 @@ exit_status parse_and_run(CLI::App& app, std::vector<std::string> words) {
   return conclude(actions.at(chosen)(call));
 }
 
-exit_status run_command_line(int argc, char** argv) {
+int run_command_line(int argc, char** argv) {
   CLI::App app{"Tells each process of a distributed job who its peers are and which one it is.",
                "roster"};
   app.set_version_flag("--version", "roster " + std::string{roster::version});
@@ -107,6 +108,8 @@ exit_status run_command_line(int argc, char** argv) {
     std::ostringstream answer;
     app.exit(asked, answer);
     return conclude(print(answer.str()));
+  } catch (const CLI::RuntimeError& ending) {
+    return ending.get_exit_code();
   } catch (const CLI::Error& misuse) {
     const auto chosen = app.get_subcommands();
     complain(misuse.what());

@@ -24,6 +24,8 @@ std::array<caught_signal, 3> caught_signals{{{SIGINT}, {SIGTERM}, {SIGHUP}}};
 const roster::cancellation& interruption = *new roster::cancellation;
 std::atomic<int> clean_up_scopes{0};
 std::atomic<bool> interruption_is_success{false};
+std::atomic<int> first_signal{0};
+std::atomic<bool> told_to_hurry{false};
 
 void handle_signal(int number, void (*handler)(int), int flags) {
   struct sigaction handling {};
@@ -59,10 +61,17 @@ void cancel_and_start_grace(int /*number*/) {
   errno = interrupted_calls_errno;
 }
 
-void catch_signals(int flags) {
+// Launchers pass SIGTERM on along several paths, so only a person's second signal hurries.
+void cancel_and_remember(int number) {
+  int none = 0;
+  if (!first_signal.compare_exchange_strong(none, number) && number == SIGINT) told_to_hurry = true;
+  interruption.cancel();
+}
+
+void catch_signals(int flags, void (*handler)(int) = cancel_and_start_grace) {
   for (const auto& [number, original] : caught_signals) {
     const bool under_nohup = number == SIGHUP && original.sa_handler == SIG_IGN;
-    if (!under_nohup) handle_signal(number, cancel_and_start_grace, flags);
+    if (!under_nohup) handle_signal(number, handler, flags);
   }
 }
 
@@ -97,6 +106,25 @@ clean_up_scope::~clean_up_scope() {
 
 void outlast_repeated_signals() {
   catch_signals(SA_RESTART);
+}
+
+void pass_signals_to_workers() {
+  catch_signals(SA_RESTART, cancel_and_remember);
+  handle_signal(SIGQUIT, cancel_and_remember, SA_RESTART);
+}
+
+int signal_for_workers() {
+  if (told_to_hurry) return SIGKILL;
+  return first_signal != 0 ? first_signal.load() : SIGTERM;
+}
+
+void end_by_first_signal() {
+  // A shell goes on with its loop unless the command has died of Ctrl-C.
+  if (first_signal == SIGINT) {
+    handle_signal(SIGINT, SIG_DFL, 0);
+    ::raise(SIGINT);
+  }
+  ::_exit(128 + (first_signal != 0 ? first_signal.load() : SIGTERM));
 }
 
 void restore_signals() {

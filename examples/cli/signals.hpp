@@ -30,6 +30,16 @@ class clean_up_scope {
 /// From now on a repeated signal only cancels, so that a clean-up gets to its end.
 void outlast_repeated_signals();
 
+/// From now on those signals and SIGQUIT only cancel, and leave the process time to stop its
+/// workers.
+void pass_signals_to_workers();
+
+/// The signal that has come, or SIGKILL after a second Ctrl-C.
+int signal_for_workers();
+
+/// Ends the process as a shell expects after the signal that has come.
+[[noreturn]] void end_by_first_signal();
+
 /// Puts back the dispositions that the process began with, for a program that replaces it.
 void restore_signals();
 

@@ -67,9 +67,7 @@ result<resolution> sources::await(const roster::context& ctx) {
   roster::wait_options options{flags_.quorums};
   options.settle = flags_.settle.value_or(options.settle);
   options.interval = flags_.interval;
-  options.on_progress = [](const roster::wait_progress& now) {
-    show_progress(now.ready, now.wanted, "waiting: " + now.summary);
-  };
+  options.on_progress = show_wait;
   if (until_listed_) {
     options.accept = [&](const resolution& found) { return check_is_listed(found, ctx); };
   }
@@ -81,16 +79,26 @@ result<resolution> sources::await(const roster::context& ctx) {
 result<resolution> sources::snapshot(const roster::context& ctx) {
   auto found = await(ctx);
   if (!found) return found;
-  const std::string fingerprint = found->fingerprint();
-  ctx.log(roster::log_level::debug, cat(found->spec().num_tasks(), " tasks from ", found->origin(),
+  if (auto same = check_fingerprint(*found, flags_, ctx); !same) return same.error();
+  return found;
+}
+
+bool sources::metered() const {
+  return resolver_.policy().metered();
+}
+
+result<void> check_fingerprint(const resolution& found, const source_flags& flags,
+                               const roster::context& ctx) {
+  const std::string fingerprint = found.fingerprint();
+  ctx.log(roster::log_level::debug, cat(found.spec().num_tasks(), " tasks from ", found.origin(),
                                         ", with the fingerprint ", fingerprint));
-  const std::string& expected = flags_.expected_fingerprint;
-  if (expected.empty() || expected == fingerprint) return found;
+  const std::string& expected = flags.expected_fingerprint;
+  if (expected.empty() || expected == fingerprint) return {};
   // Under a launcher, the job's own fingerprint is that of a task for each process.
-  const auto launched = roster::find_self(*found, {flags_.task}, ctx);
-  if (launched && launched->fingerprint() == expected) return found;
+  const auto launched = roster::find_self(found, {flags.task}, ctx);
+  if (launched && launched->fingerprint() == expected) return {};
   return fail(roster::errc::conflict, "the cluster's fingerprint is ", fingerprint, " (",
-              found->spec().num_tasks(), " tasks), not the expected ", expected,
+              found.spec().num_tasks(), " tasks), not the expected ", expected,
               ": the members, their order or their ports differ");
 }
 

@@ -25,6 +25,9 @@ class sources {
   /// Makes a `--wait-for` go on until this machine is listed, if a source may list it late.
   sources& until_listed();
 
+  /// Whether any SOURCE is metered.
+  bool metered() const;
+
  private:
   roster::result<roster::resolution> shape(roster::result<roster::resolution> found,
                                            const roster::context& ctx) const;
@@ -35,6 +38,10 @@ class sources {
   bool until_listed_ = false;
   roster::resolver<roster::any_policy> resolver_;
 };
+
+/// Fails if `--expect-fingerprint` is given, and is not that of `found`.
+roster::result<void> check_fingerprint(const roster::resolution& found, const source_flags& flags,
+                                       const roster::context& ctx);
 
 /// How much a command needs to know this process's task.
 enum class need_self {

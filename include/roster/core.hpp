@@ -33,7 +33,10 @@
 #include <roster/kube/request.hpp>
 #include <roster/limits.hpp>
 #include <roster/listing.hpp>
+#include <roster/meeting/meet_options.hpp>
+#include <roster/meeting/signer.hpp>
 #include <roster/member_order.hpp>
+#include <roster/metered.hpp>
 #include <roster/net/batch.hpp>
 #include <roster/net/http.hpp>
 #include <roster/net/probe_result.hpp>
@@ -67,6 +70,7 @@
 #include <roster/run/etcd_lease_options.hpp>
 #include <roster/run/kubernetes_lease_options.hpp>
 #include <roster/run/lease.hpp>
+#include <roster/run/run_options.hpp>
 #include <roster/scheduler/launcher.hpp>
 #include <roster/scheduler/slurm_lists.hpp>
 #include <roster/scheduler/slurm_options.hpp>
@@ -91,6 +95,8 @@
 #include <roster/world_size/script_template.hpp>
 
 #ifndef _WIN32
+#include <roster/meeting/meet.hpp>
+#include <roster/meeting/meeting.hpp>
 #include <roster/ops/check_names.hpp>
 #include <roster/ops/own_interface.hpp>
 #include <roster/os/process.hpp>

@@ -27,7 +27,7 @@ roster::result<void> run_check(const check_flags& flags, const invocation& call)
   const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
   const auto found = sources{flags.shared}.snapshot(ctx);
   if (!found) return found.error();
-  if (auto sound = require_sound(*found, flags.shared, ctx); !sound) return sound;
+  if (auto sound = require_sound(*found, {flags.shared.task}, ctx); !sound) return sound;
   const auto& timeout = flags.shared.timeout;
   const roster::context bounded = timeout ? ctx.with_timeout(*timeout) : ctx;
   if (flags.connect) {
@@ -44,10 +44,10 @@ roster::result<void> run_check(const check_flags& flags, const invocation& call)
 
 }  // namespace
 
-roster::result<void> require_sound(const roster::resolution& found, const source_flags& flags,
-                                   const roster::context& ctx) {
+roster::result<void> require_sound(const roster::resolution& found,
+                                   const roster::self_options& self, const roster::context& ctx) {
   std::string faults;
-  for (const roster::cluster_finding& each : roster::check_cluster(found, {flags.task}, ctx)) {
+  for (const roster::cluster_finding& each : roster::check_cluster(found, self, ctx)) {
     if (each.fatal) {
       faults += "\n  " + each.message;
     } else {

@@ -2,12 +2,12 @@
 
 #include <roster/resolution.hpp>
 
-#include "source_flags.hpp"
+#include <roster/ops/find_self.hpp>
 
 namespace cli {
 
 /// Prints the warnings of `roster::check_cluster`, and fails with its fatal findings.
-roster::result<void> require_sound(const roster::resolution& found, const source_flags& flags,
-                                   const roster::context& ctx);
+roster::result<void> require_sound(const roster::resolution& found,
+                                   const roster::self_options& self, const roster::context& ctx);
 
 }  // namespace cli

@@ -18,7 +18,8 @@ struct invocation {
   std::vector<std::string> command;  ///< What follows `--`.
 };
 
-/// Runs a subcommand. A failure exits with 1; throwing `CLI::ValidationError` exits with 2.
+/// Runs a subcommand. A failure exits with 1; throwing `CLI::ValidationError` exits with 2,
+/// and `CLI::RuntimeError` silently with its status.
 using action = std::function<roster::result<void>(const invocation&)>;
 
 /// Each declares one subcommand's flags, and returns what runs it.
@@ -27,6 +28,7 @@ action declare_resolve(CLI::App& command);
 action declare_check(CLI::App& command);
 action declare_watch(CLI::App& command);
 action declare_exec(CLI::App& command);
+action declare_run(CLI::App& command);
 action declare_doctor(CLI::App& command);
 action declare_world_size(CLI::App& command);
 action declare_up(CLI::App& command);

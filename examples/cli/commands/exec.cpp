@@ -13,6 +13,7 @@
 
 #include "commands/check.hpp"
 #include "commands/commands.hpp"
+#include "meet.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
 #include "signals.hpp"
@@ -24,6 +25,7 @@ namespace {
 
 struct exec_flags {
   source_flags shared;
+  meeting_flags meeting;
   render_options rendering;
 };
 
@@ -58,19 +60,36 @@ void add_implied_waits(source_flags& flags) {
   }
 }
 
+roster::result<void> meet_and_exec(const exec_flags& flags, const invocation& call,
+                                   const roster::context& ctx) {
+  auto peers = meet(flags.meeting, flags.shared, ctx);
+  if (!peers) return peers.error();
+  const roster::resolution& agreed = peers->cluster();
+  if (auto sound = require_sound(agreed, {agreed.self()}, call.ctx); !sound) return sound;
+  // Before the names that the variables need are looked up, as that starts threads.
+  if (auto kept = peers->outlast_exec(); !kept)
+    warn("latecomers will not be told that the job has started: " + kept.error().message());
+  auto variables = variables_for(agreed, flags.rendering, ctx);
+  if (!variables) return variables.error();
+  variables->push_back({"ROSTER_MEETING", peers->id()});
+  variables->push_back({"ROSTER_SECRET", std::nullopt});
+  return become(call.command, *variables, ctx);
+}
+
 roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
   if (call.command.empty()) {
     throw CLI::ValidationError{"no command is given; write roster exec [SOURCE...] -- COMMAND..."};
   }
   source_flags& shared = flags.shared;
-  add_implied_waits(shared);
   const roster::context ctx = with_console_log(call.ctx, shared.verbose);
+  flags.rendering.tasks_per_host = shared.tasks_per_host;
+  if (flags.meeting.wanted) return meet_and_exec(flags, call, ctx);
+  add_implied_waits(shared);
   auto found = sources{shared}.until_listed().snapshot(ctx);
   if (!found) return found.error();
-  if (auto sound = require_sound(*found, shared, call.ctx); !sound) return sound;
+  if (auto sound = require_sound(*found, {shared.task}, call.ctx); !sound) return sound;
   found = identify(std::move(*found), shared, need_self::yes, ctx);
   if (!found) return found.error();
-  flags.rendering.tasks_per_host = shared.tasks_per_host;
   const auto variables = variables_for(*found, flags.rendering, ctx);
   if (!variables) return variables.error();
   return become(call.command, *variables, ctx);
@@ -81,6 +100,7 @@ roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
 action declare_exec(CLI::App& command) {
   const auto flags = std::make_shared<exec_flags>();
   add_source_flags(command, flags->shared);
+  add_optional_meeting_flags(command, flags->meeting);
   add_coordinator_flags(command, flags->rendering);
   command.footer(command.get_footer() +
                  "\n\nThe command follows --, as in: roster exec gce -- torchrun train.py\n"

@@ -4,6 +4,7 @@
 #include <roster/ops/check.hpp>
 
 #include "commands/commands.hpp"
+#include "meet.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
 #include "sources.hpp"
@@ -13,16 +14,25 @@ namespace {
 
 struct resolve_flags {
   source_flags shared;
+  meeting_flags meeting;
   const output_format* format = &format_named("table");
   render_options rendering;
 };
 
-roster::result<void> run_resolve(resolve_flags& flags, const invocation& call) {
-  const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
+roster::result<roster::resolution> find_cluster(const resolve_flags& flags,
+                                                const roster::context& ctx) {
+  if (flags.meeting.wanted) {
+    return meet(flags.meeting, flags.shared, ctx).transform(&roster::meeting::cluster);
+  }
   sources source{flags.shared};
   if (flags.format->need == need_self::yes) source.until_listed();
   auto found = source.snapshot(ctx);
-  if (found) found = identify(std::move(*found), flags.shared, flags.format->need, ctx);
+  if (!found) return found;
+  return identify(std::move(*found), flags.shared, flags.format->need, ctx);
+}
+
+roster::result<void> run_resolve(resolve_flags& flags, const invocation& call) {
+  const auto found = find_cluster(flags, with_console_log(call.ctx, flags.shared.verbose));
   if (!found) return found.error();
   // A process is about to start from what names its task.
   if (flags.format->need == need_self::yes || flags.format->need == need_self::wanted) {
@@ -40,6 +50,7 @@ action declare_resolve(CLI::App& command) {
   const auto flags = std::make_shared<resolve_flags>();
   add_format_flag(command, flags->format);
   add_source_flags(command, flags->shared);
+  add_optional_meeting_flags(command, flags->meeting);
   add_coordinator_flags(command, flags->rendering);
   return [flags](const invocation& call) { return run_resolve(*flags, call); };
 }

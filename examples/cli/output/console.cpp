@@ -111,6 +111,10 @@ void show_progress(std::size_t done, std::size_t total, std::string_view text) {
   progress_shown = true;
 }
 
+void show_wait(const roster::wait_progress& now) {
+  show_progress(now.ready, now.wanted, "waiting: " + now.summary);
+}
+
 void clear_progress() {
   if (progress_shown) write_error("\r\x1b[K");
   progress_shown = false;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <roster/context.hpp>
+#include <roster/ops/wait_options.hpp>
 
 // Results go to standard output, and all else to standard error.
 namespace cli {
@@ -26,6 +27,9 @@ void complain(std::string_view line);
 /// Shows a bar and a text in place of the last, if standard error is a terminal. Otherwise the text
 /// becomes a line of its own now and then.
 void show_progress(std::size_t done, std::size_t total, std::string_view text);
+
+/// Shows how far a wait has come.
+void show_wait(const roster::wait_progress& now);
 
 /// Removes the progress line.
 void clear_progress();

@@ -42,8 +42,17 @@ struct meet_options {
   bool allow_minority = false;
   /// A member that has said nothing for this long has gone. All members must give the same.
   clock::duration heartbeat_timeout = std::chrono::seconds{10};
-  /// Called when there is news of who is missing.
+  /// Called when there is news of who is missing, and each second while there is none.
   std::function<void(const wait_progress&)> on_progress{};
 };
+
+/// The run id in force: that of the options, else that of the environment; empty if there is none.
+inline std::string run_id_of(const meet_options& options, const context& ctx = {}) {
+  if (!options.run_id.empty()) return options.run_id;
+  for (const char* name : {"ROSTER_RUN_ID", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {
+    if (auto value = ctx.env(name)) return *value;
+  }
+  return {};
+}
 
 }  // namespace roster

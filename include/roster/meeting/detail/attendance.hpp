@@ -8,6 +8,7 @@
 #include <variant>
 
 #include <roster/meeting/detail/listing_clerk.hpp>
+#include <roster/meeting/detail/progress_report.hpp>
 #include <roster/meeting/detail/setup.hpp>
 
 namespace roster::detail::protocol {
@@ -42,7 +43,10 @@ class attendance {
       notices_.put(std::move(news));
     });
     result<void> go;
+    progress_report progress;
     for (;;) {
+      if (const auto due = progress.take(clock::now()); due && options.on_progress)
+        options.on_progress(*due);
       if (go && !(go = ctx.may_continue())) {
         session_->post([](participant& member, time_point) { member.give_up(); });
       }
@@ -54,10 +58,7 @@ class attendance {
         return waited_in_vain(go.error(), start, over->summary);
       }
       if (std::holds_alternative<out_of_descriptors>(*news)) return too_few_descriptors();
-      if (auto* told = std::get_if<standing>(&*news)) {
-        ctx.log(log_level::debug, "waiting: " + told->summary);
-        if (options.on_progress) options.on_progress({told->ready, told->wanted, told->summary});
-      }
+      if (const auto* told = std::get_if<standing>(&*news)) progress.update(*told, ctx);
       if (go && std::holds_alternative<list_source>(*news)) {
         if (auto listed = clerk_.list(read, *session_, ctx); !listed) return listed.error();
       }

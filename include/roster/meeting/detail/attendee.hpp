@@ -36,7 +36,7 @@ class attendee {
   }
 
   void heard(link_id link, time_point now) {
-    if (link == link_) silent_at_ = after(now, rules_.heartbeat_timeout);
+    if (link == link_) silent_at_ = rules_.silent_at(now, ballot_.leader == self_);
   }
 
   void closed(link_id link) {

@@ -52,7 +52,7 @@ class chair {
 
   void heard(link_id link, time_point now) {
     line* from = sheet_.find(link);
-    if (from != nullptr && from->attached()) from->due = after(now, rules_.heartbeat_timeout);
+    if (from != nullptr && from->attached()) from->due = rules_.silent_at(now, link == own_link_);
   }
 
   void receive(link_id link, message said, time_point now) {

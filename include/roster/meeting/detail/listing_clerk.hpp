@@ -39,6 +39,7 @@ class listing_clerk {
     const context own = ctx.with_timeout(default_timeout).with_cancellation(flag()).with_waiting();
     auto made = read(own).and_then([&](resolution found) { return digest(std::move(found), ctx); });
     if (made) {
+      has_listed_ = true;
       running.post([listed = std::make_shared<const agenda>(std::move(*made))](
                        participant& member, time_point now) { member.listed(listed, now); });
       return {};
@@ -53,7 +54,9 @@ class listing_clerk {
     running.post([trouble = made.error().message()](participant& member, time_point now) {
       member.listing_failed(trouble, now);
     });
-    if (made.error().retryable()) return {};
+    // A file that has been read once may just be half written.
+    const bool may_pass = has_listed_ && made.error().code() != errc::limit_exceeded;
+    if (made.error().retryable() || may_pass) return {};
     return made.error();
   }
 
@@ -95,6 +98,7 @@ class listing_clerk {
   const rules rules_;
   const std::string listen_address_;
   file_limit files_;
+  bool has_listed_ = false;
   std::mutex mutex_;
   cancellation unneeded_;
 };

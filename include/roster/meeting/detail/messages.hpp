@@ -22,11 +22,11 @@ enum class absence : std::uint8_t {
   untried,
   probed,
   closed,
+  taken,  // The process has been called at another address.
   refused,
   silent,
   mute,  // It takes the connection, and says nothing.
   unknown_name,
-  taken,  // The process has been called at another address.
   leaving,
   led_by_another,
   not_roster,

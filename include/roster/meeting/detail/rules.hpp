@@ -56,6 +56,12 @@ struct rules {
 
   duration beat_interval() const { return heartbeat_timeout / 5; }
 
+  /// When one that was heard `now` will have fallen silent. A process that has been suspended must
+  /// not take itself for gone.
+  time_point silent_at(time_point now, bool is_self) const {
+    return is_self ? never : after(now, heartbeat_timeout);
+  }
+
   /// How long a host that is cut off may run on. Its leader may take one timeout to notice a loss
   /// and then die, the host another to notice that, and its workers have their grace. The rest is
   /// for clocks that drift.

@@ -11,14 +11,6 @@
 // From a user's options and environment to the protocol's rules.
 namespace roster::detail::protocol {
 
-inline std::string run_id_of(const meet_options& options, const context& ctx) {
-  if (!options.run_id.empty()) return options.run_id;
-  for (const char* name : {"ROSTER_RUN_ID", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {
-    if (auto value = ctx.env(name)) return *value;
-  }
-  return {};
-}
-
 inline result<self_claim> claim_of(const meet_options& options, const context& ctx) {
   self_claim claim{options.task};
   const auto starter = find_launcher(ctx);

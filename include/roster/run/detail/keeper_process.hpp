@@ -13,8 +13,8 @@
 #include <utility>
 
 #include <roster/os/detail/folder_names.hpp>
+#include <roster/os/detail/signal_block.hpp>
 #include <roster/run/detail/keeper.hpp>
-#include <roster/run/detail/signal_block.hpp>
 
 namespace roster::detail {
 

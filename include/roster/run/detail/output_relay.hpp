@@ -47,6 +47,15 @@ class output_relay {
     });
   }
 
+  /// Has `tell()` called in its turn, unless the relay is `swamped()`.
+  template <class Tell>
+  void call(Tell tell) {
+    if (swamped()) return;
+    queue_.add(4096, [tell = std::move(tell)](const auto& abandoned) {
+      if (!abandoned) tell();
+    });
+  }
+
   /// Whether those who can wait should write no more for now.
   bool full() const { return queue_.full(); }
 

@@ -12,7 +12,7 @@
 
 #include <roster/context.hpp>
 #include <roster/detail/callback.hpp>
-#include <roster/run/detail/signal_block.hpp>
+#include <roster/os/detail/quiet_thread.hpp>
 
 namespace roster::detail {
 
@@ -23,8 +23,7 @@ class write_queue {
   using abandoned = std::atomic<bool>;
 
   write_queue() {
-    const signal_block blocked;
-    thread_ = std::thread{[state = state_] { serve(*state); }};
+    thread_ = start_quiet_thread([state = state_] { serve(*state); });
   }
   write_queue(const write_queue&) = delete;
   write_queue& operator=(const write_queue&) = delete;

@@ -1,0 +1,157 @@
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <CLI/App.hpp>
+
+#include <roster/run/process_count.hpp>
+#include <roster/run/run_job.hpp>
+#include <roster/scheduler/launcher.hpp>
+#include <roster/source/detected.hpp>
+
+#include "commands/commands.hpp"
+#include "flag_types.hpp"
+#include "lease_flag.hpp"
+#include "meeting_flags.hpp"
+#include "output/console.hpp"
+#include "output/formats.hpp"
+#include "signals.hpp"
+#include "sources.hpp"
+#include "text.hpp"
+
+namespace cli {
+namespace {
+
+struct run_flags {
+  source_flags shared;
+  meeting_flags meeting;
+  render_options rendering;
+  roster::run_options options;
+  std::string processes;
+  std::string lease;
+};
+
+// Anything that hints at other hosts makes a missing list an error.
+bool runs_alone(const source_flags& shared, const roster::context& ctx) {
+  if (!shared.sources.empty() || !shared.quorums.empty()) return false;
+  const auto starter = roster::find_launcher(ctx);
+  if (!starter || (*starter && (*starter)->size != 1)) return false;
+  const auto found = roster::detected{}.resolve(ctx);
+  return !found && found.error().code() == roster::errc::absent;
+}
+
+void keep_to_this_machine(run_flags& flags) {
+  flags.shared.sources = {*parse_source("static:127.0.0.1")};
+  flags.meeting.options.listen_address = "127.0.0.1";
+  flags.meeting.options.port = 0;
+}
+
+roster::result<std::int32_t> count_processes(const std::string& text, const roster::context& ctx) {
+  if (text.empty()) return 0;
+  auto count = roster::process_count(text, ctx);
+  if (count || count.error().code() != roster::errc::invalid_input) return count;
+  throw CLI::ValidationError{"--nproc-per-node", count.error().message()};
+}
+
+void announce_round(std::uint64_t round, const roster::resolution& cluster, bool worth_a_line) {
+  clear_progress();
+  if (!worth_a_line) return;
+  const auto& own = cluster.self_candidates();
+  note(cat("round ", round, " starts with ", cluster.spec().num_tasks(), " workers; this host has ",
+           to_string(own.front()), own.size() > 1 ? " to " + to_string(own.back()) : ""));
+}
+
+roster::result<roster::run_options> run_options_for(const run_flags& flags,
+                                                    const roster::context& ctx) {
+  roster::run_options options = flags.options;
+  auto meeting = meet_options_for(flags.meeting, flags.shared, ctx);
+  if (!meeting) return meeting.error();
+  options.meeting = std::move(*meeting);
+  const auto processes = count_processes(flags.processes, ctx);
+  if (!processes) return processes.error();
+  options.processes = *processes;
+  if (!flags.lease.empty()) {
+    const std::string run_id = roster::run_id_of(options.meeting, ctx);
+    options.lease = or_usage_error("--lease", make_lease(flags.lease, run_id, flags.shared));
+  }
+  options.meeting_timeout = flags.shared.timeout.value_or(options.meeting_timeout);
+  options.master_addr = flags.rendering.master_addr;
+  options.master_port = flags.rendering.master_port;
+  options.stop_signal = signal_for_workers;
+  options.on_round = [worth_a_line = flags.shared.verbose](std::uint64_t round,
+                                                           const roster::resolution& cluster) {
+    announce_round(round, cluster, worth_a_line || round > 1);
+  };
+  return options;
+}
+
+roster::result<void> run_run(run_flags& flags, const invocation& call) {
+  if (call.command.empty()) {
+    throw CLI::ValidationError{"no command is given; write roster run [SOURCE...] -- COMMAND..."};
+  }
+  if (!flags.shared.expected_fingerprint.empty()) {
+    throw CLI::ValidationError{"--expect-fingerprint", "the hosts of a run agree by meeting"};
+  }
+  const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
+  if (runs_alone(flags.shared, ctx)) keep_to_this_machine(flags);
+  const auto options = run_options_for(flags, ctx);
+  if (!options) return options.error();
+  roster::resolver resolver{sources{flags.shared}};
+  const roster::os::command wanted{call.command.front(),
+                                   {call.command.begin() + 1, call.command.end()}};
+
+  pass_signals_to_workers();
+  const auto outcome = roster::run_job(resolver, wanted, *options, ctx);
+  clear_progress();
+  if (!outcome && interrupted()) end_by_first_signal();
+  if (!outcome) return outcome.error();
+  complain(outcome->failure);
+  throw CLI::RuntimeError{outcome->status};
+}
+
+void add_running_flags(CLI::App& command, run_flags& flags) {
+  constexpr const char* group = "Running";
+  const auto not_empty = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
+  command
+      .add_option("--nproc-per-node,--nproc_per_node", flags.processes,
+                  "The workers on this host (the source's count, else 1)")
+      ->check(not_empty)
+      ->type_name("N|gpu|cpu")
+      ->group(group);
+  command
+      .add_option("--max-restarts,--max_restarts", flags.options.max_restarts,
+                  "Restarts of the whole job after a worker fails (0)")
+      ->check(CLI::Range(0, INT32_MAX).description(""))
+      ->type_name("N")
+      ->group(group);
+  add_seconds(command, "--max-backoff", flags.options.longest_backoff,
+              "The longest pause between restarts in a crash loop (15)", true)
+      ->group(group);
+  add_seconds(command, "--grace", flags.options.grace, "From SIGTERM until SIGKILL (15)", true)
+      ->group(group);
+  command.add_option("--log-dir", flags.options.log_dir, "Keep a file for each rank and round")
+      ->type_name("DIR")
+      ->group(group);
+  command.add_option("--lease", flags.lease, "What a leader must hold to run a round")
+      ->check(not_empty)
+      ->type_name("k8s:NAME|etcd:URL")
+      ->group(group);
+}
+
+}  // namespace
+
+action declare_run(CLI::App& command) {
+  const auto flags = std::make_shared<run_flags>();
+  add_running_flags(command, *flags);
+  add_meeting_flags(command, flags->meeting);
+  add_source_flags(command, flags->shared, {"--namespace", "--kubeconfig", "--context"});
+  add_coordinator_flags(command, flags->rendering);
+  command.footer(command.get_footer() +
+                 "\nIf it names no cluster, the job runs on this machine alone.\n\n"
+                 "The command follows --, as in: roster run gce --nproc-per-node gpu -- python "
+                 "train.py\nThe exit status is that of the first worker to fail.");
+  return [flags](const invocation& call) { return run_run(*flags, call); };
+}
+
+}  // namespace cli

@@ -1,0 +1,43 @@
+#include "meet.hpp"
+
+#include <cstddef>
+
+#include <CLI/Error.hpp>
+
+#include <roster/meeting/meet.hpp>
+
+#include "output/console.hpp"
+#include "sources.hpp"
+
+namespace cli {
+namespace {
+
+// `--wait-for` counts members before `--tasks-per-host`, but each task comes to the meeting.
+void count_tasks_in(roster::quorum& wanted, std::size_t tasks_per_host) {
+  if (tasks_per_host > 1 && wanted.min != wanted.max) {
+    throw CLI::ValidationError{
+        "--tasks-per-host",
+        "a meeting of MIN:MAX could take only some tasks of a host; use `roster run` for that"};
+  }
+  wanted.min *= tasks_per_host;
+  wanted.max *= tasks_per_host;
+}
+
+}  // namespace
+
+roster::result<roster::meeting> meet(const meeting_flags& flags, const source_flags& shared,
+                                     const roster::context& ctx) {
+  auto options = meet_options_for(flags, shared, ctx);
+  if (!options) return options.error();
+  for (roster::quorum& each : options->quorums) {
+    count_tasks_in(each, static_cast<std::size_t>(shared.tasks_per_host));
+  }
+  auto peers = roster::meet(roster::resolver{sources{shared}}, *options,
+                            shared.timeout ? ctx.with_timeout(*shared.timeout) : ctx);
+  clear_progress();
+  if (!peers) return peers;
+  if (auto same = check_fingerprint(peers->cluster(), shared, ctx); !same) return same.error();
+  return peers;
+}
+
+}  // namespace cli

@@ -1,0 +1,105 @@
+#include "meeting_flags.hpp"
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <boost/algorithm/string/trim.hpp>
+
+#include <roster/meeting/hmac_signer.hpp>
+#include <roster/os/read_file.hpp>
+
+#include "flag_types.hpp"
+#include "output/console.hpp"
+#include "text.hpp"
+
+namespace cli {
+namespace {
+
+constexpr const char* meeting_heading = "Meeting";
+
+// A file and a variable hold the same secret, whatever an editor has put around it.
+roster::result<std::optional<std::string>> read_secret(const meeting_flags& flags,
+                                                       const roster::context& ctx) {
+  std::optional<std::string> secret = ctx.env("ROSTER_SECRET");
+  const std::string place = flags.secret_file.empty() ? "ROSTER_SECRET" : flags.secret_file;
+  if (!flags.secret_file.empty()) {
+    auto bytes = roster::os::read_file(flags.secret_file, ctx.with_default_timeout(), 64U << 10U);
+    if (!bytes) return bytes.error().within("--secret-file");
+    secret = std::move(*bytes);
+  }
+  if (!secret) return secret;
+  if (secret->rfind("\xef\xbb\xbf", 0) == 0) secret->erase(0, 3);
+  boost::algorithm::trim(*secret);
+  if (secret->empty()) return invalid("the secret in ", place, " is empty");
+  if (secret->size() < 16) {
+    warn(cat("the secret in ", place,
+             " is short enough to guess; make one with `openssl rand -hex 32`"));
+  }
+  return secret;
+}
+
+}  // namespace
+
+void add_meeting_flags(CLI::App& command, meeting_flags& flags) {
+  roster::meet_options& options = flags.options;
+  add_parsed(command, "--meet-port", options.port, roster::parse_port,
+             cat("Where members listen for each other (", roster::default_meeting_port, ")"))
+      ->type_name("N")
+      ->group(meeting_heading);
+  command.add_option("--meet-address", options.listen_address, "Listen on this address alone")
+      ->type_name("IP")
+      ->group(meeting_heading);
+  command
+      .add_option("--run-id", options.run_id,
+                  "Keeps this job apart from others on the same hosts\n(ROSTER_RUN_ID)")
+      ->type_name("TEXT")
+      ->group(meeting_heading);
+  command
+      .add_option("--secret-file", flags.secret_file,
+                  "Meet only those who have this secret (ROSTER_SECRET)")
+      ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; })
+      ->type_name("PATH")
+      ->group(meeting_heading);
+  command.add_flag("--lead", options.lead, "Read the source at once, and call the others")
+      ->group(meeting_heading);
+  command
+      .add_flag("--allow-minority", options.allow_minority,
+                "Start without a majority of the listed members")
+      ->group(meeting_heading);
+  add_seconds(command, "--heartbeat-timeout", options.heartbeat_timeout,
+              "A member that is silent for this long has gone (10)")
+      ->group(meeting_heading);
+}
+
+void add_optional_meeting_flags(CLI::App& command, meeting_flags& flags) {
+  CLI::Option* meet =
+      command.add_flag("--meet", flags.wanted, "Wait until the members have agreed on one list")
+          ->group(meeting_heading);
+  add_meeting_flags(command, flags);
+  for (CLI::Option* each : command.get_options()) {
+    if (each != meet && each->get_group() == meeting_heading) each->needs(meet);
+  }
+}
+
+roster::result<roster::meet_options> meet_options_for(const meeting_flags& flags,
+                                                      const source_flags& shared,
+                                                      const roster::context& ctx) {
+  roster::meet_options options = flags.options;
+  const auto secret = read_secret(flags, ctx);
+  if (!secret) return secret.error();
+  if (*secret) options.signer = roster::hmac_signer{**secret};
+  options.quorums = shared.quorums;
+  for (roster::quorum& each : options.quorums) {
+    for (const auto& [from, to] : shared.renames) {
+      if (each.job == from) each.job = to;
+    }
+  }
+  options.settle = shared.settle.value_or(options.settle);
+  options.interval = shared.interval;
+  options.task = shared.task;
+  options.on_progress = show_wait;
+  return options;
+}
+
+}  // namespace cli

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+#include <variant>
+
+#include <roster/run/detail/lease_clerk.hpp>
+#include <roster/run/detail/supervisor.hpp>
+
+namespace roster::detail {
+
+inline result<protocol::rules> rules_of_rounds(const run_options& options, bool metered,
+                                               const context& ctx) {
+  if (options.processes < 0 || options.processes > 65535) {
+    return invalid("run_options::processes must be from 0 to 65535");
+  }
+  auto own = protocol::rules_of(options.meeting, metered, options.meeting_timeout, ctx);
+  if (!own) return own;
+  own->in_rounds = true;
+  own->majority = own->majority && !options.lease;
+  own->rounds = {std::max(options.grace, duration{}), options.max_restarts, options.longest_backoff,
+                 static_cast<bool>(options.lease), static_cast<std::uint16_t>(options.processes)};
+  return own;
+}
+
+/// One host's part in a job. The session, the supervisor, the lease and the output each have a
+/// thread, and the caller's own reads the source.
+class agent {
+ public:
+  agent(const os::command& wanted, const run_options& options, const protocol::rules& own,
+        crew& workers, std::unique_ptr<protocol::session> opened, doorbell bell, const context& ctx)
+      : metered_{own.metered},
+        given_{ctx},
+        relay_{ctx},
+        ctx_{ctx.with_cancellation(over_).with_log([this](log_level level, std::string_view line) {
+          relay_.log(level, std::string{line});
+        })},
+        session_{std::move(opened)},
+        lister_{own, options.meeting.listen_address},
+        supervisor_{wanted, options, workers, relay_, *session_, std::move(bell), ctx_},
+        lease_{options.lease, own, *session_, ctx_for_lease(),
+               [this](const error& fault) { supervisor_.hear_of_fault(fault); }} {}
+
+  ~agent() {
+    over_.cancel();
+    if (thread_.joinable()) thread_.join();
+    session_->close();
+    // A slow reader gets all of the output, unless the user wants the end.
+    relay_.drain(given_);
+    relay_.drain(context{}.with_timeout(std::chrono::seconds{1}));
+  }
+
+  ROSTER_DETAIL_PER_MODE result<job_outcome> run(const protocol::source_reader& read) {
+    if (auto ready = supervisor_.become_ready(); !ready) return ready.error();
+    if (!metered_) {
+      const auto listed = lister_.list(read, *session_, ctx_);
+      if (!listed) return listed.error();
+    }
+    session_->start([this](protocol::notice news) { pass_on(std::move(news)); });
+    thread_ = start_quiet_thread([this] {
+      auto ending = supervisor_.run();
+      over_.cancel();
+      errands_.put(std::move(ending));
+    });
+    for (;;) {
+      auto errand = errands_.take(std::chrono::hours{1});
+      if (!errand) continue;
+      if (*errand) return std::move(**errand);
+      if (auto listed = lister_.list(read, *session_, ctx_); !listed) {
+        supervisor_.hear_of_fault(listed.error());
+      }
+    }
+  }
+
+ private:
+  // The lease is released after the job is over.
+  context ctx_for_lease() {
+    return given_.with_log(
+        [this](log_level level, std::string_view line) { relay_.log(level, std::string{line}); });
+  }
+
+  void pass_on(protocol::notice news) {
+    lister_.overhear(news);
+    if (std::holds_alternative<protocol::list_source>(news)) return errands_.put(std::nullopt);
+    if (const auto* request = std::get_if<protocol::lease_request>(&news))
+      return lease_.ask(*request);
+    supervisor_.hear(std::move(news));
+  }
+
+  const bool metered_;
+  const context given_;
+  cancellation over_;
+  output_relay relay_;
+  const context ctx_;
+  std::unique_ptr<protocol::session> session_;
+  protocol::listing_clerk lister_;
+  supervisor supervisor_;
+  lease_clerk lease_;
+  mailbox<std::optional<result<job_outcome>>> errands_;  // A listing to make, or else the end.
+  std::thread thread_;
+};
+
+}  // namespace roster::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <utility>
+
+#include <roster/metered.hpp>
+#include <roster/resolver.hpp>
+#include <roster/run/detail/agent.hpp>
+#include <roster/run/run_options.hpp>
+
+namespace roster {
+namespace detail {
+inline namespace ROSTER_DETAIL_MODE {
+
+inline result<job_outcome> run_job_by(const protocol::source_reader& read, bool metered,
+                                      const os::command& wanted, const run_options& options,
+                                      const context& ctx) {
+  if (auto go = ctx.may_continue(); !go) return go.error();
+  const auto own = rules_of_rounds(options, metered, ctx);
+  if (!own) return own.error();
+  auto workers = crew::open({own->rounds.grace, options.log_dir}, ctx);
+  if (!workers) return workers.error();
+  auto bell = doorbell::open();
+  if (!bell) return bell.error();
+  auto opened =
+      protocol::session::open(*own, options.meeting.listen_address, options.meeting.signer);
+  if (!opened) return opened.error();
+  return agent{wanted, options, *own, *workers, std::move(*opened), std::move(*bell), ctx}.run(
+      read);
+}
+
+}  // namespace ROSTER_DETAIL_MODE
+}  // namespace detail
+
+inline namespace ROSTER_DETAIL_MODE {
+
+/// Runs this host's part of a job to the job's end: it meets the other hosts, starts `wanted` once
+/// for each worker, and meets and starts again when workers fail or hosts come and go. It needs
+/// Linux, and forks once, so call it before starting threads.
+///
+/// A failed job is an outcome, not an error. An error means that this host could not go on. Once
+/// the context is cancelled or past its deadline, the host leaves the job. The context's log and
+/// the options' `on_` functions are called on one other thread.
+template <class Resolver, class = decltype(std::declval<Resolver&>().policy())>
+result<job_outcome> run_job(Resolver&& source, const os::command& wanted,
+                            const run_options& options = {}, const context& ctx = {}) {
+  return detail::run_job_by([&source](const context& own) { return source.resolve(own); },
+                            is_metered(source.policy()), wanted, options, ctx);
+}
+
+}  // namespace ROSTER_DETAIL_MODE
+}  // namespace roster

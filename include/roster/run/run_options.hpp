@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include <roster/meeting/meet_options.hpp>
+#include <roster/run/lease.hpp>
+
+namespace roster {
+
+/// How `run_job` starts, stops and restarts a job. All hosts must give the same `max_restarts` and
+/// `grace`, and all or none a lease.
+struct run_options {
+  /// Who must come. Here a member is a host.
+  meet_options meeting{};
+  /// How long to wait for each meeting. A spare host waits for as long as the job runs without it.
+  clock::duration meeting_timeout = default_wait_timeout;
+  /// The workers on this host, such as `process_count` gives; 0 for as many as the source lists.
+  std::int32_t processes = 0;
+  /// How often the whole job starts again after a worker has failed. A change of hosts is free.
+  std::uint32_t max_restarts = 0;
+  /// The pause before a restart doubles while the job keeps failing, up to this.
+  clock::duration longest_backoff = std::chrono::seconds{15};
+  /// From SIGTERM until SIGKILL.
+  clock::duration grace = std::chrono::seconds{15};
+  /// A folder that gets a file for each worker and round; empty for none.
+  std::string log_dir{};
+  /// What a leader must hold to run a round. With one, no majority is needed.
+  any_lease lease{};
+  /// The coordinator's host; empty for rank 0's.
+  std::string master_addr{};
+  /// The coordinator's port; by default a free one, chosen anew for each round.
+  std::optional<std::uint16_t> master_port{};
+  /// Once the context is cancelled, this is asked again and again which signal the workers are to
+  /// get. By default SIGTERM.
+  std::function<int()> stop_signal{};
+  /// Called before each round's workers start, with a task for every worker of the job. This host's
+  /// are its `self_candidates()`.
+  std::function<void(std::uint64_t round, const resolution& cluster)> on_round{};
+};
+
+/// How a job has ended. It is the same on every host.
+struct job_outcome {
+  /// 0 if every ranked worker has exited with 0. Otherwise the status of the first worker that
+  /// failed, or 128 plus the signal that ended it.
+  int status = 0;
+  /// That worker's rank, host, ending and last lines; empty after a success.
+  std::string failure{};
+};
+
+}  // namespace roster
