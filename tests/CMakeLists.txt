@@ -22,12 +22,13 @@ add_subdirectory(emulator)
 roster_test_suite(core unit/core roster::core)
 roster_test_suite(json unit/json roster::json)
 roster_test_suite(run unit/run roster::json)
+roster_test_suite(meeting unit/meeting roster::core OpenSSL::Crypto)
 roster_test_suite(net integration roster::net roster-emulator-lib)
 roster_test_suite(release release/*/programs roster::net)
 # It needs a name server of its own, which tests/interop gives it.
 roster_test_program(dns interop/dns roster::core)
 # Optimising these would take minutes. The command and the protobuf suite test optimised code.
-foreach(suite core json run net release dns)
+foreach(suite core json meeting run net release dns)
   target_compile_options(roster-test-${suite} PRIVATE -O0)
 endforeach()
 
@@ -71,7 +72,7 @@ endif()
 
 if(ROSTER_LINT_EXTRAS)
   # One translation unit for the programs that scripts build, with their clashing names changed.
-  file(GLOB_RECURSE extras CONFIGURE_DEPENDS bench/*.cpp fuzz/*.cpp interop/protobuf/*.cpp
+  file(GLOB_RECURSE extras CONFIGURE_DEPENDS bench/*.cpp fuzz/*.cpp simulation/*.cpp interop/protobuf/*.cpp
        packaging/consumer/*.cpp ${PROJECT_SOURCE_DIR}/examples/cortex_m/cluster.cpp)
   list(FILTER extras EXCLUDE REGEX "/boost_json.cpp$")
   set(content "")

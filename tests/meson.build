@@ -8,6 +8,7 @@ foreach name, suite : {
   'core': {'folder': 'unit/core', 'needs': [roster_core_dep]},
   'json': {'folder': 'unit/json', 'needs': [roster_json_dep]},
   'run': {'folder': 'unit/run', 'needs': [roster_json_dep]},
+  'meeting': {'folder': 'unit/meeting', 'needs': [roster_core_dep, openssl_dep]},
   'net': {'folder': 'integration', 'needs': [roster_net_dep, emulator_dep]},
   'release': {'folder': 'release/*/programs', 'needs': [roster_net_dep]},
 }

@@ -44,16 +44,24 @@ class attendee {
   }
 
   void tick(time_point now) {
+    const bool is_in_round = state_ == state::pledged || state_ == state::running;
+    if (std::exchange(was_in_round_, is_in_round))
+      run_on_until_ = after(now, rules_.longest_run_on());
     if (link_ != 0 && now >= silent_at_) lose_leader("has fallen silent");
     if (link_ != 0 && now >= next_beat_) {
       out_.send(link_, beat{});
       next_beat_ = after(now, rules_.beat_interval());
     }
+    if (now >= joins_at_) {
+      joins_at_ = never;
+      send_join();
+    }
     if (now >= stays_until_) adjourn();
   }
 
   time_point next_tick() const {
-    return std::min(stays_until_, link_ != 0 ? std::min(silent_at_, next_beat_) : never);
+    return std::min(
+        {stays_until_, joins_at_, link_ != 0 ? std::min(silent_at_, next_beat_) : never});
   }
 
   /// Nothing of any round runs here, and `free_port` is held for the next.
@@ -139,6 +147,17 @@ class attendee {
     return std::nullopt;
   }
 
+  // Only one that knows the latest round can keep its ranks. But newcomers may have started a job
+  // while this member was cut off, and then it has to join them.
+  bool is_behind(const ballot& from) const {
+    return rules_.in_rounds && last_ && !from.running && from.round < last_->round;
+  }
+
+  bool knows_last_round(const call& asked) const {
+    const auto& known = asked.known_rounds;
+    return !rules_.in_rounds || !last_ || std::count(known.begin(), known.end(), last_->id()) != 0;
+  }
+
   std::optional<absence> objection_to_leader(const call& asked) const {
     if (state_ == state::running) return absence::running;
     if (asked.settings != rules_.settings_digest()) return absence::other_settings;
@@ -148,11 +167,10 @@ class attendee {
     }
     if (find_own_offer(asked, claim()).is_elsewhere) return absence::elsewhere;
     if (asked.probe && asked.from.leader != self_) return absence::probed;
-    // Only one that knows the latest round can tell when all of that has stopped.
-    const bool is_behind = last_ && asked.from.round < last_->round;
-    if (is_behind || state_ == state::pledged || (link_ != 0 && asked.from < ballot_)) {
+    if (state_ == state::pledged || (link_ != 0 && asked.from < ballot_)) {
       return absence::led_by_another;
     }
+    if (is_behind(asked.from)) return absence::in_later_round;
     return std::nullopt;
   }
 
@@ -173,7 +191,9 @@ class attendee {
     heard(link, now);
     next_beat_ = after(now, rules_.beat_interval());
     out_.send(link_, present{self_, find_own_offer(asked, claim()).wanted});
-    if (state_ == state::waiting) send_join();
+    // Others may still run in a round of which the leader does not know.
+    joins_at_ = knows_last_round(asked) || now >= run_on_until_ ? never : run_on_until_;
+    send_join();
   }
 
   void refuse(link_id link, absence why) {
@@ -184,7 +204,9 @@ class attendee {
   }
 
   void send_join() {
-    if (link_ != 0) out_.send(link_, join{has_run_, leaving_, rules_.rounds.processes, free_port_});
+    const std::uint64_t round = last_ ? last_->round : 0;
+    if (link_ == 0 || state_ != state::waiting || joins_at_ != never) return;
+    out_.send(link_, join{round, has_run_, leaving_, rules_.rounds.processes, free_port_});
   }
 
   std::optional<absence> objection_to_list(const proposal& list) const {
@@ -200,7 +222,7 @@ class attendee {
   }
 
   void take(propose& asked, time_point) {
-    if (state_ != state::waiting) return lose_leader("is out of step");
+    if (state_ != state::waiting || joins_at_ != never) return lose_leader("is out of step");
     if (const auto objection = objection_to_list(*asked.list)) return refuse(link_, *objection);
     last_ = std::move(asked.list);
     ballot_.round = last_->round;
@@ -232,6 +254,7 @@ class attendee {
     }
     summary_ = told.summary;
     summary_from_ = leader();
+    ballot_.running = told.running;
     out_.tell(std::move(told));
   }
 
@@ -290,12 +313,15 @@ class attendee {
   std::uint16_t free_port_ = 0;
   std::shared_ptr<const proposal> last_;
   place own_seat_;  // In the last round that started.
+  bool was_in_round_ = false;
+  time_point run_on_until_{};
   std::optional<verdict> verdict_;
   time_point stays_until_ = never;
 
   link_id link_ = 0;
   ballot ballot_;
   std::string called_at_;
+  time_point joins_at_ = never;  // Set while it holds its join back.
   time_point silent_at_{};
   time_point next_beat_{};
   std::string summary_;

@@ -11,52 +11,9 @@
 #include <vector>
 
 #include <roster/meeting/detail/agenda.hpp>
-#include <roster/meeting/detail/outbox.hpp>
+#include <roster/meeting/detail/site.hpp>
 
 namespace roster::detail::protocol {
-
-struct site;
-
-/// A leader's view of one port of one host. Members that share a host take the lowest free ports
-/// from the meeting's own up; those are its doors.
-struct line {
-  enum class state : unsigned char { idle, dialling, connected, attached };
-
-  site* at = nullptr;
-  std::uint16_t door = 0;
-  state now = state::idle;
-  link_id link = 0;
-  time_point due{};  // For the next call, or for a word from the other end.
-  absence why = absence::untried;
-  std::uint32_t failures = 0;
-
-  present member{};
-  std::optional<join> joined{};
-  bool seated = false;
-  bool answered = false;  // To the proposal, by finishing the round, or to the verdict.
-  bool informed = false;  // Of the latest standing.
-
-  bool attached() const { return now == state::attached; }
-};
-
-/// A host that a leader calls.
-struct site {
-  std::string host;
-  std::vector<std::size_t> places;  // In the agenda.
-  std::vector<offer> offers;
-  std::vector<line> lines;
-  bool likely_own = false;
-
-  incarnation former = 0;  // The host's member in the last round, if it had one.
-  std::uint16_t former_door = 0;
-  bool former_has_stopped = true;
-};
-
-/// Whether somebody else has this door, so that a member on the host would have taken the next.
-constexpr bool is_stranger(absence why) {
-  return why == absence::mute || why == absence::taken ||
-         (why >= absence::not_roster && why <= absence::another_version);
-}
 
 /// Whom a leader calls, and when.
 class call_sheet {
@@ -98,6 +55,7 @@ class call_sheet {
       host.former_door = std::min(each.door, last_door());
       host.former_has_stopped = have_stopped;
     }
+    forget_unlisted();
   }
 
   /// Calls the doors that are due, where `may_call(site)` agrees, with `call_for(site)`. Returns
@@ -147,7 +105,8 @@ class call_sheet {
     each = {each.at, each.door};
     each.why = why;
     each.failures = failures + 1;
-    each.due = after(now, grown(milliseconds{10}, 1.5, failures, longest_pause(why)));
+    const duration first = why == absence::probed ? longest_pause(why) : milliseconds{10};
+    each.due = after(now, grown(first, 1.5, failures, longest_pause(why)));
   }
 
   /// Has every door that is not in use called at once.
@@ -165,6 +124,35 @@ class call_sheet {
     for (auto& [key, host] : sites_) {
       for (line& each : host.lines) visit(each);
     }
+  }
+
+  template <class Test>
+  bool any_line(Test test) const {
+    return std::any_of(sites_.begin(), sites_.end(), [&test](const auto& entry) {
+      return std::any_of(entry.second.lines.begin(), entry.second.lines.end(), test);
+    });
+  }
+
+  template <class Wanted>
+  void send_to(Wanted wanted, message said) {
+    const shared_message shared = outbox::share(std::move(said));
+    for_each_line([&](const line& each) {
+      if (each.attached() && wanted(each)) out_.send(each.link, shared);
+    });
+  }
+
+  void send_to_all(message said) {
+    send_to([](const line&) { return true; }, std::move(said));
+  }
+
+  /// The members of the last round.
+  std::size_t count_former() const {
+    return count_sites([](const site& each) { return each.former != 0; });
+  }
+
+  /// Those of them that have not been seen to stop.
+  std::size_t count_maybe_running() const {
+    return count_sites([](const site& each) { return !each.former_has_stopped; });
   }
 
   const std::map<std::string, site>& sites() const { return sites_; }
@@ -190,6 +178,12 @@ class call_sheet {
     while (host.lines.size() < doors) {
       host.lines.push_back({&host, static_cast<std::uint16_t>(host.lines.size())});
     }
+  }
+
+  template <class Test>
+  std::size_t count_sites(Test test) const {
+    const auto counts = [&test](const auto& entry) { return test(entry.second); };
+    return static_cast<std::size_t>(std::count_if(sites_.begin(), sites_.end(), counts));
   }
 
   std::uint16_t last_door() const {

@@ -8,8 +8,11 @@
 #include <string>
 #include <utility>
 #include <variant>
+#include <vector>
 
+#include <roster/meeting/detail/bulletin.hpp>
 #include <roster/meeting/detail/exchange.hpp>
+#include <roster/meeting/detail/gathering.hpp>
 #include <roster/meeting/detail/lease_hold.hpp>
 #include <roster/meeting/detail/restart_ledger.hpp>
 
@@ -26,9 +29,9 @@ class chair {
         self_{self},
         out_{out},
         last_{std::move(last)},
-        run_on_until_{after(now, own.longest_run_on())},
-        next_beat_{after(now, own.beat_interval())},
-        next_standing_{after(now, standing_pause(0))} {
+        bulletin_{own, sheet_, alarm_, now} {
+    gathering_.round_was_running(now);
+    if (last_) known_rounds_.push_back(last_->id());
     if (last_ && rules_.in_rounds) sheet_.set_former(*last_, false);
     set_agenda(std::move(listed), now);
   }
@@ -83,9 +86,9 @@ class chair {
   /// All the work that grows with the number of members is done here, and no more often than that
   /// number allows.
   void tick(time_point now) {
-    if (now < review_at_) return;
+    if (now < next_tick()) return;
     reviewed_at_ = now;
-    review_at_ = never;
+    alarm_.clear();
     if (phase_ == phase::gathering || (phase_ == phase::running && rules_.in_rounds))
       adopt_agenda();
     drop_silent(now);
@@ -98,24 +101,33 @@ class chair {
     if (phase_ == phase::concluding) try_to_dismiss();
     inform_members(now);
     sheet_.for_each_line([&](const line& each) {
-      if (each.now != line::state::idle) wake_at(each.due);
+      if (each.now != line::state::idle) alarm_.set(each.due);
     });
-    wake_at(lease_.next_due(now));
+    alarm_.set(lease_.next_due(now));
   }
 
-  time_point next_tick() const { return review_at_; }
+  time_point next_tick() const {
+    const auto pause = std::chrono::microseconds{4} * static_cast<int>(agenda_->places.size());
+    return std::max(alarm_.due(), after(reviewed_at_, pause));
+  }
 
   /// Whether this process has answered at a listed address.
   bool is_confirmed() const { return confirmed_; }
+
+  bool is_running() const { return phase_ == phase::running; }
 
   /// Whether it has nothing left to lead.
   bool has_resigned() const { return resigned_; }
 
   /// Whether a newer listing could help.
-  bool wants_listing() const { return phase_ == phase::gathering && lacks_members_; }
+  bool wants_listing() const {
+    return (phase_ == phase::gathering ||
+            (is_running() && rules_.in_rounds && !some_have_finished_)) &&
+           gathering_.lacks_members();
+  }
 
   /// Whether members that it has called are in a round with another leader.
-  bool is_shut_out() const { return shut_out_; }
+  bool is_shut_out() const { return gathering_.is_shut_out(); }
 
   /// How far the meeting has come.
   standing describe_standing(time_point now) const {
@@ -126,7 +138,8 @@ class chair {
       told.summary = cat("round ", last_->round, " is running without this host");
       told.running = true;
     } else {
-      told = describe_gathering(now);
+      told = gathering_.describe(*agenda_, confirmed_, lease_.trouble(), now);
+      if (!source_trouble_.empty()) told.summary += "; " + source_trouble_;
     }
     told.fingerprint = agenda_->facts.fingerprint;
     return told;
@@ -134,7 +147,7 @@ class chair {
 
   /// Tells the members what it knows, and ends any round, before this process stops leading.
   void take_leave(time_point now) {
-    send_to_all(describe_standing(now));
+    if (phase_ == phase::gathering) sheet_.send_to_all(describe_standing(now));
     if (is_in_round()) end_round({cat(name_of(self_), " ", leaving_words())}, now);
   }
 
@@ -144,16 +157,9 @@ class chair {
   bool is_in_round() const { return phase_ == phase::proposing || phase_ == phase::running; }
   bool is_past_meeting() const { return phase_ != phase::gathering && phase_ != phase::proposing; }
 
-  static duration standing_pause(std::size_t hosts) {
-    return milliseconds{200} + std::chrono::microseconds{200} * static_cast<int>(hosts);
-  }
-
-  void wake_at(time_point when) { review_at_ = std::min(review_at_, when); }
-
   void changed(time_point now) {
-    const auto pause = std::chrono::microseconds{2} * static_cast<int>(agenda_->places.size());
-    wake_at(std::max(now, after(reviewed_at_, pause)));
-    standing_is_stale_ = true;
+    alarm_.set(now);
+    bulletin_.mark_stale();
   }
 
   void adopt_agenda() {
@@ -171,27 +177,15 @@ class chair {
     return "a member";
   }
 
-  template <class Wanted>
-  void send_to(Wanted wanted, message said) {
-    const shared_message shared = outbox::share(std::move(said));
-    sheet_.for_each_line([&](const line& each) {
-      if (each.attached() && wanted(each)) out_.send(each.link, shared);
-    });
-  }
-
-  void send_to_all(message said) {
-    send_to([](const line&) { return true; }, std::move(said));
-  }
-
   void send_to_seated(message said) {
-    send_to([](const line& each) { return each.seated; }, std::move(said));
+    sheet_.send_to([](const line& each) { return each.seated; }, std::move(said));
   }
 
   // What members say.
 
   void take(line& from, present& member, time_point now) {
     if (from.attached()) return lose(from, absence::not_roster, now);
-    note_answer(from, member.who, true);
+    from.at->note_answer(from.door, member.who, true);
     // A process of the next job must not take the end of this one for its own.
     if (verdict_ && member.who != from.at->former) return lose(from, absence::closed, now);
     if (member.who == self_) {
@@ -204,14 +198,13 @@ class chair {
   }
 
   void take(line& from, const refusal& no, time_point now) {
-    note_answer(from, no.who, no.has_workers);
+    from.at->note_answer(from.door, no.who, no.has_workers);
     const bool was_only_probed = no.why == absence::probed && confirmed_;
     lose(from, was_only_probed ? absence::untried : no.why, now);
     if (no.why == absence::running && phase_ == phase::gathering) {
-      run_on_until_ = after(now, rules_.longest_run_on());
+      gathering_.round_was_running(now);
     }
-    if (no.ended && last_ && !verdict_ && no.ended->round == last_->round &&
-        no.ended->leader == last_->leader) {
+    if (no.ended && last_ && !verdict_ && no.ended->round == last_->id()) {
       sheet_.for_each_line([&](line& each) {
         if (each.attached() && each.member.who != each.at->former) lose(each, absence::closed, now);
       });
@@ -222,7 +215,7 @@ class chair {
   void take(line& from, const join& ready, time_point now) {
     if (!from.attached() || (from.seated && is_in_round())) return lose(from, absence::closed, now);
     from.joined = ready;
-    note_answer(from, from.member.who, false);
+    from.at->note_answer(from.door, from.member.who, false);
     if (ready.leaving && from.seated) ledger_.members_changed();
   }
 
@@ -240,7 +233,7 @@ class chair {
     } else if (news.failure) {
       end_round({{}, news.failure}, now);
       ledger_.worker_failed(std::move(*news.failure), now);
-    } else if (has_ranks(from) && !std::exchange(from.answered, true)) {
+    } else if (from.at->has_ranks() && !std::exchange(from.answered, true)) {
       some_have_finished_ = true;
       if (--awaited_ == 0) conclude(std::nullopt);
     }
@@ -267,15 +260,6 @@ class chair {
     lose(from, absence::not_roster, now);
   }
 
-  // Whoever answers at the door of the last round's member shows whether that one still runs.
-  static void note_answer(line& from, incarnation who, bool may_have_workers) {
-    site& host = *from.at;
-    const bool is_former = who == host.former;
-    if (is_former ? !may_have_workers : from.door == host.former_door) {
-      host.former_has_stopped = true;
-    }
-  }
-
   // Losses.
 
   void lose(line& from, absence why, time_point now) {
@@ -284,7 +268,7 @@ class chair {
     const bool was_own = from.link == own_link_;
     const bool nobody_of_ours = why == absence::refused || why == absence::not_roster ||
                                 why == absence::another_secret || why == absence::another_version;
-    if (nobody_of_ours && !from.attached()) note_answer(from, 0, false);
+    if (nobody_of_ours && !from.attached()) from.at->note_answer(from.door, 0, false);
     sheet_.drop(from, why, now);
     changed(now);
     resigned_ = resigned_ || was_own;
@@ -304,113 +288,65 @@ class chair {
 
   // Calling.
 
-  template <class Test>
-  bool any_line(Test test) const {
-    return std::any_of(sheet_.sites().begin(), sheet_.sites().end(), [&](const auto& entry) {
-      return std::any_of(entry.second.lines.begin(), entry.second.lines.end(), test);
-    });
-  }
-
   void place_calls(time_point now) {
     const auto is_trying_own = [](const line& each) {
       return each.at->likely_own && each.why == absence::untried;
     };
     const auto call_for = [this](const site& host) {
-      return call{rules_.job_digest(),
-                  rules_.settings_digest(),
-                  {last_ ? last_->round : 0, rules_.preferred_leader, self_},
-                  !confirmed_,
-                  agenda_->facts.fingerprint,
-                  agenda_->places.size(),
-                  host.host,
-                  host.offers};
+      return call{
+          rules_.job_digest(),
+          rules_.settings_digest(),
+          {phase_ == phase::running, last_ ? last_->round : 0, rules_.preferred_leader, self_},
+          !confirmed_,
+          agenda_->facts.fingerprint,
+          agenda_->places.size(),
+          host.host,
+          host.offers,
+          known_rounds_};
     };
     sheet_.set_leisurely(phase_ == phase::running);
     if (!confirmed_) {
       const auto is_likely = [](const site& host) { return host.likely_own; };
-      wake_at(sheet_.place_calls(now, is_likely, call_for));
-      if (any_line(is_trying_own)) return;
+      alarm_.set(sheet_.place_calls(now, is_likely, call_for));
+      if (sheet_.any_line(is_trying_own)) return;
     }
-    wake_at(sheet_.place_calls(
+    alarm_.set(sheet_.place_calls(
         now, [](const site&) { return true; }, call_for));
   }
 
   // Proposing.
 
-  selection choose() const {
-    return select(find_holders(sheet_, *agenda_, rules_), *agenda_, self_, rules_);
-  }
-
-  bool has_ranks(const line& member) const {
-    const auto& offers = member.at->offers;
-    return std::any_of(offers.begin(), offers.end(),
-                       [](const offer& o) { return has_rank(o.job); });
-  }
-
-  std::size_t count_former(bool only_unaccounted) const {
-    const auto counts = [only_unaccounted](const auto& entry) {
-      return entry.second.former != 0 && !(only_unaccounted && entry.second.former_has_stopped);
-    };
-    const auto& sites = sheet_.sites();
-    return static_cast<std::size_t>(std::count_if(sites.begin(), sites.end(), counts));
-  }
-
-  bool has_settled(const selection& chosen, time_point now) {
-    if (chosen.digest != std::exchange(digest_, chosen.digest)) {
-      settled_at_ = after(now, rules_.settle);
-    }
-    if (chosen.full || now >= settled_at_) return true;
-    wake_at(settled_at_);
-    return false;
-  }
-
-  bool has_passed(time_point when, time_point now) {
-    if (now < when) wake_at(when);
-    return now >= when;
-  }
-
   void try_to_propose(time_point now) {
-    const bool all_stopped = count_former(true) == 0;
-    if (ledger_.has_unsettled_failure() && !all_stopped && !has_passed(run_on_until_, now)) return;
+    if (ledger_.has_unsettled_failure() && !gathering_.last_round_has_ended(now)) return;
     if (auto last_failure = ledger_.settle(now)) return conclude(std::move(last_failure));
 
     const line* own = sheet_.find(own_link_);
     if (confirmed_ && (own == nullptr || own->at->places.empty())) resigned_ = true;
-    const selection chosen = choose();
-    const bool has_run = any_line([](const line& l) { return l.joined && l.joined->has_run; });
-    const bool is_whole_again = has_run && chosen.members >= count_former(false);
-    const bool settled = is_whole_again || has_settled(chosen, now);
-    shut_out_ = any_line([](const line& each) { return each.why == absence::running; });
-    const bool waits_only_for_stops = !all_stopped && !any_line([](const line& each) {
-      return each.at->former != 0 && each.failures > 0 && !each.at->former_has_stopped;
-    });
-    lacks_members_ = !chosen.full && !waits_only_for_stops;
-
-    // One that has not answered yet may be about to say that the job is running.
-    if (!chosen.enough() || !settled || shut_out_ || resigned_ ||
-        any_line([](const line& each) { return each.why == absence::untried; }) ||
-        (!all_stopped && !has_passed(run_on_until_, now)) ||
-        !has_passed(ledger_.resume_at(), now)) {
-      return;
-    }
-    std::optional<std::uint64_t> round = last_ ? last_->round + 1 : 1;
-    if (rules_.rounds.leased) {
-      lease_request wanted{lease_request::kind::acquire, 0, *round};
-      if (last_ && all_stopped) {
-        wanted.ended_leader = last_->leader;
-        wanted.ended_round = last_->round;
-      }
-      round = lease_.take_round(wanted, now);
-    }
-    if (round) send_proposal(chosen, *round, has_run);
+    const auto chosen = gathering_.choose(*agenda_, now);
+    if (!chosen || resigned_ || !alarm_.has_come(ledger_.resume_at(), now)) return;
+    // Another leader's lease lasts until its round has ended, so the two waits need not add up.
+    const bool lease_waits = rules_.rounds.leased && last_ && last_->leader != self_;
+    if (!lease_waits && !gathering_.last_round_has_ended(now)) return;
+    if (const auto round = next_round(now)) send_proposal(*chosen, *round);
   }
 
-  void send_proposal(const selection& chosen, std::uint64_t round, bool keep_ranks) {
+  std::optional<std::uint64_t> next_round(time_point now) {
+    std::uint64_t highest = last_ ? last_->round : 0;
+    sheet_.for_each_line([&highest](const line& each) {
+      if (each.joined) highest = std::max(highest, each.joined->round);
+    });
+    if (!rules_.rounds.leased) return highest + 1;
+    lease_request wanted{lease_request::kind::acquire, 0, highest + 1};
+    if (last_ && sheet_.count_maybe_running() == 0) wanted.ended = last_->id();
+    return lease_.take_round(wanted, now);
+  }
+
+  void send_proposal(const selection& chosen, std::uint64_t round) {
     const auto list = std::make_shared<proposal>();
     list->round = round;
     list->leader = self_;
     list->facts = agenda_->facts;
-    list->seats = seats_of(chosen, *agenda_, keep_ranks ? last_.get() : nullptr);
+    list->seats = seats_of(chosen, *agenda_, gathering_.has_veterans() ? last_.get() : nullptr);
     ledger_.write_into(*list);
 
     sheet_.for_each_line([&](line& each) {
@@ -422,6 +358,8 @@ class chair {
       }
     });
     last_ = list;
+    if (known_rounds_.size() == 8) known_rounds_.erase(known_rounds_.begin());
+    known_rounds_.push_back(list->id());
     if (rules_.in_rounds) sheet_.set_former(*list, true);
     awaited_ = chosen.members;
     phase_ = phase::proposing;
@@ -445,7 +383,7 @@ class chair {
       if (each.seated) {
         each.joined.reset();
         each.answered = false;
-        awaited_ += has_ranks(each) ? 1 : 0;
+        awaited_ += each.at->has_ranks() ? 1 : 0;
       } else if (!rules_.in_rounds) {
         if (each.attached()) out_.send(each.link, standing{0, 0, started_without_you});
         sheet_.drop(each, absence::closed, now);
@@ -464,87 +402,44 @@ class chair {
     lease_.round_has_ended();
     changed(now);
     if (!had_started) return sheet_.for_each_line([](line& each) { each.seated = false; });
-    run_on_until_ = after(now, rules_.longest_run_on());
+    gathering_.round_was_running(now);
     sheet_.call_again(now);
   }
 
   void try_to_grow(time_point now) {
-    if (some_have_finished_ || !any_line([](const line& l) { return l.joined && !l.seated; }))
-      return;
-    const selection chosen =
-        select(find_holders(sheet_, *agenda_, rules_, true), *agenda_, self_, rules_);
-    const std::size_t before = count_former(false);
-    if (chosen.enough() && chosen.members > before && has_settled(chosen, now)) {
-      end_round({cat("the job grows from ", before, " to ", chosen.members, " hosts")}, now);
-    }
+    const auto size = some_have_finished_ ? std::nullopt : gathering_.larger_size(*agenda_, now);
+    if (size)
+      end_round({cat("the job grows from ", sheet_.count_former(), " to ", *size, " hosts")}, now);
   }
 
   void conclude(std::optional<worker_failure> failure) {
     phase_ = phase::concluding;
-    verdict_ = verdict{last_->round, last_->leader, std::move(failure)};
+    verdict_ = verdict{last_->id(), std::move(failure)};
     sheet_.for_each_line([](line& each) { each.answered = false; });
-    send_to_all(*verdict_);
+    sheet_.send_to_all(*verdict_);
     if (rules_.rounds.leased) lease_.release();
   }
 
   // Nobody goes until all have the verdict. If one cannot be told, this member stays for a while,
   // so that it can be asked.
   void try_to_dismiss() {
-    if (any_line([](const line& each) { return each.attached() && !each.answered; })) return;
+    if (sheet_.any_line([](const line& each) { return each.attached() && !each.answered; })) return;
     std::size_t told = 0;
     sheet_.for_each_line([&told](const line& each) {
       told += each.attached() && each.member.who == each.at->former ? 1 : 0;
     });
-    const bool all_told = told == count_former(false);
-    send_to([&](const line& each) { return all_told || each.link != own_link_; }, dismiss{});
+    const bool all_told = told == sheet_.count_former();
+    sheet_.send_to([&](const line& each) { return all_told || each.link != own_link_; }, dismiss{});
     phase_ = phase::ended;
     resigned_ = true;
   }
 
-  // Informing.
-
-  static constexpr const char* started_without_you = "the job has started without this member";
-
-  standing describe_gathering(time_point now) const {
-    const holders come = find_holders(sheet_, *agenda_, rules_);
-    const selection chosen = select(come, *agenda_, self_, rules_);
-    standing told = count_standing(chosen, *agenda_);
-    const std::string absent = describe_absent(sheet_, come, *agenda_, rules_);
-    if (!confirmed_) {
-      told.summary = cat("this member is not listed: ",
-                         agenda_->exclusion.empty()
-                             ? cat("no address of ", agenda_->facts.origin, " leads to it")
-                             : agenda_->exclusion);
-    }
-    told.summary += absent;
-    if (shut_out_) {
-      told.summary += cat("; ", started_without_you,
-                          ", or else each job needs a meet_options::run_id of its own");
-    } else if (chosen.enough() && !chosen.full && now < settled_at_) {
-      told.summary += "; they have not yet stayed the same for the settling time";
-    } else if (chosen.enough() && now < run_on_until_ && count_former(true) != 0) {
-      told.summary += "; a host of the last round may still be running";
-    } else if (chosen.enough() && !lease_.trouble().empty()) {
-      told.summary += "; " + lease_.trouble();
-    }
-    if (!source_trouble_.empty()) told.summary += "; " + source_trouble_;
-    return told;
-  }
-
   void inform_members(time_point now) {
-    if (has_passed(next_beat_, now)) {
-      send_to_all(beat{});
-      next_beat_ = after(now, rules_.beat_interval());
-      wake_at(next_beat_);
-    }
-    if (!standing_is_stale_ || verdict_ || !has_passed(next_standing_, now)) return;
-    standing_is_stale_ = false;
-    next_standing_ = after(now, standing_pause(agenda_->places.size()));
-    const standing told = describe_standing(now);
-    const bool is_news = !(told == std::exchange(standing_, told));
-    if (!confirmed_ && is_news) out_.tell(told);
-    send_to([is_news](const line& each) { return is_news || !each.informed; }, told);
-    sheet_.for_each_line([](line& each) { each.informed = each.attached(); });
+    bulletin_.send_beats(now);
+    if (phase_ == phase::concluding || phase_ == phase::ended) return;
+    auto news = bulletin_.send_standing(now, [&] { return describe_standing(now); });
+    // Its own process hears the rest as any member does.
+    if (news && !confirmed_) out_.tell(std::move(*news));
   }
 
   const rules& rules_;
@@ -554,6 +449,7 @@ class chair {
   std::shared_ptr<const agenda> next_agenda_;  // Held back while a proposal is out.
   std::string source_trouble_;
   std::shared_ptr<const proposal> last_;
+  std::vector<round_id> known_rounds_;  // That one, and a few before it.
   call_sheet sheet_{rules_, out_};
   link_id own_link_ = 0;
 
@@ -561,25 +457,18 @@ class chair {
   std::size_t awaited_ = 0;  // The seated members that have yet to accept, or to finish.
   bool confirmed_ = false;
   bool resigned_ = false;
-  bool shut_out_ = false;
-  bool lacks_members_ = false;
   bool some_have_finished_ = false;
-  std::uint64_t digest_ = 0;
-  time_point settled_at_{};
-  time_point run_on_until_;  // By then the last round has ended on every host.
 
+  alarm alarm_;
+  gathering gathering_{rules_, self_, sheet_, alarm_};
+  bulletin bulletin_;
   restart_ledger ledger_{rules_, last_.get()};
   lease_hold lease_{rules_, out_};
   std::optional<exchange> exchange_;
   std::optional<verdict> verdict_;
 
-  time_point review_at_ = never;
   time_point reviewed_at_{};
-  time_point next_beat_;
-  time_point next_standing_;
   time_point next_call_again_{};
-  standing standing_;
-  bool standing_is_stale_ = true;
 };
 
 }  // namespace roster::detail::protocol

@@ -29,6 +29,7 @@ enum class absence : std::uint8_t {
   unknown_name,
   leaving,
   led_by_another,
+  in_later_round,  // It has been in a round of which the leader does not know.
   not_roster,
   elsewhere,  // The process is a task that is not at this address.
   another_list,
@@ -42,6 +43,7 @@ enum class absence : std::uint8_t {
 
 /// Orders leaders: the greater one wins.
 struct ballot {
+  bool running = false;
   std::uint64_t round = 0;
   bool preferred = false;
   incarnation leader = 0;
@@ -49,8 +51,8 @@ struct ballot {
   friend bool operator<(const ballot& a, const ballot& b) { return fields(a) < fields(b); }
 
   template <class Self>
-  static auto fields(Self& x) -> decltype(std::tie(x.round, x.preferred, x.leader)) {
-    return std::tie(x.round, x.preferred, x.leader);
+  static auto fields(Self& x) -> decltype(std::tie(x.running, x.round, x.preferred, x.leader)) {
+    return std::tie(x.running, x.round, x.preferred, x.leader);
   }
 };
 
@@ -96,10 +98,12 @@ struct call {
   std::size_t listed = 0;
   std::string host;
   std::vector<offer> offers;
+  std::vector<round_id> known_rounds{};  // The leader sees to it that these have ended.
 
   template <class Self>
   static auto fields(Self& x) {
-    return std::tie(x.job, x.settings, x.from, x.probe, x.fingerprint, x.listed, x.host, x.offers);
+    return std::tie(x.job, x.settings, x.from, x.probe, x.fingerprint, x.listed, x.host, x.offers,
+                    x.known_rounds);
   }
 };
 
@@ -116,13 +120,12 @@ struct present {
 
 /// Leader: the job is over; it succeeded unless there is a failure.
 struct verdict {
-  std::uint64_t round = 0;
-  incarnation leader = 0;
+  round_id round;
   std::optional<worker_failure> failure{};
 
   template <class Self>
   static auto fields(Self& x) {
-    return std::tie(x.round, x.leader, x.failure);
+    return std::tie(x.round, x.failure);
   }
 };
 
@@ -141,6 +144,7 @@ struct refusal {
 
 /// Member: nothing of an earlier round runs here.
 struct join {
+  std::uint64_t round = 0;  // The highest that it has accepted.
   bool has_run = false;
   bool leaving = false;
   std::uint16_t processes = 0;  // 0 leaves it to the source.
@@ -148,7 +152,7 @@ struct join {
 
   template <class Self>
   static auto fields(Self& x) {
-    return std::tie(x.has_run, x.leaving, x.processes, x.free_port);
+    return std::tie(x.round, x.has_run, x.leaving, x.processes, x.free_port);
   }
 };
 

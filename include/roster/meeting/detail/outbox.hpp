@@ -59,8 +59,7 @@ struct lease_request {
   kind what = kind::acquire;
   std::uint64_t ticket = 0;
   std::uint64_t round = 0;
-  incarnation ended_leader = 0;  // With `ended_round`, of a round that is known to be over; or 0.
-  std::uint64_t ended_round = 0;
+  round_id ended{};  // A round that is known to be over, if there is one.
 };
 
 /// News for the program around the protocol. A `stop` ends the round, and a `verdict` the job.

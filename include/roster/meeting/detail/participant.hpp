@@ -224,11 +224,11 @@ class participant {
     }
     if (attendee_.doubts_listing()) return milliseconds{200};
     if (rules_.interval) return *rules_.interval;
-    if (!rules_.metered) return milliseconds{500};
+    if (!rules_.metered || !agenda_) return milliseconds{500};
     // Any number of members may be unlisted at once, and they do not know of each other.
     if (!leads()) return scaled(shared_poll_interval(likely_size()), 0.25 + 1.5 * jitter_);
     if (chair_->is_shut_out()) return seconds{15};
-    if (!chair_->wants_listing()) return seconds{5};
+    if (chair_->is_running()) return seconds{5};
     const bool lists_all = agenda_->facts.members >= likely_size();
     const auto size = static_cast<int>(std::max<std::size_t>(agenda_->facts.members, 1000));
     return milliseconds{lists_all ? 2 : 1} * size;

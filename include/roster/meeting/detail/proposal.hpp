@@ -12,6 +12,21 @@ namespace roster::detail::protocol {
 /// A random number that tells one process from every other, and from its own successor.
 using incarnation = std::uint64_t;
 
+/// Names a round. Its number alone may come twice, under two leaders.
+struct round_id {
+  std::uint64_t number = 0;
+  incarnation leader = 0;
+
+  friend bool operator==(const round_id& a, const round_id& b) {
+    return a.number == b.number && a.leader == b.leader;
+  }
+
+  template <class Self>
+  static auto fields(Self& x) {
+    return std::tie(x.number, x.leader);
+  }
+};
+
 /// One entry of a listing: a task or, where members are hosts, a host's tasks in one job.
 struct place {
   std::string job;
@@ -86,6 +101,8 @@ struct proposal {
   std::uint32_t restarts = 0;
   std::uint32_t quick_failures = 0;  // In a row, up to this round.
   std::uint16_t free_port = 0;       // On the host of the first seat.
+
+  round_id id() const { return {round, leader}; }
 
   template <class Self>
   static auto fields(Self& x) {

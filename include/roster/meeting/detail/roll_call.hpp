@@ -32,6 +32,8 @@ inline const char* describe(absence why) {
       return "leaving";
     case absence::led_by_another:
       return "with another leader";
+    case absence::in_later_round:
+      return "about to lead, as it knows of a later round";
     case absence::not_roster:
       return "another program has the port";
     case absence::elsewhere:
@@ -82,7 +84,7 @@ inline std::vector<const line*> empty_doors(const site& host, const holders& com
 
 inline const char* describe(const line& door) {
   if (!door.attached()) return describe(door.why);
-  if (!door.joined) return "still stopping its workers";
+  if (!door.joined) return "waiting for its last round to end";
   return door.joined->leaving ? "leaving" : "a second process for a task that has come";
 }
 

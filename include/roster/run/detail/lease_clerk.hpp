@@ -67,7 +67,7 @@ class lease_clerk {
       return lease_.renew(bounded).transform([] { return std::uint64_t{0}; });
     }
     auto round = lease_.acquire({holder_name(session_.self()), request.round, lifetime_,
-                                 holder_name(request.ended_leader), request.ended_round},
+                                 holder_name(request.ended.leader), request.ended.number},
                                 bounded);
     if (!round && !round.error().retryable() && !bounded.cancelled()) refused_(round.error());
     return round;
