@@ -11,6 +11,7 @@
 #include <roster/meeting/detail/consent.hpp>
 #include <roster/meeting/detail/exchange.hpp>
 #include <roster/meeting/detail/outbox.hpp>
+#include <roster/meeting/detail/recollection.hpp>
 
 namespace roster::detail::protocol {
 
@@ -48,6 +49,7 @@ class attendee {
     if (std::exchange(was_in_round_, is_in_round))
       run_on_until_ = after(now, rules_.longest_run_on());
     if (link_ != 0 && now >= silent_at_) lose_leader("has fallen silent");
+    if (link_ == 0) memory_.outdate(now);
     if (link_ != 0 && now >= next_beat_) {
       out_.send(link_, beat{});
       next_beat_ = after(now, rules_.beat_interval());
@@ -112,9 +114,8 @@ class attendee {
   /// The last list that it has accepted, if any.
   const std::shared_ptr<const proposal>& last_accepted() const { return last_; }
 
-  /// What its leader said last.
-  const std::string& last_summary() const { return summary_; }
-  incarnation summary_is_from() const { return summary_from_; }
+  /// What leaders have said since its last round began.
+  const recollection& memory() const { return memory_; }
 
  private:
   enum class state { waiting, pledged, running, stopping, concluded };
@@ -235,7 +236,7 @@ class attendee {
     state_ = state::running;
     has_run_ = true;
     own_seat_ = seat_of(*last_, self_)->listed;
-    summary_.clear();
+    memory_ = {};
     out_.tell(started{last_});
   }
 
@@ -248,12 +249,11 @@ class attendee {
     }
   }
 
-  void take(standing& told, time_point) {
+  void take(standing& told, time_point now) {
     if (checks_listing() && !told.fingerprint.empty()) {
       doubts_listing_ = doubts_listing_ || told.fingerprint != agenda_->facts.fingerprint;
     }
-    summary_ = told.summary;
-    summary_from_ = leader();
+    if (state_ != state::running) memory_.hear(told, now);
     ballot_.running = told.running;
     out_.tell(std::move(told));
   }
@@ -324,8 +324,7 @@ class attendee {
   time_point joins_at_ = never;  // Set while it holds its join back.
   time_point silent_at_{};
   time_point next_beat_{};
-  std::string summary_;
-  incarnation summary_from_ = 0;
+  recollection memory_;
   bool doubts_listing_ = false;
   bool has_met_rival_ = false;
 };

@@ -182,7 +182,6 @@ class participant {
     if (chair_ || now < lead_at_ || !agenda_) return;
     lead_at_ = never;
     has_led_ = true;
-    led_since_ = now;
     chair_ = std::make_unique<chair>(rules_, self_, agenda_, attendee_.last_accepted(), out, now);
     chair_->set_source_trouble(source_trouble_, now);
   }
@@ -240,18 +239,13 @@ class participant {
   }
 
   std::string summary(time_point now) const {
-    // A leader that has only just taken over knows less than the one before it did.
-    const bool knows_best = time_left(led_since_, now) > milliseconds{2500};
-    if (chair_ && (knows_best || attendee_.last_summary().empty() || !has_followed())) {
-      return chair_->describe_standing(now).summary;
-    }
-    if (!attendee_.last_summary().empty()) return attendee_.last_summary();
+    recollection known = attendee_.memory();
+    if (chair_) known.hear(chair_->describe_standing(now), now);
+    if (std::string heard = known.summary(now); !heard.empty()) return heard;
     if (!source_trouble_.empty()) return source_trouble_;
     return attendee_.leader() != 0 ? "the leader has only just called"
                                    : "nobody has called, and the source has not answered";
   }
-
-  bool has_followed() const { return attendee_.summary_is_from() != self_; }
 
   const rules rules_;
   const incarnation self_;
@@ -260,7 +254,6 @@ class participant {
   attendee attendee_{rules_, self_, out};
   std::unique_ptr<chair> chair_;
   time_point lead_at_ = never;
-  time_point led_since_{};
   bool has_led_ = false;
   bool giving_up_ = false;
 
