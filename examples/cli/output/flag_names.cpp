@@ -27,6 +27,7 @@ constexpr flag_name general_flag_names[] = {
     {"meet_options::listen_address", "--meet-address"},
     {"meet_options::port", "--meet-port"},
     {"meet_options::run_id", "--run-id"},
+    {"meet_options::task", "--task"},
     {"etcd_lease_options::url", "--lease"},
     {"kubernetes_lease_options::name", "--lease"},
     {"run_options::log_dir", "--log-dir"},

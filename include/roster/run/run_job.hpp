@@ -5,6 +5,7 @@
 #include <roster/metered.hpp>
 #include <roster/resolver.hpp>
 #include <roster/run/detail/agent.hpp>
+#include <roster/run/detail/one_agent_a_host.hpp>
 #include <roster/run/run_options.hpp>
 
 namespace roster {
@@ -24,8 +25,15 @@ inline result<job_outcome> run_job_by(const protocol::source_reader& read, bool 
   auto opened =
       protocol::session::open(*own, options.meeting.listen_address, options.meeting.signer);
   if (!opened) return opened.error();
-  return agent{wanted, options, *own, *workers, std::move(*opened), std::move(*bell), ctx}.run(
-      read);
+  const auto read_and_check = [&](const context& bounded) -> result<resolution> {
+    auto found = read(bounded);
+    if (!found) return found;
+    const auto fits = check_one_agent_a_host(*found, options.meeting.task, bounded);
+    if (!fits) return fits.error();
+    return found;
+  };
+  agent host{wanted, options, *own, *workers, std::move(*opened), std::move(*bell), ctx};
+  return host.run(read_and_check);
 }
 
 }  // namespace ROSTER_DETAIL_MODE

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+
+#include <roster/meeting/detail/agenda.hpp>
+#include <roster/scheduler/launcher.hpp>
+
+namespace roster::detail {
+
+/// Refuses what looks like an agent for each task. A host's first agent would run all of its tasks,
+/// and each of the others would run the job again afterwards.
+inline result<void> check_one_agent_a_host(const resolution& found,
+                                           const std::optional<task_id>& claimed,
+                                           const context& ctx) {
+  const auto places = protocol::places_of(found, true);
+  const auto is_claimed = [&claimed](const protocol::place& each) {
+    return claimed == task_id{each.job, each.index};
+  };
+  if (claimed && found.spec().task_address(claimed->job, claimed->index) &&
+      std::none_of(places.begin(), places.end(), is_claimed)) {
+    return invalid(to_string(*claimed),
+                   " is not the first task of its host, and one agent runs all",
+                   " of a host's tasks")
+        .with_hint("start one on each host; it needs no meet_options::task");
+  }
+
+  const auto starter = find_outer_launcher(ctx);
+  if (!starter || !*starter) return {};
+  const auto agents = static_cast<std::size_t>((*starter)->size.value_or(0));
+  const std::size_t hosts = protocol::count_hosts(places);
+  if (agents != found.spec().num_tasks() || agents == hosts) return {};
+  return invalid((*starter)->name, " has started ", agents, " agents on ", hosts,
+                 hosts == 1 ? " host" : " hosts", ", but one agent runs all of a host's tasks")
+      .with_hint("have it start one on each host, and give run_options::processes");
+}
+
+}  // namespace roster::detail
