@@ -74,11 +74,7 @@ class gathering {
     const holders come = find_holders(sheet_, listed, rules_);
     const selection chosen = select(come, listed, self_, rules_);
     standing told = count_standing(chosen, listed);
-    if (!confirmed) {
-      const std::string usual = cat("no address of ", listed.facts.origin, " leads to it");
-      told.summary =
-          "this member is not listed: " + (listed.exclusion.empty() ? usual : listed.exclusion);
-    }
+    if (!confirmed) told.summary = why_not_called(listed);
     told.summary += describe_absent(sheet_, come, listed, rules_);
     if (shut_out_) {
       told.summary += cat("; ", started_without_you,
@@ -94,6 +90,16 @@ class gathering {
   }
 
  private:
+  std::string why_not_called(const agenda& listed) const {
+    const bool is_displaced = sheet_.any_line([](const line& each) {
+      const bool has_member = each.why == absence::probed || each.why >= absence::concluded;
+      return each.at->likely_own && has_member;
+    });
+    if (is_displaced) return "another process of this job has this host's place";
+    const std::string usual = cat("no address of ", listed.facts.origin, " leads to it");
+    return "this member is not listed: " + (listed.exclusion.empty() ? usual : listed.exclusion);
+  }
+
   bool has_settled(const selection& chosen, time_point now) {
     if (chosen.digest != std::exchange(digest_, chosen.digest)) {
       settled_at_ = after(now, rules_.settle);
