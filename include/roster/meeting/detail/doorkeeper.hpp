@@ -1,25 +1,52 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <climits>
 #include <csignal>
+#include <initializer_list>
+#include <string>
+#include <vector>
 
 #include <roster/meeting/detail/session.hpp>
+#include <roster/os/detail/folder_names.hpp>
 
 namespace roster::detail::protocol {
 
-[[noreturn]] inline void keep_the_door(session& closed, const descriptor& end) {
-  // Out of reach of the terminal, and of whoever waits for the end of the job's output.
+/// Becomes readable when this process ends. It is not open where the system has no such thing.
+inline descriptor watch_own_end() {
+#ifdef SYS_pidfd_open
+  return descriptor{static_cast<int>(::syscall(SYS_pidfd_open, ::getpid(), 0))};
+#else
+  return descriptor{};
+#endif
+}
+
+/// Lets go of the program's pipes and locks. Their numbers stay taken, as objects still hold them.
+inline void release_files_but(std::initializer_list<int> kept) {
+  const descriptor nothing{::open("/dev/null", O_RDWR)};
+  std::vector<std::string> names = folder_names("/proc/self/fd");
+  if (names.empty()) names = {"0", "1", "2"};
+  for (const std::string& name : names) {
+    const auto number = static_cast<int>(parse_unsigned(name, INT_MAX).value_or(0));
+    if (std::count(kept.begin(), kept.end(), number) == 0) ::dup2(nothing.get(), number);
+  }
+}
+
+[[noreturn]] inline void keep_the_door(session& closed, const descriptor& heirs_end,
+                                       const descriptor& own_end) {
+  // Out of reach of the terminal.
   ::setsid();
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_DFL);
-  const descriptor nothing{::open("/dev/null", O_RDWR)};
-  for (int stream = 0; stream < 3; ++stream) {
-    if ((::fcntl(stream, F_GETFD) & FD_CLOEXEC) == 0) ::dup2(nothing.get(), stream);
-  }
-  closed.answer_calls_until(end);
+  release_files_but({closed.door().get(), heirs_end.get(), own_end.get()});
+  closed.answer_calls_until(heirs_end);
+  // Some programs, such as ssh, begin by closing the files that they have inherited.
+  if (own_end) closed.answer_calls_until(own_end);
   ::_exit(0);
 }
 
@@ -30,13 +57,14 @@ inline result<void> leave_doorkeeper(session& closed) {
   if (::pipe2(ends, O_CLOEXEC) != 0) return system_failure("open", "a pipe");
   const descriptor end{ends[0]};
   descriptor writer{ends[1]};
+  const descriptor own_end = watch_own_end();
   // Twice, so that the program that follows has no child that it does not know of.
   const pid_t middle = ::fork();
   if (middle < 0) return system_failure("start", "a process");
   if (middle == 0) {
     writer = descriptor{};
     const pid_t keeper = ::fork();
-    if (keeper == 0) keep_the_door(closed, end);
+    if (keeper == 0) keep_the_door(closed, end, own_end);
     ::_exit(keeper < 0 ? 1 : 0);
   }
   int status = 0;

@@ -71,6 +71,9 @@ class session {
     while (!board_.wait(end, never)) board_.perform(clock::now());
   }
 
+  /// The socket on which it listens. Only after `close`.
+  const descriptor& door() const { return board_.door(); }
+
   incarnation self() const { return member_.self(); }
 
  private:

@@ -100,6 +100,8 @@ class switchboard {
     accepts_at_ = {};
   }
 
+  const descriptor& door() const { return door_.socket(); }
+
   /// Whether a call has failed for want of a descriptor, with no stranger to take one from.
   bool is_out_of_descriptors() { return std::exchange(out_of_descriptors_, false); }
 
