@@ -73,10 +73,21 @@ class listing_clerk {
     const auto found = takes_launchers_count ? fit_to_launcher(std::move(listed), ctx)
                                              : result<resolution>{std::move(listed)};
     if (!found) return found.error();
+    if (claims_unknown_job(*found)) {
+      return invalid("this process is to be ", to_string(*rules_.claim.task), ", but ",
+                     found->origin(), " has no such job");
+    }
     auto made = agenda_of(*found, likely_tasks(*found, ctx), rules_);
     if (!made) return made;
     if (auto room = files_.make_room_for(made->facts.members); !room) return room.error();
     return made;
+  }
+
+  // A job may yet appear, unless the list is whole and nobody has asked to wait for more.
+  bool claims_unknown_job(const resolution& found) const {
+    const auto& task = rules_.claim.task;
+    return task && found.spec().find(task->job) == nullptr && rules_.quorums.empty() &&
+           !rules_.metered && !found.open_ended() && found.pending().empty();
   }
 
   std::vector<task_id> likely_tasks(const resolution& found, const context& ctx) const {

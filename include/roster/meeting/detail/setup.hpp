@@ -36,7 +36,11 @@ inline result<rules> rules_of(const meet_options& options, bool metered, duratio
     return invalid("meet_options::listen_address must be an IP address, not ",
                    quote(options.listen_address));
   }
-  if (!options.signer && ctx.env("ROSTER_SECRET")) {
+  if (const auto secret = exact_env(ctx, "ROSTER_SECRET"); secret && !options.signer) {
+    // As `ROSTER_SECRET=$(cat missing)` leaves it, which must not turn the checks off.
+    if (secret->empty()) {
+      return invalid("ROSTER_SECRET is empty").with_hint("unset it to meet without a secret");
+    }
     return invalid("ROSTER_SECRET is set, but this program has nothing to sign with")
         .with_hint("give the secret to a roster::hmac_signer in meet_options::signer");
   }
