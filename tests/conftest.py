@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.command import Roster
+from support.meeting import Venue
 from support.processes import Processes
 
 
@@ -33,6 +34,13 @@ def processes():
 def roster(build_dir, processes, tmp_path_factory):
     """The command under test."""
     return Roster(build_dir / "examples/cli/roster", tmp_path_factory.mktemp("home"), processes)
+
+
+@pytest.fixture
+def venue(roster, processes, tmp_path):
+    """Starts the members of a meeting."""
+    with Venue(roster, processes, tmp_path) as made:
+        yield made
 
 
 @pytest.fixture
