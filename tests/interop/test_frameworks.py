@@ -1,24 +1,12 @@
 """Real launchers start `roster exec`, and real frameworks all-reduce from its variables."""
 
-import re
 import socket
 import subprocess
-from pathlib import Path
 
 import pytest
+from components.frameworks import PROGRAM, all_reduce, sums
 from support.components import component
 from support.processes import run, wait_until
-
-PROGRAM = Path(__file__).with_name("programs") / "all_reduce.py"
-
-
-def all_reduce(framework):
-    name = "tensorflow" if framework == "tensorflow" else "torch-jax"
-    return [component(name) / "bin/python", PROGRAM, framework]
-
-
-def sums(output):
-    return sorted(re.findall(r"^rank .*", output, re.MULTILINE))
 
 
 @pytest.fixture
