@@ -115,7 +115,7 @@ inline result<std::vector<bound>> bounds_of(const resolution& found,
     }
   }
   if (bounds.empty() && found.open_ended()) {
-    return invalid(found.origin(), " does not say how many members to wait for")
+    return invalid(found.origin(), ": the source does not say how many members to wait for")
         .with_hint("give the number with quorum::exactly");
   }
   for (const job& tasks : found.spec()) {
