@@ -11,6 +11,7 @@ from components.kubernetes import kubernetes, namespace
 from components.network import bridge, hosts
 from components.node import node
 from components.slurm import slurm
+from support.job import NetworkJob
 
 __all__ = [
     "bridge",
@@ -28,3 +29,9 @@ __all__ = [
 MARK = Path("/run/isolate/network")
 if not MARK.exists() or MARK.read_text().strip() != os.readlink("/proc/self/ns/net"):
     raise pytest.UsageError("run these tests with `tests/run interop`, or under support/isolate")
+
+
+@pytest.fixture
+def job(roster, processes, tmp_path):
+    """A job for `roster run`, with no host yet."""
+    return NetworkJob(roster, processes, tmp_path)

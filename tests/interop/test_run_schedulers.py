@@ -1,0 +1,87 @@
+"""`roster run` where a scheduler starts the agents: real Slurm, and the Kubernetes stand-in."""
+
+from pathlib import Path
+
+import pytest
+from support.components import component
+from support.job import OBEDIENT, hosts_of, is_alive
+
+ALL_REDUCE = Path(__file__).with_name("programs") / "all_reduce.py"
+WORKER = ["sh", "-c", "HOST=$(hostname)" + OBEDIENT]
+
+
+@pytest.fixture
+def submit(job, roster, slurm, processes):
+    """Starts a Slurm command line that ends in `roster run` and its flags."""
+
+    def start(line, command=WORKER):
+        words = [roster.path if word == "roster" else word for word in line.split()]
+        env = slurm.env({"JOB": job.folder})
+        log = job.folder / "slurm.log"
+        job.agents["slurm"] = processes.start([*words, "--", *command], env=env, log=log)
+
+    yield start
+    slurm.run("scancel", "--user=root")
+
+
+def test_srun_restarts_inside_its_step_and_ends_with_the_workers_status(job, slurm, submit):
+    submit("srun -N3 --ntasks-per-node=1 roster run --nproc-per-node=2 --max-restarts=1")
+    for rank in (3, 0):
+        workers = job.next_round(6)
+        assert hosts_of(workers) == [node for node in slurm.nodes for _ in range(2)]
+        workers[rank].fail()
+    assert job.status("slurm") == 3
+    assert job.said("slurm").count("error: rank 0 on node08 exited with status 3") == 3
+
+
+def test_pytorch_under_srun_has_rosters_ranks_and_not_slurms(job, submit):
+    command = [component("torch-jax") / "bin/python", ALL_REDUCE, "pytorch"]
+    submit("srun -N2 --ntasks-per-node=1 roster run --nproc-per-node=2", command)
+    assert job.status("slurm", timeout=180) == 0
+    for rank, node in enumerate(["node08", "node08", "node09", "node09"]):
+        assert f"[{rank}] rank {rank} on {node}: 10\n" in job.said("slurm")
+
+
+def test_scancel_leaves_no_worker(job, slurm, submit):
+    submit("srun -N3 --ntasks-per-node=1 roster run --max-restarts=5")
+    workers = job.next_round(3)
+    slurm.run("scancel", "--user=root")
+    assert job.status("slurm") != 0
+    job.until_gone(workers)
+    assert len(job.workers()) == 3
+
+
+def test_an_indexed_job_outlives_a_deleted_pod(job, roster, namespace, node):
+    namespace.allow("list", "pods")
+    namespace.allow("get,create,update", "leases")
+    flags = ["--wait-for=3", "--lease=k8s:train", "--heartbeat-timeout=2", "--grace=0.5"]
+    line = [str(roster.path), "run", "k8s:job-name=train", *flags, "--", *WORKER]
+    container = {
+        "name": "main",
+        "image": "tensorflow/tensorflow",
+        "command": ["sh", "-c", 'exec "$@" 2>>"$JOB/$HOSTNAME.log"', "sh"],
+        "args": [word.replace("$", "$$") for word in line],
+        "env": [{"name": "JOB", "value": str(job.folder)}],
+    }
+    spec = {"completionMode": "Indexed", "completions": 3, "parallelism": 3}
+    spec["template"] = {"spec": {"restartPolicy": "OnFailure", "containers": [container]}}
+    body = {"metadata": {"name": "train"}, "spec": spec}
+    namespace.api("POST", "jobs", body, group="apis/batch/v1")
+    names = ["train-0", "train-1", "train-2"]
+
+    first = job.next_round(3)
+    assert hosts_of(first) == names
+    pods = sorted(namespace.pods())
+
+    node.kill(pods[1])  # Its container starts again, at the same address.
+    assert hosts_of(job.next_round(3)) == names
+
+    namespace.api("DELETE", f"pods/{pods[0]}")
+    last = job.next_round(3)
+    assert hosts_of(last) == names
+    assert last[0].master_addr != first[0].master_addr
+    assert {each for each in job.workers() if is_alive(each.pid)} == set(last)
+
+    for each in last:
+        each.finish()
+    namespace.kubectl("wait", "--for=condition=Complete", "--timeout=50s", "job/train")
