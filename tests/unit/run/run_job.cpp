@@ -1,0 +1,133 @@
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <roster/listing.hpp>
+#include <roster/run/run_job.hpp>
+
+#include "crew_rig.hpp"
+
+namespace {
+
+struct this_machine {
+  roster::result<roster::resolution> resolve(const roster::context&) const {
+    roster::listing members{"this machine"};
+    members.add({"127.0.0.1"});
+    return members.finish();
+  }
+};
+
+// A user's own lease, which has seen 40 rounds.
+struct noted_lease {
+  roster::result<std::uint64_t> acquire(const roster::lease_claim&, const roster::context&) {
+    if (refuses) return roster::error{roster::errc::permission_denied, "not for you"};
+    *calls += "acquire ";
+    return ++round;
+  }
+  roster::result<void> renew(const roster::context&) const { return {}; }
+  roster::result<void> release(const roster::context&) const {
+    *calls += "release";
+    return {};
+  }
+
+  std::string* calls;
+  bool refuses = false;
+  std::uint64_t round = 40;
+};
+
+struct lone_host {
+  lone_host() {
+    options.meeting.listen_address = "127.0.0.1";
+    options.meeting.port = 0;
+    options.on_round = [this](std::uint64_t round, const roster::resolution& cluster) {
+      rounds += std::to_string(round) + "x" + std::to_string(cluster.spec().num_tasks()) + " ";
+    };
+  }
+
+  roster::result<roster::job_outcome> run(const std::string& script) {
+    const roster::os::command wanted{"/bin/sh", {"-c", "cd " + folder.root() + "; " + script}};
+    return roster::run_job(roster::resolver{this_machine{}}, wanted, options,
+                           warnings.attached_to(ctx.with_timeout(test::long_enough)));
+  }
+
+  std::string file(const char* name) const { return test::text_of(folder.path(name)); }
+
+  test::scratch folder;
+  test::warning_log warnings;
+  roster::run_options options;
+  roster::context ctx = test::with_env();
+  std::string rounds;
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(running_a_job, lone_host)
+
+BOOST_AUTO_TEST_CASE(it_succeeds_when_every_worker_has) {
+  options.processes = 2;
+  const auto outcome = test::must(run("echo $WORLD_SIZE >rank$RANK"));
+  BOOST_TEST(outcome.status == 0);
+  BOOST_TEST(outcome.failure == "");
+  BOOST_TEST(file("rank0") + file("rank1") == "2\n2\n");
+  BOOST_TEST(rounds == "1x2 ");
+}
+
+BOOST_AUTO_TEST_CASE(the_failure_after_the_last_restart_is_the_outcome) {
+  options.max_restarts = 2;
+  const auto outcome = test::must(run("exit $((ROSTER_ROUND + 10))"));
+  BOOST_TEST(outcome.status == 13);
+  BOOST_TEST(outcome.failure == "rank 0 on 127.0.0.1 exited with status 13");
+  BOOST_TEST(rounds == "1x1 2x1 3x1 ");
+}
+
+BOOST_AUTO_TEST_CASE(a_cancelled_job_is_an_error_though_its_worker_exits_with_0) {
+  const roster::cancellation stop;
+  ctx = ctx.with_cancellation(stop);
+  options.stop_signal = [] { return SIGUSR1; };
+  // The thread comes after the fork.
+  std::thread canceller;
+  options.on_round = [&](std::uint64_t, const roster::resolution&) {
+    canceller = std::thread{[&] {
+      test::comes_true([this] { return !file("ready").empty(); });
+      stop.cancel();
+    }};
+  };
+  const auto outcome =
+      run("trap 'echo saved >checkpoint; exit 0' USR1; sleep 600 & echo >ready; wait");
+  canceller.join();
+  test::fails(outcome, roster::errc::cancelled);
+  BOOST_TEST(file("checkpoint") == "saved\n");
+}
+
+BOOST_AUTO_TEST_CASE(a_meeting_that_is_never_complete_starts_nothing) {
+  options.meeting.quorums = {roster::quorum::exactly(2)};
+  options.meeting_timeout = std::chrono::milliseconds{200};
+  test::fails(run("true"), roster::errc::timeout);
+  BOOST_TEST(rounds == "");
+}
+
+BOOST_AUTO_TEST_CASE(a_lease_numbers_the_rounds_and_is_released) {
+  std::string calls;
+  options.lease = noted_lease{&calls};
+  options.max_restarts = 1;
+  BOOST_TEST(test::must(run("test $ROSTER_ROUND = 42")).status == 0);
+  BOOST_TEST(rounds == "41x1 42x1 ");
+  BOOST_TEST(calls == "acquire acquire release");
+}
+
+BOOST_AUTO_TEST_CASE(a_lease_that_is_refused_for_good_ends_the_wait) {
+  std::string calls;
+  options.lease = noted_lease{&calls, true};
+  test::fails(run("true"), roster::errc::permission_denied, {"not for you"});
+  BOOST_TEST(rounds == "");
+}
+
+BOOST_AUTO_TEST_CASE(a_negative_count_is_refused) {
+  options.processes = -1;
+  test::fails(run("true"), roster::errc::invalid_input, {"run_options::processes"});
+}
+
+BOOST_AUTO_TEST_SUITE_END()
