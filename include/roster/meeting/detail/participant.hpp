@@ -156,7 +156,9 @@ class participant {
       if (!likely.empty()) {
         position = static_cast<double>(likely[std::min<std::size_t>(door_, likely.size() - 1)]);
       }
-      wait = scaled(milliseconds{200}, std::log1p(position));
+      // Were the first leader slow, hundreds must not start calling everyone at once. A quorum
+      // always has a member that is near the front.
+      wait = scaled(milliseconds{200}, std::log1p(position)) + scaled(milliseconds{50}, position);
     }
     return std::max(least, std::min(wait, rules_.longest_wait_to_lead));
   }

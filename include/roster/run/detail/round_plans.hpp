@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <roster/meeting/detail/agreed_cluster.hpp>
+#include <roster/meeting/detail/messages.hpp>
 #include <roster/run/detail/worker_plans.hpp>
 #include <roster/run/run_options.hpp>
 
