@@ -69,7 +69,7 @@ def run_a_while(job, workers):
 @pytest.fixture
 def four(job, hosts):
     """Hosts of which either half is enough."""
-    job.flags = [*QUICK, "--wait-for=2:4", "--settle=1"]
+    job.flags = [*QUICK, "--wait-for=2:4", "--settle=1", "--verbose"]
     job.script(TICKING)
     return [hosts.add(name) for name in ("oak", "fir", "elm", "ash")]
 

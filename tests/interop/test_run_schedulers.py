@@ -42,6 +42,17 @@ def test_pytorch_under_srun_has_rosters_ranks_and_not_slurms(job, submit):
         assert f"[{rank}] rank {rank} on {node}: 10\n" in job.said("slurm")
 
 
+def test_an_agent_for_each_task_is_refused(roster, slurm):
+    refused = slurm.run("srun", "-N3", "-n7", roster.path, "run", "--", "echo", "ran", status=None)
+    assert refused.returncode != 0 and refused.stdout == ""
+    assert refused.stderr.count("has started 7 agents on 3 hosts") == 7
+
+
+def test_a_job_script_that_lacks_srun_is_warned(roster, slurm):
+    done = slurm.run("salloc", "-N3", roster.path, "run", "--", "printenv", "WORLD_SIZE")
+    assert done.stdout == "1\n" and "srun --ntasks-per-node=1" in done.stderr
+
+
 def test_scancel_leaves_no_worker(job, slurm, submit):
     submit("srun -N3 --ntasks-per-node=1 roster run --max-restarts=5")
     workers = job.next_round(3)

@@ -41,7 +41,12 @@ bool runs_alone(const source_flags& shared, const roster::context& ctx) {
   return !found && found.error().code() == roster::errc::absent;
 }
 
-void keep_to_this_machine(run_flags& flags) {
+void keep_to_this_machine(run_flags& flags, const roster::context& ctx) {
+  if (const auto nodes = ctx.env("SLURM_JOB_NUM_NODES"); nodes && *nodes != "1") {
+    warn(
+        "only this machine runs the command, though the Slurm job has more nodes; to use them, "
+        "write srun --ntasks-per-node=1 roster run");
+  }
   flags.shared.sources = {*parse_source("static:127.0.0.1")};
   flags.meeting.options.listen_address = "127.0.0.1";
   flags.meeting.options.port = 0;
@@ -94,7 +99,7 @@ roster::result<void> run_run(run_flags& flags, const invocation& call) {
     throw CLI::ValidationError{"--expect-fingerprint", "the hosts of a run agree by meeting"};
   }
   const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
-  if (runs_alone(flags.shared, ctx)) keep_to_this_machine(flags);
+  if (runs_alone(flags.shared, ctx)) keep_to_this_machine(flags, ctx);
   const auto options = run_options_for(flags, ctx);
   if (!options) return options.error();
   roster::resolver resolver{sources{flags.shared}};
