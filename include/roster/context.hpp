@@ -49,6 +49,7 @@ class context;
 
 namespace detail {
 inline std::optional<std::string> exact_env(const context& ctx, std::string_view name);
+inline bool can_be_cancelled(const context& ctx);
 }  // namespace detail
 
 /// What a call may use of the world: time, cancellation, environment variables and a log. It is
@@ -145,6 +146,7 @@ class context {
 
  private:
   friend std::optional<std::string> detail::exact_env(const context& ctx, std::string_view name);
+  friend bool detail::can_be_cancelled(const context& ctx);
 
   clock::time_point deadline_ = clock::time_point::max();
   detail::callback<bool()> cancelled_;
@@ -159,6 +161,11 @@ inline std::optional<std::string> detail::exact_env(const context& ctx, std::str
   if (ctx.env_) return ctx.env_(name);
   if (const char* own = std::getenv(std::string{name}.c_str())) return own;
   return std::nullopt;
+}
+
+/// If not, a blocked call need not wake to look.
+inline bool detail::can_be_cancelled(const context& ctx) {
+  return static_cast<bool>(ctx.cancelled_);
 }
 
 }  // namespace roster

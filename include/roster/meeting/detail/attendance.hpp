@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -50,7 +51,7 @@ class attendance {
       if (go && !(go = ctx.may_continue())) {
         session_->post([](participant& member, time_point) { member.give_up(); });
       }
-      auto news = notices_.take(go ? duration{cancellation_latency} : last_word);
+      auto news = notices_.take(go ? longest_nap(ctx) : last_word);
       if (!news && !go) return waited_in_vain(go.error(), start, "the leader is not answering");
       if (!news) continue;
       if (auto* agreed = std::get_if<started>(&*news)) return std::move(agreed->list);
@@ -79,7 +80,7 @@ class attendance {
     const time_point start = clock::now();
     std::string summary;
     while (!broken_) {
-      auto news = notices_.take(cancellation_latency);
+      auto news = notices_.take(longest_nap(ctx));
       if (!news) {
         if (auto go = ctx.may_continue(); !go)
           break_off(waited_in_vain(go.error(), start, summary));
@@ -107,6 +108,12 @@ class attendance {
  private:
   // How long a member that has accepted a list waits past its deadline to hear the outcome.
   static constexpr seconds last_word{2};
+
+  // Many members that share a machine would keep it busy just by waking.
+  static duration longest_nap(const context& ctx) {
+    if (can_be_cancelled(ctx)) return cancellation_latency;
+    return std::min<duration>(seconds{1}, time_left(clock::now(), ctx.deadline()));
+  }
 
   void break_off(const error& why) {
     if (broken_) return;
