@@ -56,7 +56,7 @@ class lease_hold {
     return std::min(next_ask_ > now ? next_ask_ : never, valid_until_ > now ? valid_until_ : never);
   }
 
-  /// The engine's last refusal; empty after a success.
+  /// The engine's last refusal, or that it has yet to answer; empty after a success.
   const std::string& trouble() const { return trouble_; }
 
  private:
@@ -65,6 +65,7 @@ class lease_hold {
     asked_ = wanted;
     asked_.ticket = out_.new_ticket();
     asked_at_ = now;
+    if (trouble_.empty()) trouble_ = "the engine of the lease has not answered";
     out_.tell(asked_);
   }
 
