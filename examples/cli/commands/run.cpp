@@ -63,8 +63,10 @@ void announce_round(std::uint64_t round, const roster::resolution& cluster, bool
   clear_progress();
   if (!worth_a_line) return;
   const auto& own = cluster.self_candidates();
-  note(cat("round ", round, " starts with ", cluster.spec().num_tasks(), " workers; this host has ",
-           to_string(own.front()), own.size() > 1 ? " to " + to_string(own.back()) : ""));
+  const auto size = cluster.spec().num_tasks();
+  note(cat("round ", round, " starts with ", size, size == 1 ? " worker" : " workers",
+           "; this host has ", to_string(own.front()),
+           own.size() > 1 ? " to " + to_string(own.back()) : ""));
 }
 
 roster::result<roster::run_options> run_options_for(const run_flags& flags,
