@@ -189,8 +189,7 @@ class Hosts:
             host.heal()
 
 
-@pytest.fixture(scope="session")
-def bridge():
+def make_bridge():
     """Joins the hosts to each other and to the tests."""
     FOLDER.mkdir()
     Hosts.rsh.write_text(RSH)
@@ -201,6 +200,11 @@ def bridge():
         f"address add {GATEWAY}/{SUBNET.prefixlen} dev {BRIDGE}",
         f"link set {BRIDGE} up",
     )
+
+
+@pytest.fixture(scope="session")
+def bridge():
+    make_bridge()
 
 
 @pytest.fixture
