@@ -41,12 +41,12 @@ class doorway {
   doorway(std::string ip, std::uint16_t port) : ip_{std::move(ip)}, first_port_{port} {}
 
   bool take_one_of(std::size_t doors) {
-    for (std::uint16_t door = 0; door < doors; ++door) {
+    for (std::size_t door = 0; door < doors; ++door) {
       descriptor socket = listen_at(ip_, static_cast<std::uint16_t>(first_port_ + door));
       if (!socket && errno == EADDRINUSE) continue;
       if (!socket) return false;
       socket_ = std::move(socket);
-      door_ = door;
+      door_ = static_cast<std::uint16_t>(door);
       return true;
     }
     return false;
