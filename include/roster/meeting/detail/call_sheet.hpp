@@ -63,7 +63,13 @@ class call_sheet {
   template <class MayCall, class CallFor>
   time_point place_calls(time_point now, MayCall may_call, CallFor call_for) {
     time_point next = never;
-    for (auto& [key, host] : sites_) {
+    widen_window(now);
+    // Each leader begins at its own host, so that rivals soon hear of each other.
+    auto entry = std::find_if(sites_.begin(), sites_.end(),
+                              [](const auto& each) { return each.second.likely_own; });
+    for (std::size_t left = sites_.size(); left > 0; --left, ++entry) {
+      if (entry == sites_.end()) entry = sites_.begin();
+      site& host = entry->second;
       const std::size_t doors = doors_to_call(host);
       const bool seeks_former = !host.former_has_stopped && !is_attached(host, host.former);
       grow(host, std::max<std::size_t>(doors, seeks_former ? host.former_door + 1U : 0U));
@@ -72,12 +78,14 @@ class call_sheet {
         if (each.door >= doors && !(seeks_former && each.door == host.former_door)) {
           each = {&host, each.door};
           each.why = absence::closed;
-        } else if (!may_call(host) || (each.due <= now && calling_ >= most_calls_at_once)) {
+        } else if (!may_call(host)) {
           continue;
         } else if (each.due > now) {
           next = std::min(next, each.due);
-        } else {
+        } else if (calling_ < window_) {
           dial(each, call_for(host), now);
+        } else if (window_ < most_calls_at_once) {
+          next = std::min(next, std::max(widens_at_, now));
         }
       }
     }
@@ -186,6 +194,13 @@ class call_sheet {
     return static_cast<std::size_t>(std::count_if(sites_.begin(), sites_.end(), counts));
   }
 
+  // A leader begins with few calls at once, since on busy machines many may have begun to lead.
+  void widen_window(time_point now) {
+    if (calling_ < window_ || now < widens_at_) return;
+    window_ = std::min(2 * window_, most_calls_at_once);
+    widens_at_ = after(now, milliseconds{20});
+  }
+
   std::uint16_t last_door() const {
     return static_cast<std::uint16_t>(
         std::min<std::size_t>(limits::members_per_host - 1, 65535U - rules_.port));
@@ -254,6 +269,8 @@ class call_sheet {
   std::map<std::string, site> sites_;
   std::unordered_map<link_id, std::pair<site*, std::uint16_t>> links_;
   std::size_t calling_ = 0;
+  std::size_t window_ = 8;
+  time_point widens_at_{};
   bool leisurely_ = false;
 };
 
