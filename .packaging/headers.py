@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "include/roster"
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"].*$', re.MULTILINE)
 NOT_ON_WINDOWS = re.compile(
-    r"(poll|pthread|unistd|spawn|netdb|ifaddrs|resolv|pwd|sys/(wait|socket|utsname|resource|statvfs))\.h"
+    r"(poll|pthread|unistd|spawn|netdb|ifaddrs|resolv|pwd|sys/(wait|socket|utsname|resource|statvfs|prctl))\.h"
     r"|(arpa|netinet)/.*"
 )
 

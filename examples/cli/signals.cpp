@@ -110,7 +110,9 @@ void outlast_repeated_signals() {
 
 void pass_signals_to_workers() {
   catch_signals(SA_RESTART, cancel_and_remember);
-  handle_signal(SIGQUIT, cancel_and_remember, SA_RESTART);
+  for (const int number : {SIGQUIT, SIGUSR1, SIGUSR2}) {
+    handle_signal(number, cancel_and_remember, SA_RESTART);
+  }
 }
 
 int signal_for_workers() {

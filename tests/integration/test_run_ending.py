@@ -5,9 +5,10 @@ import fcntl
 import os
 import signal
 import termios
+from pathlib import Path
 
 import pytest
-from support.job import OBEDIENT, STUBBORN, is_alive, with_helpers
+from support.job import ANNOUNCE, OBEDIENT, STUBBORN, is_alive, with_helpers
 
 # A child that ignores SIGTERM, and a daemon that has left the worker's session and its parent.
 DESCENDANTS = """
@@ -27,6 +28,22 @@ def test_a_host_that_has_finished_waits_for_the_others(job):
     job.until_gone([first])
     second.fail()
     assert job.statuses() == {3}
+
+
+def test_a_host_that_has_finished_may_be_preempted(job):
+    job.flags = ["--lead"]
+    job.list("oak", "fir")
+    job.start("oak", "--verbose")
+    job.until_said("oak", "waiting: 1 of 2")
+    job.flags = []
+    job.start("fir", "--verbose")
+    first, second = job.next_round(2)
+    second.finish()
+    job.until_said("fir", "this host's workers have finished")
+    job.agents["fir"].terminate()
+    assert job.status("fir") == 143
+    first.finish()
+    assert job.status("oak") == 0 and len(job.workers()) == 2
 
 
 def test_a_job_that_succeeds_says_nothing(job):
@@ -109,11 +126,16 @@ def test_nothing_outlives_kill_9(job, victim):
     job.until(lambda: not any(map(is_alive, everything)), "the end of every process")
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
+def test_killing_by_command_line_leaves_the_helpers_to_clean_up(job):
+    job.begin("oak")
+    lines = [Path(f"/proc/{pid}/cmdline").read_text() for pid in with_helpers(job.agents["oak"])]
+    assert [each.rstrip("\0") for each in lines[1:]] == ["job-guard", "job-keeper"]
+    assert "\0run\0" in lines[0]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1])
 def test_a_signal_is_passed_on_and_is_no_success(job, number):
-    job.script(
-        f"trap 'echo got it; exit 0' {number.name[3:]}" + OBEDIENT.replace(" TERM\n", " ALRM\n")
-    )
+    job.script(f"trap 'echo got it; exit 0' {number.name[3:]}; sleep 600 & {ANNOUNCE}; wait")
     job.begin("oak")
     job.agents["oak"].send_signal(number)
     assert job.status("oak") == 128 + number

@@ -99,6 +99,22 @@ def test_a_failure_that_a_lost_host_causes_is_not_counted(job):
     job.kill("fir")
     job.start("fir")
     job.finish(job.next_round(2))
+    assert "rank 0 on 127.7.0.1 exited with status 3" in job.said("oak")
+
+
+def test_a_host_that_has_lost_its_keeper_leaves_and_spends_no_restart(job):
+    job.begin("oak", "fir")
+    os.kill(with_helpers(job.agents["fir"])[2], signal.SIGKILL)
+    assert job.status("fir") == 1 and "job-keeper" in job.said("fir")
+    job.start("fir")
+    job.finish(job.next_round(2))
+
+
+def test_the_timeout_does_not_count_the_grace(job):
+    job.flags = ["--grace=3", "--timeout=2"]
+    job.script(STUBBORN)
+    job.begin("oak", "fir")[0].fail()
+    assert job.statuses() == {3}
 
 
 @pytest.mark.parametrize("victim", ["oak", "elm"])

@@ -103,7 +103,7 @@ def test_two_halves_never_both_run(job, hosts, four, lease):
             each.lose([GATEWAY])
     heirs = job.next_round(2)
     assert sorted(hosts_of(heirs)) == sorted(losers)
-    assert "lost the lease" in job.said(winners[0].host)
+    assert "could not keep the lease" in job.said(winners[0].host)
     run_a_while(job, heirs)
 
     hosts.heal()

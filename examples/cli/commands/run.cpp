@@ -124,7 +124,7 @@ void add_running_flags(CLI::App& command, run_flags& flags) {
       .add_option("--nproc-per-node,--nproc_per_node", flags.processes,
                   "The workers on this host (the source's count, else 1)")
       ->check(not_empty)
-      ->type_name("N|gpu|cpu")
+      ->type_name("N|gpu|cpu|auto")
       ->group(group);
   command
       .add_option("--max-restarts,--max_restarts", flags.options.max_restarts,
@@ -138,6 +138,7 @@ void add_running_flags(CLI::App& command, run_flags& flags) {
   add_seconds(command, "--grace", flags.options.grace, "From SIGTERM until SIGKILL (15)", true)
       ->group(group);
   command.add_option("--log-dir", flags.options.log_dir, "Keep a file for each rank and round")
+      ->check(not_empty)
       ->type_name("DIR")
       ->group(group);
   command.add_option("--lease", flags.lease, "What a leader must hold to run a round")
@@ -154,6 +155,12 @@ action declare_run(CLI::App& command) {
   add_meeting_flags(command, flags->meeting);
   add_source_flags(command, flags->shared, {"--namespace", "--kubeconfig", "--context"});
   add_coordinator_flags(command, flags->rendering);
+  command.get_option("--master-port")
+      ->description("The coordinator's port (a free one each round)");
+  command.get_option("--wait-for")
+      ->description(
+          "The number of hosts; any more are spares. N may be\n`all` (a managed group's target "
+          "size) or MIN:MAX");
   command.footer(command.get_footer() +
                  "\nIf it names no cluster, the job runs on this machine alone.\n\n"
                  "The command follows --, as in: roster run gce --nproc-per-node gpu -- python "

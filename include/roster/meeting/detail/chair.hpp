@@ -93,7 +93,7 @@ class chair {
       adopt_agenda();
     drop_silent(now);
     if (is_in_round() && rules_.rounds.leased && !lease_.keep(now)) {
-      end_round({cat("the leader has lost the lease: ", lease_.trouble())}, now);
+      end_round({cat("the leader could not keep the lease: ", lease_.trouble())}, now);
     }
     if (rules_.in_rounds || !is_past_meeting()) place_calls(now);
     if (phase_ == phase::gathering) try_to_propose(now);
@@ -140,6 +140,10 @@ class chair {
     } else {
       told = gathering_.describe(*agenda_, confirmed_, lease_.trouble(), now);
       if (!source_trouble_.empty()) told.summary += "; " + source_trouble_;
+      if (now < ledger_.resume_at()) {
+        told.summary += "; pausing, since the job keeps failing";
+        told.pausing = true;
+      }
     }
     told.fingerprint = agenda_->facts.fingerprint;
     return told;
@@ -226,6 +230,7 @@ class chair {
 
   void take(line& from, report& news, time_point now) {
     if (!from.seated || news.round != last_->round) return;
+    if (news.leaving && phase_ == phase::running && from.answered) return excuse(from);
     if (news.leaving) ledger_.members_changed();
     if (phase_ != phase::running) return;
     if (news.leaving) {
@@ -261,6 +266,13 @@ class chair {
   }
 
   // Losses.
+
+  // Its workers have finished, and it joins no other round, so the rest need not stop.
+  static void excuse(line& finished) {
+    finished.seated = false;
+    finished.at->former = 0;
+    finished.at->former_has_stopped = true;
+  }
 
   void lose(line& from, absence why, time_point now) {
     const bool was_seated = from.seated;

@@ -76,6 +76,8 @@ class gathering {
     standing told = count_standing(chosen, listed);
     if (!confirmed) told.summary = why_not_called(listed);
     told.summary += describe_absent(sheet_, come, listed, rules_);
+    const bool may_still_run = now < run_on_until_ && sheet_.count_maybe_running() != 0;
+    told.pausing = may_still_run && !shut_out_ && (chosen.enough() || waits_only_for_stops());
     if (shut_out_) {
       told.summary += cat("; ", started_without_you,
                           "; if that is another job, give each a meet_options::run_id");
@@ -83,7 +85,7 @@ class gathering {
       told.summary += "; they have not yet stayed the same for the settling time";
     } else if (chosen.enough() && !last_obstacle.empty()) {
       told.summary += "; " + last_obstacle;
-    } else if (chosen.enough() && now < run_on_until_ && sheet_.count_maybe_running() != 0) {
+    } else if (chosen.enough() && may_still_run) {
       told.summary += "; a host of the last round may still be running";
     }
     return told;

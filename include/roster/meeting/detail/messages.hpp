@@ -217,13 +217,14 @@ struct standing {
   std::string summary{};
   std::string fingerprint{};
   bool running = false;
+  bool pausing = false;  // Nobody is missing: the wait is the protocol's own, and has an end.
 
   friend bool operator==(const standing& a, const standing& b) { return fields(a) == fields(b); }
 
   template <class Self>
   static auto fields(Self& x)
-      -> decltype(std::tie(x.ready, x.wanted, x.summary, x.fingerprint, x.running)) {
-    return std::tie(x.ready, x.wanted, x.summary, x.fingerprint, x.running);
+      -> decltype(std::tie(x.ready, x.wanted, x.summary, x.fingerprint, x.running, x.pausing)) {
+    return std::tie(x.ready, x.wanted, x.summary, x.fingerprint, x.running, x.pausing);
   }
 };
 

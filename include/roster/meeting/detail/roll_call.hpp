@@ -61,12 +61,13 @@ inline std::string describe(const place& listed) {
   return cat(listed.job, ":", listed.index, " (", host_of(listed.address), ")");
 }
 
-/// Such as `worker:3 (w-b7x1 at 10.0.0.4:27100)`.
+/// Such as `worker:3 (w-b7x1 at 10.0.0.4:27100)`. A host of a job in rounds is given no task, since
+/// its ranks need not be those of the listing.
 inline std::string describe(const place& listed, const line& door, const rules& own) {
   const address where{door.at->host, static_cast<std::uint16_t>(own.port + door.door)};
   const bool named = !listed.name.empty() && listed.name != where.host;
-  return cat(listed.job, ":", listed.index, " (", named ? listed.name + " at " : "",
-             to_string(where), ")");
+  const std::string host = cat(named ? listed.name + " at " : "", to_string(where));
+  return own.in_rounds ? host : cat(listed.job, ":", listed.index, " (", host, ")");
 }
 
 /// The doors of a host that gave no place its member, with the most telling first.

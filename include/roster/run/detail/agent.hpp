@@ -37,13 +37,12 @@ class agent {
       : metered_{own.metered},
         given_{ctx},
         relay_{ctx},
-        ctx_{ctx.with_cancellation(over_).with_log([this](log_level level, std::string_view line) {
-          relay_.log(level, std::string{line});
-        })},
+        ctx_{with_relayed_log(ctx).with_cancellation(over_)},
         session_{std::move(opened)},
         lister_{own, options.meeting.listen_address},
         supervisor_{wanted, options, workers, relay_, *session_, std::move(bell), ctx_},
-        lease_{options.lease, own, *session_, ctx_for_lease(),
+        // Not cancelled with the rest, since the lease is released after the job is over.
+        lease_{options.lease, own, *session_, with_relayed_log(ctx),
                [this](const error& fault) { supervisor_.hear_of_fault(fault); }} {}
 
   ~agent() {
@@ -78,9 +77,8 @@ class agent {
   }
 
  private:
-  // The lease is released after the job is over.
-  context ctx_for_lease() {
-    return given_.with_log(
+  context with_relayed_log(const context& ctx) {
+    return ctx.with_log(
         [this](log_level level, std::string_view line) { relay_.log(level, std::string{line}); });
   }
 

@@ -25,6 +25,7 @@ struct crew_failure {
   int status = 0;            ///< Its exit status; -1 after a signal.
   int signal = 0;            ///< The signal that ended it, or 0.
   std::string last_lines{};  ///< At most 10 lines and 2,000 bytes, safe to show on a terminal.
+  bool ranked = true;        ///< That of its plan.
 };
 
 /// What holds for every round.
@@ -110,6 +111,9 @@ class crew {
   /// every worker has ended, what they left behind is stopped without a call to `stop`.
   bool idle() const noexcept { return phase_ == phase::idle; }
 
+  /// Whether workers can still be started.
+  bool has_keeper() noexcept { return link().open() && !keeper_is_stuck_; }
+
  private:
   using type = keeper_message::type;
   enum class phase : unsigned char { idle, running, clearing, logging };
@@ -159,6 +163,7 @@ class crew {
     }
     // Its answer could come at any time now, so it is of no more use.
     link().hang_up();
+    keeper_is_stuck_ = true;
     return fail(errc::io, "cannot run ", quote(program), ": the workers' keeper ",
                 link().open() ? "does not answer" : "has been killed");
   }
@@ -204,7 +209,8 @@ class crew {
     if (news.status == 0) {
       if (ended.ranked) --unfinished_ranks_;
     } else if (!failure_) {
-      failure_ = {ended.label, news.status, news.signal, output_.last_lines_of(number)};
+      failure_ = {ended.label, news.status, news.signal, output_.last_lines_of(number),
+                  ended.ranked};
     }
   }
 
@@ -226,6 +232,7 @@ class crew {
   clock::time_point logs_due_;
   phase phase_ = phase::idle;
   bool stopped_ = false;
+  bool keeper_is_stuck_ = false;
   bool unreported_change_ = false;
 };
 

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include <roster/os/detail/folder_names.hpp>
+#include <roster/os/detail/process_title.hpp>
 #include <roster/os/detail/signal_block.hpp>
 #include <roster/run/detail/keeper.hpp>
 
@@ -97,7 +98,7 @@ class keeper_process {
   // The name is not the agent's, so that whoever kills that by name leaves these to clean up.
   static void become_reaper(const char* name) {
     if (::setsid() < 0 || ::prctl(PR_SET_CHILD_SUBREAPER, 1UL) != 0) ::_exit(1);
-    ::prctl(PR_SET_NAME, name);
+    set_process_title(name);
   }
 
   // The others are meant to be inherited, as a shell's `<(...)` is.

@@ -65,6 +65,8 @@ class supervisor {
       while (auto news = notices_.take())
         std::visit([this](auto& each) { this->take(each); }, *news);
       while (auto fault = faults_.take()) take_fault(*fault);
+      if (!crew_.has_keeper()) leave({errc::io, "job-keeper is lost, so this host leaves the job"});
+      if (clock::now() >= warn_at_) warn_of_stop();
       if (stage_ == stage::running) watch_workers();
       if (stage_ == stage::stopping) watch_stop();
       if (stage_ == stage::meeting && !ending_) watch_meeting();
@@ -80,7 +82,8 @@ class supervisor {
     if (ending_) return;
     list_ = agreed.list;
     stage_ = stage::running;
-    has_finished_ = gives_up_ = is_spare_ = false;
+    has_finished_ = gives_up_ = is_excused_ = false;
+    warn_of_stop();
     last_stop_.clear();
     progress_.clear();
     if (auto begun = start_workers(); !begun) {
@@ -97,17 +100,22 @@ class supervisor {
     if (!last_stop_.empty()) return;
     last_stop_ =
         cat("round ", list_->round, " has ended: ", why.failure ? describe(*why.failure) : why.why);
-    // The last failure is the job's own ending, and is told then.
-    if (why.failure && list_->restarts >= options_.max_restarts) {
-      ctx_.log(log_level::debug, last_stop_);
-    } else {
-      ctx_.log(log_level::warning,
-               why.failure ? with_last_lines(last_stop_, *why.failure) : last_stop_);
+    warning_ = why.failure ? with_last_lines(last_stop_, *why.failure) : last_stop_;
+    // The last failure is told as the job's own ending, which is usually a moment away.
+    const bool is_last = why.failure && list_->restarts >= options_.max_restarts;
+    warn_at_ = from_now(std::chrono::seconds{1});
+    if (!is_last) warn_of_stop();
+  }
+
+  void warn_of_stop() {
+    if (std::exchange(warn_at_, protocol::never) != protocol::never) {
+      ctx_.log(log_level::warning, warning_);
     }
   }
 
   void take(const protocol::verdict& over) {
     if (ending_) return;
+    warn_at_ = protocol::never;
     ending_ = job_outcome{};
     if (const auto& failure = over.failure) {
       ending_ = job_outcome{failure->status, with_last_lines(describe(*failure), *failure)};
@@ -118,9 +126,11 @@ class supervisor {
   void take(const protocol::adjourned&) { may_go_ = true; }
 
   void take(const protocol::standing& told) {
-    if (is_spare_) waits_since_ = clock::now();
-    is_spare_ = told.running && stage_ == stage::meeting;
-    if (stage_ != stage::running && told.running == is_spare_) progress_.update(told, ctx_);
+    const bool is_spare = told.running && stage_ == stage::meeting;
+    if (is_excused_) waits_since_ = clock::now();
+    is_excused_ = is_spare || told.pausing;
+    // News of a running round is stale for one of its own members.
+    if (is_spare || (!told.running && stage_ != stage::running)) progress_.update(told, ctx_);
   }
 
   void take(const protocol::gave_up& over) {
@@ -168,12 +178,12 @@ class supervisor {
 
   void watch_workers() {
     if (const auto& failed = crew_.failure()) {
-      const bool ranked = is_digit(failed->label.front());
-      report_failure({cat(ranked ? "rank " : "", failed->label), own_host(),
+      report_failure({cat(failed->ranked ? "rank " : "", failed->label), own_host(),
                       failed->signal != 0 ? 128 + failed->signal : failed->status,
                       os::process_outcome{failed->status, failed->signal}.ending(),
                       failed->last_lines});
     } else if (crew_.succeeded() && !std::exchange(has_finished_, true)) {
+      ctx_.log(log_level::debug, "this host's workers have finished");
       report(std::nullopt);
     }
   }
@@ -199,7 +209,7 @@ class supervisor {
       relay_.call([tell, now = *due] { tell(now); });
     }
     const bool is_late = time_left(waits_since_, clock::now()) >= options_.meeting_timeout;
-    if (!is_late || is_spare_ || std::exchange(gives_up_, true)) return;
+    if (!is_late || is_excused_ || std::exchange(gives_up_, true)) return;
     session_.post([](member& own, time_point) { own.give_up(); });
   }
 
@@ -229,12 +239,14 @@ class supervisor {
   std::optional<held_port> port_;
   time_point waits_since_{};
   protocol::progress_report progress_;
-  bool is_spare_ = false;
+  bool is_excused_ = false;  // From the timeout: nobody is missing.
   bool gives_up_ = false;
 
   std::shared_ptr<const protocol::proposal> list_;  // Of the last round that started.
   bool has_finished_ = false;
   std::string last_stop_;
+  std::string warning_;  // Of that stop.
+  time_point warn_at_ = protocol::never;
   time_point stuck_at_ = protocol::never;
 
   std::optional<result<job_outcome>> ending_;
