@@ -21,13 +21,13 @@ roster::error malformed_lease(const roster::error& cause) {
 roster::result<roster::any_lease> make_lease(const std::string& text, const std::string& run_id,
                                              const source_flags& flags) {
   std::string_view rest = text;
-  const auto kind = take_prefix(rest, ':');
-  if (kind == "k8s") {
+  const auto engine = take_prefix(rest, ':');
+  if (engine == "k8s") {
     const roster::kubernetes_lease_options options{std::string{rest}, flags.kube};
     if (auto sound = check_lease_options(options); !sound) return malformed_lease(sound.error());
     return roster::any_lease{roster::basic_kubernetes_lease{options, make_transport()}};
   }
-  if (kind == "etcd") {
+  if (engine == "etcd") {
     const roster::etcd_lease_options options{std::string{rest}, run_id};
     if (auto sound = check_lease_options(options); !sound) return malformed_lease(sound.error());
     return roster::any_lease{roster::basic_etcd_lease{options, make_transport()}};

@@ -221,16 +221,26 @@ class schedule {
     }
     if (world_.has_verdict) return;
     for (post& each : posts_) fill(each);
-    const auto has_finished = [](const process& each) {
-      return each.member && each.running && !each.has_workers && !each.stopping;
-    };
-    if (std::any_of(world_.processes.begin(), world_.processes.end(), has_finished)) return;
+    if (is_finishing()) return;
 
     const std::size_t wanted = world_.rules.in_rounds ? size_ : fewest_;
     const bool met = run_until(time_.now() + seconds{90},
                                [&] { return running_ >= wanted || world_.has_verdict; });
     world_.checks.require(met, "the members meet once the faults have ended");
     if (met && world_.rules.in_rounds) require_end();
+  }
+
+  // Whether a host has finished, and still waits for the others or has left them running.
+  bool is_finishing() const {
+    const auto& all = world_.processes;
+    const auto runs_on = [&all](const agreed_list& list) {
+      const auto runs = [&list](const process& p) { return p.has_workers && p.running == list; };
+      return std::any_of(all.begin(), all.end(), runs);
+    };
+    return std::any_of(all.begin(), all.end(), [&](const process& each) {
+      const bool has_finished = each.running && !each.has_workers && !each.stopping;
+      return has_finished && (each.member || (each.leaving && runs_on(each.running)));
+    });
   }
 
   void require_end() {

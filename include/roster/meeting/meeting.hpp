@@ -78,7 +78,8 @@ class meeting {
 
   /// Call this just before `exec`, with no other thread running. It ends the collectives, and forks
   /// a small process that goes on telling latecomers that the job has started. That ends once this
-  /// process has, and those that inherit its open files.
+  /// process has, and those that inherit its open files. It keeps none of the program's files open,
+  /// so a signer must not need one.
   result<void> outlast_exec() { return detail::protocol::leave_doorkeeper(attendance_->close()); }
 
  private:

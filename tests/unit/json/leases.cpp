@@ -293,9 +293,9 @@ BOOST_AUTO_TEST_CASE(claims_are_checked_and_a_holder_stays_text) {
   on_both([](auto&& at) {
     const any_lease oak = at.lease();
     for (const char* holder : {"", "a\nb", "\xff"}) {
-      fails(oak.acquire(claim(holder), at.ctx()), errc::invalid_input, {"lease_claim::holder"});
+      fails(oak.acquire(claim(holder), at.ctx()), errc::invalid_input, {"holder of a lease"});
     }
-    fails(oak.acquire({"oak", 0, 0s}, at.ctx()), errc::invalid_input, {"lease_claim::lifetime"});
+    fails(oak.acquire({"oak", 0, 0s}, at.ctx()), errc::invalid_input, {"lifetime of a lease"});
     BOOST_TEST(at.wire.sent().empty());
     must(oak.acquire({R"(a","b\)", 0, roster::clock::duration::max()}, at.ctx()));
     BOOST_TEST(at.server.holder() == R"(a","b\)");

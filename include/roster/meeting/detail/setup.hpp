@@ -42,7 +42,7 @@ inline result<rules> rules_of(const meet_options& options, bool metered, duratio
       return invalid("ROSTER_SECRET is empty").with_hint("unset it to meet without a secret");
     }
     return invalid("ROSTER_SECRET is set, but this program has nothing to sign with")
-        .with_hint("give the secret to a roster::hmac_signer in meet_options::signer");
+        .with_hint("give the secret to an hmac_signer in meet_options::signer");
   }
   if (options.signer && !options.signer.verify("", options.signer.sign(""))) {
     return invalid("the meeting's signer refuses its own signature");

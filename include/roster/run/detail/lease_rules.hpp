@@ -36,11 +36,11 @@ inline result<void> check_lease_claim(const lease_claim& claim) {
   // A server may rewrite other bytes, and the holder would then not know its own name.
   const auto plain = [](char c) { return c >= ' ' && c <= '~'; };
   if (claim.holder.empty() || !std::all_of(claim.holder.begin(), claim.holder.end(), plain)) {
-    return invalid("lease_claim::holder must be printable ASCII and not empty, but is ",
+    return invalid("the holder of a lease must be printable ASCII and not empty, but is ",
                    quote(claim.holder));
   }
   if (claim.lifetime <= clock::duration::zero()) {
-    return invalid("lease_claim::lifetime must be more than zero");
+    return invalid("the lifetime of a lease must be more than zero");
   }
   return {};
 }
