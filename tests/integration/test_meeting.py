@@ -53,6 +53,30 @@ def test_a_member_that_never_comes_is_replaced_in_the_list(venue, tmp_path):
     assert ranks([*early, replacement]) == [0, 2, 1]
 
 
+def test_a_list_that_is_half_rewritten_starts_nobody(venue, tmp_path):
+    source = write_hosts(tmp_path / "hosts", 1, 2, 3)
+    first = venue.join(1, source).says("1 of 3")
+    write_hosts(tmp_path / "hosts", 1)
+    first.says("the list has only just become shorter")
+    write_hosts(tmp_path / "hosts", 1, 2, 3)
+    assert ranks([first, venue.join(2, source), venue.join(3, source)]) == [0, 1, 2]
+
+
+def test_a_list_that_stays_shorter_is_taken(venue, tmp_path):
+    flags = [write_hosts(tmp_path / "hosts", 1, 2, 3), "--settle=0.3"]
+    members = [venue.join(number, *flags) for number in (1, 2)]
+    members[0].says("2 of 3")
+    write_hosts(tmp_path / "hosts", 1, 2)
+    assert ranks(members) == [0, 1]
+
+
+def test_a_member_that_freezes_before_it_accepts_is_named(venue):
+    leader, frozen = venue.join(1, THREE, "--lead"), venue.join(2, THREE)
+    frozen.says("2 of 3").process.send_signal(signal.SIGSTOP)
+    for each in (leader, venue.join(3, THREE)):
+        each.says(f"yet to accept the list: {venue.name(1, 2)}")
+
+
 @pytest.mark.parametrize("victim", ["leader", "follower"])
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["dies", "freezes"])
 def test_a_member_is_lost_while_they_wait(venue, tmp_path, victim, fate):

@@ -65,7 +65,7 @@ def test_a_task_of_another_host_is_not_taken(venue):
     first = venue.join(1, static(1, 2))
     mistaken = venue.join(2, static(1, 2), "--task=worker:0")
     first.says(f"a task that is listed at another address: {venue.name(1, 2)}")
-    assert not mistaken.has_started()
+    assert not mistaken.says("not listed for the task that --task").has_started()
 
 
 def has_ipv6():

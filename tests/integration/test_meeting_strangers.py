@@ -9,6 +9,7 @@ import threading
 
 import pytest
 from support.meeting import ranks, static, ulimit
+from support.processes import wait_until
 
 PAIR = static(1, 2)
 SECRET = "0123456789abcdef-oak"
@@ -175,6 +176,17 @@ def test_an_earlier_run_holds_up_only_one_of_the_same_name(venue):
     for each in earlier:
         each.finish()
     assert ranks(again) == [0, 1]
+
+
+def test_a_job_takes_the_ports_that_another_has_left_and_so_is_still_found(venue):
+    other = [venue.join(number, PAIR, "--run-id=other") for number in (1, 2)]
+    assert ranks(other) == [0, 1]
+    assert ranks([venue.join(number, PAIR) for number in (1, 2)]) == [0, 1]
+    for number, each in enumerate(other, 1):
+        each.finish()
+        wait_until(lambda n=number: not venue.is_open(n, above=1), "a move to the lower port")
+    for each in [venue.join(number, PAIR) for number in (1, 2)]:
+        assert not each.says("running already").has_started()
 
 
 def test_a_secret_is_the_same_by_file_and_variable_and_is_kept_from_the_command(venue, tmp_path):

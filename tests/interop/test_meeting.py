@@ -31,6 +31,13 @@ def test_hosts_with_each_others_names_get_their_own_ranks(hosts, join):
     assert ranks(members) == [0, 1, 2]
 
 
+def test_a_containers_first_process_can_wait_for_all_its_children(venue, roster):
+    container = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    reap = ["perl", "-e", "fork or exit; 1 while wait != -1; print qq($$\\n)"]
+    member = venue.join(1, "static:" + venue.door(1)[0], prefix=container, command=reap)
+    assert member.finish() == "1\n"
+
+
 def test_an_unlisted_host_with_a_members_name_does_not_take_its_place(hosts, join):
     oak, fir, elm = (hosts.add(name) for name in ("oak", "fir", "elm"))
     first = join(oak, "static:oak,fir", "--meet")

@@ -52,7 +52,12 @@ class attendance {
         session_->post([](participant& member, time_point) { member.give_up(); });
       }
       auto news = notices_.take(go ? longest_nap(ctx) : last_word);
-      if (!news && !go) return waited_in_vain(go.error(), start, "the leader is not answering");
+      if (!news && !go) {
+        const std::string& last = progress.summary();
+        return waited_in_vain(
+            go.error(), start,
+            cat(last, last.empty() ? "" : "; ", "the leader has not said to start"));
+      }
       if (!news) continue;
       if (auto* agreed = std::get_if<started>(&*news)) return std::move(agreed->list);
       if (auto* over = std::get_if<gave_up>(&*news)) {

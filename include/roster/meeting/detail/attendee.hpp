@@ -103,6 +103,7 @@ class attendee {
   }
 
   bool is_waiting() const { return state_ == state::waiting; }
+  bool is_running() const { return state_ == state::running; }
   bool is_pledged() const { return state_ == state::pledged; }
 
   /// Whether a leader has shown a listing that differs from this member's.

@@ -43,6 +43,8 @@ class chair {
     changed(now);
   }
 
+  void doubt_agenda_until(time_point end) { gathering_.doubt_agenda_until(end); }
+
   void set_source_trouble(std::string trouble, time_point now) {
     source_trouble_ = std::move(trouble);
     changed(now);
@@ -140,6 +142,7 @@ class chair {
     } else {
       told = gathering_.describe(*agenda_, confirmed_, lease_.trouble(), now);
       if (!source_trouble_.empty()) told.summary += "; " + source_trouble_;
+      if (phase_ == phase::proposing) told.summary += describe_undecided(sheet_, *agenda_, rules_);
       if (now < ledger_.resume_at()) {
         told.summary += "; pausing, since the job keeps failing";
         told.pausing = true;
@@ -203,6 +206,7 @@ class chair {
 
   void take(line& from, const refusal& no, time_point now) {
     from.at->note_answer(from.door, no.who, no.has_workers);
+    if (no.who == self_ && no.why == absence::elsewhere) gathering_.own_claim_is_elsewhere();
     const bool was_only_probed = no.why == absence::probed && confirmed_;
     lose(from, was_only_probed ? absence::untried : no.why, now);
     if (no.why == absence::running && phase_ == phase::gathering) {

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
@@ -75,10 +76,12 @@ class connection {
   }
 
   /// Closing with unread bytes would reset the connection, and could take what was sent with it. So
-  /// this end writes the rest, and waits for the other to close.
-  void hang_up(time_point now) {
+  /// this end writes the rest, and waits for the other to close. One that may still be reading a
+  /// long frame is given `heartbeat_timeout` for that.
+  void hang_up(duration heartbeat_timeout, time_point now) {
     hung_up_ = true;
-    due_ = after(now, patience);
+    if (has_sent_much_) closing_patience_ = std::max(closing_patience_, heartbeat_timeout);
+    due_ = after(now, closing_patience_);
     if (stage_ != stage::open || (!host_.empty() && !frames.greeted())) end(absence::closed);
   }
 
@@ -130,12 +133,13 @@ class connection {
 
   void write(time_point now) {
     for (std::string_view bytes; !(bytes = frames.unsent()).empty();) {
+      has_sent_much_ = has_sent_much_ || bytes.size() > channel::first_frame_bytes;
       const auto count = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
       // After any error the next read tells the end, behind what the other side has said.
       write_is_blocked_ = count < 0;
       if (count < 0) return;
       frames.mark_written(static_cast<std::size_t>(count));
-      if (hung_up_) due_ = after(now, patience);
+      if (hung_up_) due_ = after(now, closing_patience_);
     }
     if (hung_up_ && !std::exchange(is_shut_, true)) ::shutdown(socket_.get(), SHUT_WR);
   }
@@ -153,6 +157,8 @@ class connection {
   time_point due_ = never;
   std::optional<absence> ending_;
   bool write_is_blocked_ = false;
+  bool has_sent_much_ = false;
+  duration closing_patience_ = patience;
   bool hung_up_ = false;
   bool is_shut_ = false;
 };

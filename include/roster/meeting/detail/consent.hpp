@@ -33,7 +33,8 @@ inline own_offer find_own_offer(const call& asked, const self_claim& claim) {
   if (claim.launcher_size == asked.listed) {
     return first_where([&claim](const offer& o) { return o.position == claim.launcher_rank; });
   }
-  if (asked.offers.size() > 1 && claim.local_rank && *claim.local_rank < asked.offers.size()) {
+  if (asked.offers.size() > 1 && claim.local_rank) {
+    if (*claim.local_rank >= asked.offers.size()) return {true};
     return {false, asked.offers[*claim.local_rank]};
   }
   return {};

@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <climits>
 #include <csignal>
 #include <initializer_list>
@@ -15,6 +13,7 @@
 
 #include <roster/meeting/detail/session.hpp>
 #include <roster/os/detail/folder_names.hpp>
+#include <roster/os/detail/unseen_process.hpp>
 
 namespace roster::detail::protocol {
 
@@ -58,19 +57,11 @@ inline result<void> leave_doorkeeper(session& closed) {
   const descriptor end{ends[0]};
   descriptor writer{ends[1]};
   const descriptor own_end = watch_own_end();
-  // Twice, so that the program that follows has no child that it does not know of.
-  const pid_t middle = ::fork();
-  if (middle < 0) return system_failure("start", "a process");
-  if (middle == 0) {
+  const auto kept = start_unseen([&] {
     writer = descriptor{};
-    const pid_t keeper = ::fork();
-    if (keeper == 0) keep_the_door(closed, end, own_end);
-    ::_exit(keeper < 0 ? 1 : 0);
-  }
-  int status = 0;
-  while (::waitpid(middle, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (status != 0) return system_failure("start", "a process", EAGAIN);
+    keep_the_door(closed, end, own_end);
+  });
+  if (!kept) return kept.error();
   // Above the numbers that shell scripts take for their own.
   if (::fcntl(writer.get(), F_DUPFD, 10) < 0) return system_failure("keep", "a pipe");
   return {};

@@ -24,6 +24,12 @@ class gathering {
   /// The last round may have been running until `now`.
   void round_was_running(time_point now) { run_on_until_ = after(now, rules_.longest_run_on()); }
 
+  /// Nobody is chosen before then, and the source is read again meanwhile.
+  void doubt_agenda_until(time_point end) { doubted_until_ = end; }
+
+  /// This process has answered a call, but will not be the task that is listed there.
+  void own_claim_is_elsewhere() { claims_elsewhere_ = true; }
+
   /// Whether every member of the last round has been seen to stop, or must have by now.
   bool last_round_has_ended(time_point now) {
     return sheet_.count_maybe_running() == 0 || alarm_.has_come(run_on_until_, now);
@@ -38,7 +44,8 @@ class gathering {
     const bool has_elder = sheet_.any_line([](const line& each) {
       return each.why == absence::in_later_round && !each.at->places.empty();
     });
-    const bool is_blocked = !chosen.enough() || shut_out_ || has_elder;
+    const bool is_doubted = !alarm_.has_come(doubted_until_, now);
+    const bool is_blocked = !chosen.enough() || shut_out_ || has_elder || is_doubted;
     lacks_members_ = (is_blocked || !chosen.full) && !waits_only_for_stops();
 
     // One that has not answered yet may be about to say that the job is running.
@@ -81,6 +88,8 @@ class gathering {
     if (shut_out_) {
       told.summary += cat("; ", started_without_you,
                           "; if that is another job, give each a meet_options::run_id");
+    } else if (chosen.enough() && now < doubted_until_) {
+      told.summary += "; the list has only just become shorter";
     } else if (chosen.enough() && !chosen.full && now < settled_at_) {
       told.summary += "; they have not yet stayed the same for the settling time";
     } else if (chosen.enough() && !last_obstacle.empty()) {
@@ -93,9 +102,13 @@ class gathering {
 
  private:
   std::string why_not_called(const agenda& listed) const {
+    if (claims_elsewhere_) {
+      return "this member's address is not listed for the task that meet_options::task, the "
+             "source, a launcher's rank or LOCAL_RANK gives it";
+    }
     const bool is_displaced = sheet_.any_line([](const line& each) {
-      const bool has_member = each.why == absence::probed || each.why >= absence::concluded;
-      return each.at->likely_own && has_member;
+      return each.at->likely_own && (each.why == absence::probed || each.why == absence::running ||
+                                     each.why == absence::concluded);
     });
     if (is_displaced) return "another process of this job has this host's place";
     const std::string usual = cat("no address of ", listed.facts.origin, " leads to it");
@@ -123,6 +136,8 @@ class gathering {
   std::uint64_t digest_ = 0;
   time_point settled_at_{};
   time_point run_on_until_{};
+  time_point doubted_until_{};
+  bool claims_elsewhere_ = false;
   bool shut_out_ = false;
   bool lacks_members_ = false;
 };

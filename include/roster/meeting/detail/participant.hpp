@@ -12,6 +12,7 @@
 
 #include <roster/meeting/detail/attendee.hpp>
 #include <roster/meeting/detail/chair.hpp>
+#include <roster/meeting/detail/shrinkage.hpp>
 #include <roster/ops/poll_interval.hpp>
 
 namespace roster::detail::protocol {
@@ -64,7 +65,9 @@ class participant {
     source_trouble_.clear();
     agenda_ = std::move(fresh);
     attendee_.set_agenda(agenda_);
+    shrinkage_.listed(agenda_->facts, rules_, now);
     if (chair_) chair_->set_agenda(agenda_, now);
+    if (chair_) chair_->doubt_agenda_until(shrinkage_.doubted_until());
   }
 
   void listing_failed(std::string trouble, time_point now) {
@@ -130,12 +133,13 @@ class participant {
     return lead_at_ > now ? std::min(own, lead_at_) : own;
   }
 
-  /// Whether it may still take a lower door: no leader knows it by its present one.
+  /// Whether it may take a lower door: no leader will call it again at its present one.
   bool may_move() const {
-    return attendee_.leader() == 0 && attendee_.is_waiting() &&
-           !(rules_.in_rounds && attendee_.last_accepted());
+    if (rules_.in_rounds && attendee_.last_accepted()) return false;
+    return attendee_.is_running() || (attendee_.is_waiting() && attendee_.leader() == 0);
   }
 
+  const rules& own_rules() const { return rules_; }
   incarnation self() const { return self_; }
   bool leads() const { return chair_ && chair_->is_confirmed(); }
 
@@ -144,23 +148,25 @@ class participant {
 
   double uniform() { return static_cast<double>(chance_()) / std::minstd_rand::max(); }
 
-  // About 0.55 s apart, each wave of timers is e times the last. So few members list a metered
-  // source before the first of them has called the rest.
   duration wait_to_lead() {
     if (rules_.preferred_leader && !has_led_) return {};
     const duration least = has_led_ ? milliseconds{50} : duration{};
-    double position = uniform() * static_cast<double>(likely_size());
-    duration wait = scaled(milliseconds{550}, std::log1p(position));
-    if (agenda_) {
-      const auto& likely = agenda_->likely;
-      if (!likely.empty()) {
-        position = static_cast<double>(likely[std::min<std::size_t>(door_, likely.size() - 1)]);
-      }
-      // Were the first leader slow, hundreds must not start calling everyone at once. A quorum
-      // always has a member that is near the front.
-      wait = scaled(milliseconds{200}, std::log1p(position)) + scaled(milliseconds{50}, position);
-    }
+    const double position = likely_position();
+    // Each wave of timers is e times the last, and a listing with its calls takes about one wave.
+    // So few members list a metered source before the first of them has called the rest.
+    const duration wave = agenda_ ? milliseconds{200} : milliseconds{550};
+    // Were the first leader slow, hundreds must not start calling everyone at once. A quorum always
+    // has a member that is near the front.
+    const duration turn = agenda_ ? milliseconds{50} : duration{};
+    const duration wait = scaled(wave, std::log1p(position)) + scaled(turn, position);
     return std::max(least, std::min(wait, rules_.longest_wait_to_lead));
+  }
+
+  // In the listing. One that does not know its own draws lots.
+  double likely_position() {
+    if (!agenda_ || agenda_->likely.empty()) return uniform() * static_cast<double>(likely_size());
+    const auto& likely = agenda_->likely;
+    return static_cast<double>(likely[std::min<std::size_t>(door_, likely.size() - 1)]);
   }
 
   std::size_t likely_size() const {
@@ -186,6 +192,7 @@ class participant {
     has_led_ = true;
     chair_ = std::make_unique<chair>(rules_, self_, agenda_, attendee_.last_accepted(), out, now);
     chair_->set_source_trouble(source_trouble_, now);
+    chair_->doubt_agenda_until(shrinkage_.doubted_until());
   }
 
   void follow() {
@@ -261,6 +268,7 @@ class participant {
 
   std::shared_ptr<const agenda> agenda_;
   std::shared_ptr<const proposal> remembered_;  // What `agenda_` was last made from.
+  shrinkage shrinkage_;
   listing listing_ = listing::none;
   bool has_listed_ = false;
   bool has_met_rival_ = false;

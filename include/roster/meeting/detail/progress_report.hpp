@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <utility>
 
 #include <roster/meeting/detail/messages.hpp>
@@ -17,6 +18,8 @@ class progress_report {
     latest_ = {told.ready, told.wanted, told.summary};
     due_ = {};
   }
+
+  const std::string& summary() const { return latest_.summary; }
 
   void clear() { due_ = never; }
 

@@ -112,6 +112,20 @@ inline std::string describe_absent(const call_sheet& sheet, const holders& come,
   return text;
 }
 
+/// Such as `; yet to accept the list: worker:1 (fir:27100)`.
+inline std::string describe_undecided(const call_sheet& sheet, const agenda& listed,
+                                      const rules& own) {
+  const holders come = find_holders(sheet, listed, own);
+  short_list names;
+  for (std::size_t i = 0; i < come.size(); ++i) {
+    const line* member = come[i];
+    if (member != nullptr && member->seated && !member->answered) {
+      names.add(describe(listed.places[i], *member, own));
+    }
+  }
+  return "; yet to accept the list: " + names.str();
+}
+
 /// The places that each bound could have, were all that are listed to come.
 inline std::size_t count_listed(const bound& limit, const agenda& listed) {
   if (limit.job.empty()) return listed.facts.members;
@@ -140,7 +154,7 @@ inline standing count_standing(const selection& chosen, const agenda& listed) {
   if (!listed.pending.empty()) now.summary += "; not ready: " + listed.pending;
   if (chosen.meets_bounds && !chosen.has_majority) {
     now.summary += cat("; that is no majority of the ", listed.facts.members,
-                       " listed, which only meet_options::allow_minority does without");
+                       " listed; meet_options::allow_minority would start without one");
   }
   return now;
 }

@@ -40,7 +40,7 @@ class switchboard {
       const auto found = links_.find(step.link);
       if (found == links_.end() || found->second.has_hung_up()) continue;
       if (step.what == action::kind::hang_up) {
-        found->second.hang_up(now);
+        hang_up(found->second, now);
         continue;
       }
       if (step.said != encoded_from) {
@@ -84,7 +84,7 @@ class switchboard {
   void hang_up_all(time_point now) {
     accepts_at_ = never;
     for (auto& [link, each] : links_) {
-      if (!each.has_hung_up()) each.hang_up(now);
+      if (!each.has_hung_up()) hang_up(each, now);
     }
   }
 
@@ -107,6 +107,10 @@ class switchboard {
 
  private:
   static constexpr std::size_t most_strangers = 64;
+
+  void hang_up(connection& each, time_point now) const {
+    each.hang_up(member_.own_rules().heartbeat_timeout, now);
+  }
 
   channel new_channel(channel::side own) {
     std::string nonce(channel::nonce_bytes, '\0');
@@ -149,7 +153,7 @@ class switchboard {
     }
     if (const auto fault = each.frames.fault()) {
       member_.closed(link, *fault, now);
-      each.hang_up(now);
+      hang_up(each, now);
     }
   }
 
@@ -191,7 +195,8 @@ class switchboard {
     if (now >= moves_at_) {
       // A call that came through the old door would be answered from the new one.
       if (door_.move_down()) drop_strangers_down_to(0);
-      moves_at_ = after(now, milliseconds{200});
+      // Each try costs a system call for each door below.
+      moves_at_ = after(now, milliseconds{200} * (1 + door_.door() / 16));
     }
     return moves_at_;
   }
