@@ -13,7 +13,7 @@
 
 #include "support/test.hpp"
 
-namespace {
+namespace meet_test {
 
 using roster::errc;
 using roster::result;
@@ -70,8 +70,6 @@ struct three_members {
   roster::meet_options options;
   roster::context ctx = test::with_env().with_timeout(60s);
 };
-
-}  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(meeting_in_cxx, three_members)
 
@@ -213,3 +211,5 @@ BOOST_AUTO_TEST_CASE(a_secret_in_the_environment_is_never_passed_over) {
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace meet_test

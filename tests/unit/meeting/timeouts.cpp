@@ -4,7 +4,7 @@
 
 #include "support/test.hpp"
 
-namespace {
+namespace timeouts_test {
 
 // Three of four members have come, and then one of them gives up.
 struct thinning_meeting {
@@ -20,8 +20,6 @@ struct thinning_meeting {
 
   roster::detail::protocol::recollection memory;
 };
-
-}  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(meeting_timeouts, thinning_meeting)
 
@@ -44,3 +42,5 @@ BOOST_AUTO_TEST_CASE(the_past_is_dropped_once_the_job_has_started) {
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace timeouts_test

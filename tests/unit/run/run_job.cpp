@@ -10,7 +10,7 @@
 
 #include "crew_rig.hpp"
 
-namespace {
+namespace run_job_test {
 
 struct this_machine {
   roster::result<roster::resolution> resolve(const roster::context&) const {
@@ -61,8 +61,6 @@ struct lone_host {
   roster::context ctx = test::with_env();
   std::string rounds;
 };
-
-}  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(running_a_job, lone_host)
 
@@ -131,3 +129,5 @@ BOOST_AUTO_TEST_CASE(a_negative_count_is_refused) {
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace run_job_test
