@@ -31,6 +31,11 @@ roster_test_program(dns interop/dns roster::core)
 foreach(suite core json meeting run net release dns)
   target_compile_options(roster-test-${suite} PRIVATE -O0)
 endforeach()
+foreach(example gce_member no_exceptions share_id)
+  if(TARGET roster-example-${example})
+    target_compile_options(roster-example-${example} PRIVATE -O0)
+  endif()
+endforeach()
 
 # The same two objects, linked in both orders. Unoptimised, so that no shared function is inlined.
 foreach(mode with without)
