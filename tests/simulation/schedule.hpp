@@ -226,8 +226,22 @@ class schedule {
     const std::size_t wanted = world_.rules.in_rounds ? size_ : fewest_;
     const bool met = run_until(time_.now() + seconds{90},
                                [&] { return running_ >= wanted || world_.has_verdict; });
+    if (!met && world_.checks.broken().empty() && has_started_with_the_dead())
+      return require_progress();
     world_.checks.require(met, "the members meet once the faults have ended");
     if (met && world_.rules.in_rounds) require_end();
+  }
+
+  // A member that accepted and then died in the storm can still be in a job that starts after it.
+  // A meeting that is held once cannot mend that, so the job has to be sent in again.
+  bool has_started_with_the_dead() const {
+    const auto& all = world_.processes;
+    const auto lacks_member = [&all](const process& runner) {
+      return runner.has_workers && std::any_of(all.begin(), all.end(), [&](const process& each) {
+               return !each.member && protocol::seat_of(*runner.running, each.self) != nullptr;
+             });
+    };
+    return !world_.rules.in_rounds && std::any_of(all.begin(), all.end(), lacks_member);
   }
 
   // Whether a host has finished, and still waits for the others or has left them running.
