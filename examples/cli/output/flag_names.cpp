@@ -22,8 +22,6 @@ constexpr flag_name general_flag_names[] = {
     {"variable_options::master_addr", "--master-addr"},
     {"variable_options::master_port", "--master-port"},
     {"wait_options::quorums", "--wait-for"},
-    {"etcd_lease_options::url", "--lease"},
-    {"kubernetes_lease_options::name", "--lease"},
     {"meet_options::allow_minority", "--allow-minority"},
     {"meet_options::heartbeat_timeout", "--heartbeat-timeout"},
     {"meet_options::listen_address", "--meet-address"},
