@@ -3,10 +3,14 @@
 import os
 from pathlib import Path
 
-# Points Google clients and downloads at a closed loopback port. `isolate` reads the same file.
+# Points the clouds' clients and downloads at a closed loopback port, and hides the user's own AWS
+# files. `isolate` reads the same file.
 SAFETY = dict(
     line.split("=", 1) for line in Path(__file__).with_name("safety.env").read_text().split()
 )
+
+# Without these two, clients read the test's own home directory.
+REQUIRED = SAFETY.keys() - {"AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"}
 
 INHERITED = ("PATH", "ASAN_OPTIONS", "LSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS")
 
@@ -18,7 +22,7 @@ def clean_environment(home, extra=None):
     """
     extra = extra or {}
     removed = {name for name, value in extra.items() if value in (None, "")}
-    assert not removed & SAFETY.keys(), f"{removed & SAFETY.keys()} must keep a value"
+    assert not removed & REQUIRED, f"{removed & REQUIRED} must keep a value"
     variables = {name: os.environ.get(name) for name in INHERITED}
     variables |= SAFETY | {"HOME": home, "LANG": "C.UTF-8"}
     if not Path("/run/isolate/network").exists():

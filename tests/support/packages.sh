@@ -5,6 +5,7 @@ roster_components=${ROSTER_COMPONENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/roster/co
 
 # The conda-forge packages of each component.
 declare -gA component_packages=(
+  [aws]="python=3.12 moto flask flask-cors boto3 awscli"
   [boost-newest]="libboost-headers=1.91"
   [census]="python=3.12 pyreadr"
   [consul]="consul"
@@ -164,5 +165,5 @@ need_component() {
 need_interop() {
   need_packages python3-pytest iproute2 openssl tinyproxy-bin dnsmasq-base \
     slurmctld slurmd slurm-client openmpi-bin dataset-fashion-mnist &&
-    need_component tensorflow gcloud kubernetes torch-jax census consul mpich openmpi gridengine
+    need_component tensorflow gcloud kubernetes torch-jax census consul mpich openmpi gridengine aws
 }
