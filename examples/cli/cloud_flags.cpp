@@ -19,7 +19,7 @@ void add_google_source_flags(CLI::App& command, google_flags& flags) {
        {"global-dns", kind::global_dns}},
       "internal (default), external, internal-ipv6,\nexternal-ipv6, dns or global-dns")
       ->type_name("KIND")
-      ->group(google_heading);
+      ->group(clouds_heading);
 }
 
 void add_google_client_flags(CLI::App& command, roster::google::client_options& client) {
@@ -28,7 +28,7 @@ void add_google_client_flags(CLI::App& command, roster::google::client_options& 
       ->group(google_heading);
   command.add_option("--ca-file", client.ca_file, "Authorities to trust, in place of the system's")
       ->type_name("PEM")
-      ->group(google_heading);
+      ->group(clouds_heading);
 }
 
 void add_kube_client_flags(CLI::App& command, roster::kube::client_options& client) {

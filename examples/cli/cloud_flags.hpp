@@ -21,6 +21,7 @@ struct source_flags;
 /// Their headings in `--help`.
 ///@{
 inline constexpr const char* google_heading = "Google Cloud";
+inline constexpr const char* clouds_heading = "Google Cloud and AWS";
 inline constexpr const char* kubernetes_heading = "Kubernetes";
 ///@}
 

@@ -44,8 +44,9 @@ roster::result<std::string> parse_fingerprint(const std::string& value) {
 
 void add_cluster_flags(CLI::App& command, source_flags& flags) {
   using roster::member_order;
-  add_repeated(command, "--port", flags.ports, parse_port_flag,
-               "For addresses without one (2222; 8470 for gce, tpu).\nFor gce, also a named port")
+  add_repeated(
+      command, "--port", flags.ports, parse_port_flag,
+      "For addresses without one (2222; 8470 for gce,\nec2, tpu). For gce, also a named port")
       ->type_name("[JOB=]N");
   add_parsed(command, "--task", flags.task, roster::parse_task_id,
              "This process's task, in place of finding it out")
@@ -59,9 +60,12 @@ void add_cluster_flags(CLI::App& command, source_flags& flags) {
       ->type_name("OLD=NEW");
   add_choice<decltype(flags.order), member_order>(
       command, "--order", flags.order,
-      {{"address", member_order::address}, {"name", member_order::name}},
-      "For listings without an order of their own\n(address for gce, as TensorFlow; else name)")
-      ->type_name("address|name");
+      {{"address", member_order::address},
+       {"name", member_order::name},
+       {"topology", member_order::topology}},
+      "For listings without an order of their own\n(address for gce, as TensorFlow; else name).\n"
+      "topology makes near machines neighbours")
+      ->type_name("address|name|topology");
   add_parsed(command, "--expect-fingerprint", flags.expected_fingerprint, parse_fingerprint,
              "Fail unless the cluster has this fingerprint")
       ->type_name("HEX");

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <roster/doctor/credentials_check.hpp>
 #include <roster/source/any_policy.hpp>
 
 #include "output/flag_names.hpp"
@@ -53,6 +54,12 @@ class source_kind {
 
   /// The policy for one SOURCE of this kind.
   virtual roster::any_policy make(const source_string& source, const source_flags& flags) const = 0;
+
+  /// What `doctor` tries a SOURCE's credentials with, if it has others than Google's.
+  virtual roster::credentials_check make_credentials_check(const source_string& /*source*/,
+                                                           const source_flags& /*flags*/) const {
+    return {};
+  }
 
   /// Declares the flags that only this kind has.
   virtual void add_flags(CLI::App& /*command*/) {}

@@ -2,8 +2,13 @@
 
 // The whole core tier, less source/dns.hpp, whose system header defines macros such as DELETE.
 #include <roster/address.hpp>
+#include <roster/aws/address_kind.hpp>
+#include <roster/aws/client_options.hpp>
+#include <roster/aws/credentials.hpp>
+#include <roster/aws/ec2_options.hpp>
 #include <roster/cluster_spec.hpp>
 #include <roster/context.hpp>
+#include <roster/doctor/credentials_check.hpp>
 #include <roster/doctor/diagnose_options.hpp>
 #include <roster/doctor/report.hpp>
 #include <roster/error.hpp>

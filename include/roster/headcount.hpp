@@ -29,6 +29,7 @@ struct headcount {
   std::uint64_t digest = 0;               ///< Changes when the set of members does.
   bool metered = false;                   ///< Whether asking spends a quota that members share.
   std::string size_hidden{};  ///< Why a complete size that may exist cannot be learnt; else empty.
+  errc size_hidden_code = errc::permission_denied;  ///< The error that this is to a wait for all.
 };
 
 /// The headcount of a snapshot.

@@ -29,7 +29,19 @@ struct listed_member {
   /// Its index, if the source gives one to each member of the job. By default, its place in the
   /// job.
   std::optional<std::int32_t> index{};
+  /// The ids of the network's levels above it, outermost first, if the source knows them.
+  std::vector<std::string> topology{};
 };
+
+namespace detail {
+
+/// Puts members under one switch side by side, and those without a topology last.
+inline bool topology_less(const listed_member& a, const listed_member& b) {
+  if (a.topology.empty() || b.topology.empty()) return b.topology.empty() && !a.topology.empty();
+  return a.zone != b.zone ? a.zone < b.zone : a.topology < b.topology;
+}
+
+}  // namespace detail
 
 /// Turns what a source lists into a resolution. A policy adds its members and returns `finish()`.
 /// One bad member makes `finish` fail, so a part of a list never gets ranks.
@@ -101,7 +113,9 @@ class listing {
     detail::compact_sort(members_, [order](const listed_member& a, const listed_member& b) {
       const std::string& x = a.name.empty() ? a.address : a.name;
       const std::string& y = b.name.empty() ? b.address : b.name;
-      if (order == member_order::name && x != y) return detail::name_less(x, y);
+      if (order == member_order::topology && detail::topology_less(a, b)) return true;
+      if (order == member_order::topology && detail::topology_less(b, a)) return false;
+      if (order != member_order::address && x != y) return detail::name_less(x, y);
       if (order == member_order::address && a.address != b.address) return a.address < b.address;
       if (a.zone != b.zone) return a.zone < b.zone;
       return a.name != b.name ? a.name < b.name : a.address < b.address;
@@ -138,7 +152,9 @@ class listing {
       if (each.index) ++indexed[place];
       const task_id id{each.job, each.index.value_or(static_cast<std::int32_t>(tasks.size()))};
       tasks.add(id.index, each.address);
-      if (!each.name.empty() || !each.zone.empty()) described.push_back({id, each.name, each.zone});
+      if (!each.name.empty() || !each.zone.empty() || !each.topology.empty()) {
+        described.push_back({id, each.name, each.zone, each.topology});
+      }
       if (each.is_self) self.push_back(id);
     }
     auto found = detail::resolution_of(std::move(jobs));

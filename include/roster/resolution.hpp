@@ -23,11 +23,14 @@ struct member {
   task_id task;        ///< The task described.
   std::string name;    ///< The VM's, pod's or node's name.
   std::string zone{};  ///< Empty if unknown.
+  /// The ids of the network's levels above it, outermost first. Only `member_order::topology`
+  /// asks for them.
+  std::vector<std::string> topology{};
 
   /// Equal when every field is.
   template <class = void>
   friend bool operator==(const member& a, const member& b) {
-    return a.task == b.task && a.name == b.name && a.zone == b.zone;
+    return a.task == b.task && a.name == b.name && a.zone == b.zone && a.topology == b.topology;
   }
   /// The opposite of `==`.
   template <class = void>

@@ -6,7 +6,8 @@ const char* const instance_fields =
     "kind,id,creationTimestamp,name,description,tags,machineType,status,statusMessage,zone,"
     "canIpForward,disks,metadata(kind,fingerprint,items(key,value)),serviceAccounts,selfLink,"
     "scheduling,cpuPlatform,labels,labelFingerprint,fingerprint,hostname,deletionProtection,"
-    "guestAccelerators,lastStartTimestamp,lastStopTimestamp,resourceStatus,startRestricted,"
+    "guestAccelerators,lastStartTimestamp,lastStopTimestamp,startRestricted,"
+    "resourceStatus(physicalHost,physicalHostTopology(cluster,block,subblock,host)),"
     "networkInterfaces(kind,name,network,subnetwork,networkIP,ipv6Address,internalIpv6PrefixLength,"
     "stackType,ipv6AccessType,aliasIpRanges,fingerprint,nicType,"
     "accessConfigs(kind,type,name,natIP,networkTier),"
@@ -105,6 +106,10 @@ const json::value& instance_document(const world& state, const vm& of) {
                     {"fingerprint", base64_encode(sha256(of.name + of.status).substr(0, 8))}};
   if (!of.labels.empty()) made["labels"] = to_object(of.labels);
   if (!of.hostname.empty()) made["hostname"] = of.hostname;
+  json::object placement;
+  if (!of.topology.empty()) placement["physicalHostTopology"] = to_object(of.topology);
+  if (!of.physical_host.empty()) placement["physicalHost"] = of.physical_host;
+  if (!placement.empty()) made["resourceStatus"] = std::move(placement);
   if (!of.service_account.empty()) {
     json::array scopes;
     for (const auto& scope : of.scopes) scopes.emplace_back(scope_prefix + scope);

@@ -106,6 +106,8 @@ void change_vm(world& state, const options& in, std::uint64_t index, vm& changed
   in.read("created", changed.created);
   in.read("hostname", changed.hostname);
   changed.hostname = substituted(changed.hostname, "{name}", changed.name);
+  in.read("topology", changed.topology);
+  in.read("physical_host", changed.physical_host);
   in.read("labels", changed.labels);
   in.read("metadata", changed.metadata);
   if (in.find("created")) changed.action = changed.created ? "NONE" : "CREATING";
@@ -124,7 +126,7 @@ void apply_vms(world& state, const json::value& entry) {
   const options in{entry, "vms",
                    "name count first digits zone group delete ip external_ip ipv6 external_ipv6 "
                    "more_nics status created hostname labels metadata action target_status health "
-                   "service_account scopes operation_error"};
+                   "service_account scopes operation_error topology physical_host"};
   const auto zone = in.get("zone", state.zone);
   const auto count = in.get("count", 1LL);
   if (count > 1 && in.get<std::string>("name").find('{') == std::string::npos) {

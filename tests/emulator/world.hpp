@@ -21,8 +21,9 @@ struct vm {
   std::string zone;
   std::uint64_t id = 0;
   std::string hostname;
+  std::string physical_host;
   std::vector<nic> nics;
-  string_map labels, metadata;
+  string_map labels, metadata, topology;
   std::string action = "NONE";
   std::string target_status, health;
   std::string service_account;

@@ -31,6 +31,32 @@ BOOST_AUTO_TEST_CASE(running_members_come_in_tensorflows_order_or_by_name) {
   BOOST_TEST(show(google.resolve()) == "ps(0=10.0.0.9:7 1=10.0.0.10:7 2=10.0.0.2:7)");
 }
 
+BOOST_AUTO_TEST_CASE(the_order_by_topology_puts_vms_of_one_block_side_by_side) {
+  cloud google{R"({"vms": [
+    {"name": "w-0", "ip": "10.0.0.1", "group": "g"},
+    {"name": "w-1", "ip": "10.0.0.2", "group": "g", "physical_host": "/c/b2/h1"},
+    {"name": "w-2", "ip": "10.0.0.3", "group": "g",
+     "topology": {"cluster": "c", "block": "b1", "subblock": "s2", "host": "h2"}},
+    {"name": "w-3", "ip": "10.0.0.4", "group": "g", "physical_host": "/c/b2/h0"},
+    {"name": "w-4", "ip": "10.0.0.5", "group": "g", "physical_host": "/not/this/one",
+     "topology": {"cluster": "c", "block": "b1", "subblock": "s1", "host": "h9"}}]})"};
+  BOOST_TEST(must(google.resolve()).members().at(4).topology.empty());
+  const std::size_t plain = google.asked("/projects/");
+
+  google.options.order = roster::member_order::topology;
+  std::string warnings;
+  const auto log = [&warnings](roster::log_level level, std::string_view line) {
+    if (level == roster::log_level::warning) warnings += line;
+  };
+  const auto found = must(roster::gce{google.options}.resolve(google.ctx().with_log(log)));
+  std::string names;
+  for (const roster::member& each : found.members()) names += each.name + " ";
+  BOOST_TEST(names == "w-4 w-2 w-3 w-1 w-0 ");
+  BOOST_TEST((found.members().at(0).topology == std::vector<std::string>{"c", "b1", "s1", "h9"}));
+  BOOST_TEST(roster::detail::ends_with(warnings, "no topology, so they come last: w-0"), warnings);
+  BOOST_TEST(google.asked("/projects/") == 2 * plain);
+}
+
 BOOST_AUTO_TEST_CASE(an_empty_group_is_an_empty_job_and_a_missing_one_an_error) {
   cloud google{R"({"groups": [{"name": "g"}]})"};
   BOOST_TEST(show(google.resolve()) == "worker()");

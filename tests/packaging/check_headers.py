@@ -21,7 +21,7 @@ import names
 LAYERS = (
     [""],
     ["format", "net", "os"],
-    ["google", "kube", "scheduler"],
+    ["aws", "google", "kube", "scheduler"],
     ["source"],
     ["ops"],
     ["doctor", "meeting", "testing", "world_size"],

@@ -111,6 +111,10 @@ roster::result<void> run_doctor(doctor_flags& flags, const invocation& call) {
   roster::diagnose_options& options = flags.options;
   sources cluster{flags.shared};
   options.cluster = [&cluster](const roster::context& step) { return cluster.snapshot(step); };
+  for (const source_string& each : flags.shared.sources) {
+    auto check = flags.shared.kind_of(each).make_credentials_check(each, flags.shared);
+    if (check) options.other_credentials.push_back(std::move(check));
+  }
   options.self.task = flags.shared.task;
   if (const auto limit = flags.shared.timeout) {
     options.request_timeout = options.python_timeout = *limit;

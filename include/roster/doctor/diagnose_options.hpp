@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <roster/doctor/credentials_check.hpp>
 #include <roster/google/token.hpp>
 #include <roster/google/tpu_options.hpp>
 #include <roster/net/probe_result.hpp>
@@ -42,6 +43,8 @@ struct diagnose_options {
   bool spare_tpu = false;
   /// Whether it is a fault if no TPU is named and this machine belongs to none.
   bool require_tpu = false;
+  /// For the parts of `cluster` whose credentials are not Google's.
+  std::vector<credentials_check> other_credentials{};
 };
 
 /// How `diagnose` reaches the network.

@@ -12,18 +12,11 @@
 #include <roster/net/batch.hpp>
 #include <roster/net/detail/status.hpp>
 #include <roster/net/url.hpp>
+#include <roster/os/detail/first_variable.hpp>
 #include <roster/os/read_file.hpp>
 
 namespace roster {
 namespace detail {
-
-/// The value of the first of `names` that is set, trimmed; or empty.
-inline std::string first_variable(const context& ctx, std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (const auto value = ctx.env(name)) return std::string{trim(*value)};
-  }
-  return {};
-}
 
 inline std::string metadata_override(const context& ctx) {
   return first_variable(ctx, {"GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"});

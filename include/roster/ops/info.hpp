@@ -28,11 +28,14 @@ inline boost::json::array members_array(const resolution& found) {
       const member* known = found.find_member({tasks->name(), each.index});
       boost::json::object entry{{"rank", nullptr},     {"job", tasks->name()},
                                 {"index", each.index}, {"address", each.address},
-                                {"name", nullptr},     {"zone", nullptr}};
+                                {"name", nullptr},     {"zone", nullptr},
+                                {"topology", nullptr}};
       if (ranked && has_rank(tasks->name())) entry["rank"] = rank++;
       if (known != nullptr) {
         entry["name"] = text_or_null(known->name);
         entry["zone"] = text_or_null(known->zone);
+        const auto& levels = known->topology;
+        if (!levels.empty()) entry["topology"] = boost::json::array(levels.begin(), levels.end());
       }
       members.emplace_back(std::move(entry));
     }

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <roster/context.hpp>
+#include <roster/detail/topology.hpp>
 #include <roster/format/read_options.hpp>  // Released programs get it through this header.
 #include <roster/listing.hpp>
 #include <roster/net/detail/dns_records.hpp>
@@ -43,7 +44,7 @@ class dns {
     if (!first) return first.error();
     const auto records = complete(*first, asked->host, bounded);
     if (!records) return records.error();
-    return assemble(*records, *asked);
+    return assemble(*records, *asked, ctx);
   }
 
  private:
@@ -113,7 +114,8 @@ class dns {
     return whole;
   }
 
-  result<resolution> assemble(const std::vector<std::string>& records, const address& asked) const {
+  result<resolution> assemble(const std::vector<std::string>& records, const address& asked,
+                              const context& ctx) const {
     listing members{"the DNS name " + asked.host};
     std::set<std::string> seen;
     for (const std::string& each : records) {
@@ -126,7 +128,9 @@ class dns {
       if (seen.insert(text).second) members.add({text, {}, {}, false, options_.job});
     }
     auto found = members.finish(options_.order);
-    if (found) found->set_open_ended(true);
+    if (!found) return found;
+    detail::warn_of_missing_topology(*found, options_.order, ctx);
+    found->set_open_ended(true);
     return found;
   }
 

@@ -151,7 +151,7 @@ BOOST_AUTO_TEST_CASE(info_has_null_for_what_is_unknown) {
   auto found = must(roster::format::hosts{}.read("name,ip,status\noak,10.0.0.2,UP\nfir,,DOWN"));
   const std::string rest =
       R"("world_size":1,"coordinator":"10.0.0.2:2222","fingerprint":")" + found.fingerprint() +
-      R"(","origin":null,"members":[{"rank":0,"job":"worker","index":0,"address":"10.0.0.2:2222","name":"oak","zone":null}],"pending":[{"name":"fir","state":"DOWN"}]})";
+      R"(","origin":null,"members":[{"rank":0,"job":"worker","index":0,"address":"10.0.0.2:2222","name":"oak","zone":null,"topology":null}],"pending":[{"name":"fir","state":"DOWN"}]})";
   const std::string cluster = R"({"cluster":{"worker":["10.0.0.2:2222"]},)";
   BOOST_TEST(must(roster::encode_info(found)) ==
              cluster + R"("task":null,"rank":null,"local_rank":null,)" + rest);

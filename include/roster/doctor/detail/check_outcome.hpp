@@ -29,6 +29,14 @@ inline check_outcome skipped(std::string why, std::string fix = {}) {
   return {check_status::skipped, std::move(why), std::move(fix)};
 }
 
+/// Two findings of one check as one. A skipped one gives way, and the first failure stands.
+inline check_outcome worse_of(check_outcome first, check_outcome second) {
+  if (first.status == check_status::skipped) return second;
+  if (first.status == check_status::failed || second.status == check_status::skipped) return first;
+  if (second.status == check_status::failed || second.detail == first.detail) return second;
+  return passed(cat(first.detail, "; ", second.detail));
+}
+
 inline std::optional<std::string> if_known(std::string_view fact) {
   if (fact.empty()) return std::nullopt;
   return std::string{fact};

@@ -37,6 +37,13 @@ inline check_outcome judge_credentials(const result<google::access_token>& token
   return skipped(cat(source, "; they could not be tried: ", refusal->message()));
 }
 
+inline check_outcome judge_other_credentials(const result<std::string>& origin) {
+  if (origin) return passed(cat("from ", *origin, "; they reach the API"));
+  const error& cause = origin.error();
+  if (cause.code() == errc::absent) return skipped("they could not be tried: " + cause.message());
+  return failed(cause.message(), hint_or(cause, "correct what is named, or the way to the API"));
+}
+
 template <class T>
 std::optional<error> error_of(const result<T>& outcome) {
   if (outcome) return std::nullopt;

@@ -12,7 +12,7 @@
 #include <roster/doctor/detail/python_check.hpp>
 #include <roster/doctor/detail/vm_check.hpp>
 #include <roster/ops/check.hpp>
-#include <roster/os/detail/utc_now.hpp>
+#include <roster/os/detail/utc_time.hpp>
 #include <roster/source/detected.hpp>
 
 namespace roster::detail {
@@ -31,7 +31,14 @@ class diagnosis {
     tpu_ = tpu_examiner{options_, tools_, report_}.run(step());
     secret_ = tpu_.token;
     resolve_cluster();
-    const check_outcome credentials = tpu_.credentials ? *tpu_.credentials : check_credentials();
+    check_outcome credentials = tpu_.credentials ? *tpu_.credentials : check_credentials();
+    for (const credentials_check& each : options_.other_credentials) {
+      const auto origin = each(step());
+      if (!origin && !cluster_ && origin.error().code() == cluster_.error().code()) {
+        cluster_fault_is_told_ = true;
+      }
+      credentials = worse_of(std::move(credentials), judge_other_credentials(origin));
+    }
 
     add("metadata_server", vm);
     add("credentials", credentials);

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/detail/topology.hpp>
 #include <roster/headcount.hpp>
 #include <roster/kube/client.hpp>
 #include <roster/kube/detail/job_set_gaps.hpp>
@@ -37,7 +38,9 @@ class pod_group {
     if (!listed) return listed.error();
     std::sort(listed->begin(), listed->end(),
               [](const kube_pod& a, const kube_pod& b) { return name_less(a.name, b.name); });
-    return from_pods(*listed, *space, ctx);
+    auto found = from_pods(*listed, *space, ctx);
+    if (found) warn_of_missing_topology(*found, options_.order, ctx);
+    return found;
   }
 
   result<headcount> count(const context& ctx) {

@@ -58,7 +58,7 @@ inline void ignore_volcano_if_unfit(const pod_list& pods, const kubernetes_optio
     return pod->place.controller == pod_controller::volcano;
   };
   const pod_list live = live_pods(pods);
-  if (std::all_of(live.begin(), live.end(), of_volcano) && options.order == member_order::name &&
+  if (std::all_of(live.begin(), live.end(), of_volcano) && options.order != member_order::address &&
       !choice.chooses(pod_level::pod)) {
     return;
   }

@@ -43,8 +43,10 @@ inline result<void> add_quorum(quorum_status& status, const quorum& wanted,
                                const headcount& count) {
   if (wanted.basis != quorum::kind::range && !count.size_hidden.empty()) {
     constexpr const char* fix = "give the number with quorum::exactly";
-    return hinted(fail(errc::permission_denied, "cannot tell how many members to wait for: ",
-                       count.size_hidden, "; or ", fix),
+    // A refusal ends with a fix of its own.
+    const bool refused = count.size_hidden_code == errc::permission_denied;
+    return hinted(fail(count.size_hidden_code, "cannot tell how many members to wait for: ",
+                       count.size_hidden, refused ? "; or " : "; ", fix),
                   fix);
   }
   std::size_t ready = 0;

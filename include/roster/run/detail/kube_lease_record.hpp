@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <roster/format/detail/json_value.hpp>
-#include <roster/os/detail/utc_now.hpp>
+#include <roster/os/detail/utc_time.hpp>
 #include <roster/run/detail/lease_rules.hpp>
 
 namespace roster::detail {

@@ -38,7 +38,10 @@ inline headcount unite(const std::vector<headcount>& parts) {
     }
     all.pending.insert(all.pending.end(), part.pending.begin(), part.pending.end());
     all.metered = all.metered || part.metered;
-    if (all.size_hidden.empty()) all.size_hidden = part.size_hidden;
+    if (all.size_hidden.empty()) {
+      all.size_hidden = part.size_hidden;
+      all.size_hidden_code = part.size_hidden_code;
+    }
     digest.add_number(part.digest);
   }
   for (const auto& [name, sum] : tallies) {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <roster/net/url.hpp>
-#include <roster/os/detail/utc_now.hpp>
+#include <roster/os/detail/utc_time.hpp>
 #include <roster/os/replace_file.hpp>
 #include <roster/os/state_folder.hpp>
 #include <roster/world_size/backup.hpp>

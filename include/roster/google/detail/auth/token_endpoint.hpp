@@ -13,6 +13,7 @@
 #include <roster/google/detail/auth/token_reply.hpp>
 #include <roster/net/detail/base64.hpp>
 #include <roster/net/url.hpp>
+#include <roster/os/detail/utc_time.hpp>
 
 // The two kinds of server that hand out tokens: OAuth endpoints, and IAM Credentials.
 namespace roster::detail {
@@ -81,21 +82,6 @@ inline result<google::access_token> exchange_grant(std::string_view url,
   const auto reply = net::fetch(wanted.transport, std::move(*made), ctx, wanted.retry);
   if (!reply) return reply.error();
   return parse_token_reply(reply->body);
-}
-
-/// Reads `2031-05-06T07:08:09Z`, dropping any fraction of a second.
-inline std::optional<std::time_t> parse_utc_time(std::string_view text) {
-  if (!ends_with(text, "Z")) return std::nullopt;
-  std::tm parts{};
-  for (int* part : {&parts.tm_year, &parts.tm_mon, &parts.tm_mday, &parts.tm_hour, &parts.tm_min,
-                    &parts.tm_sec}) {
-    const auto number = parse_unsigned(take_field(text, "-T:.Z"), 2200);
-    if (!number) return std::nullopt;
-    *part = static_cast<int>(*number);
-  }
-  parts.tm_year -= 1900;
-  parts.tm_mon -= 1;
-  return ::timegm(&parts);
 }
 
 /// Trades `source` for a token of the service account that `url` names.

@@ -10,11 +10,13 @@
 #include <utility>
 #include <vector>
 
+#include <roster/detail/topology.hpp>
 #include <roster/google/detail/compute/group_counter.hpp>
 #include <roster/google/detail/compute/group_locator.hpp>
 #include <roster/google/detail/compute/groups.hpp>
 #include <roster/google/detail/compute/instance_fetcher.hpp>
 #include <roster/google/detail/compute/vm_address.hpp>
+#include <roster/google/detail/compute/vm_topology.hpp>
 #include <roster/listing.hpp>
 
 namespace roster::detail {
@@ -40,7 +42,9 @@ class gce_group {
                   group_->ref.name, " but is not in it now")
           .with_hint("name the group to resolve it anyway");
     }
-    return assemble(*vms, managed);
+    auto found = assemble(*vms, managed);
+    if (found) warn_of_missing_topology(*found, options_.order, ctx);
+    return found;
   }
 
   result<headcount> count(const context& ctx) {
@@ -54,6 +58,7 @@ class gce_group {
     std::uint16_t port = 0;
     std::string id{};
     std::string address{};  // Set for members alone.
+    std::vector<std::string> topology{};
   };
   using vm_map = std::map<resource_ref, vm_state>;
 
@@ -97,14 +102,20 @@ class gce_group {
     if (!host) return host.error();
     state.id = json_digits(fields, "id");
     state.address = to_string(address{std::move(*host), state.port});
+    state.topology = vm_topology(fields);
     return {};
+  }
+
+  std::string wanted_fields() const {
+    const std::string fields = cat("name,id,status,", address_fields(options_.address));
+    return options_.order == member_order::topology ? cat(fields, ",", topology_fields) : fields;
   }
 
   result<vm_map> fetch_vms(const std::optional<managed_view>& managed, const context& ctx) {
     vm_map vms;
     net::batch calls = api_.new_batch(ctx);
     instance_fetcher fetcher{
-        api_, calls, group_->ref.project, cat("name,id,status,", address_fields(options_.address)),
+        api_, calls, group_->ref.project, wanted_fields(),
         [&](const resource_ref& vm, const json_object& fields) { return record(vms, vm, fields); }};
     const auto take = [&](std::vector<group_member> page, bool more) {
       std::vector<resource_ref> wanted;
@@ -153,7 +164,8 @@ class gce_group {
       if (state.address.empty()) {
         members.add_pending(vm.name, state.status == vm_running ? "DELETED" : state.status);
       } else {
-        members.add({state.address, vm.name, vm.location, is_self(vm, state), options_.job});
+        members.add({state.address, vm.name, vm.location, is_self(vm, state), options_.job,
+                     std::nullopt, state.topology});
       }
     }
     auto found = members.finish(options_.order);

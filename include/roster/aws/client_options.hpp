@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include <roster/net/batch.hpp>
+
+namespace roster::aws {
+
+/// How AWS's APIs are reached. An empty field falls back on the variable named.
+struct client_options {
+  /// A profile of the shared files; `AWS_PROFILE`. One that is given here wins over keys in
+  /// variables.
+  std::string profile{};
+  /// One URL for every service; `AWS_ENDPOINT_URL_EC2` and its like, then `AWS_ENDPOINT_URL`.
+  std::string endpoint{};
+  /// Authorities to trust in place of the system's; `AWS_CA_BUNDLE`.
+  std::string ca_file{};
+  /// Pacing and repetition.
+  net::retry_policy retry{};
+};
+
+}  // namespace roster::aws

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <roster/aws/detail/auth/credential_process.hpp>
+#include <roster/aws/detail/auth/role_endpoints.hpp>
+#include <roster/aws/detail/auth/web_identity.hpp>
+
+namespace roster::detail {
+
+inline constexpr std::string_view aws_credentials_hint =
+    "give the instance or pod a role, or run `aws configure`";
+
+/// Looks for a key in botocore's order. A source that is set up but broken ends the search, since
+/// the next one would act as somebody else.
+class credential_chain {
+ public:
+  credential_chain(const aws::credentials_request& wanted, const aws_profile& profile,
+                   const context& ctx)
+      : wanted_{wanted}, profile_{profile}, ctx_{ctx} {}
+
+  result<aws::credentials> find() const {
+    if (heeds_variables() && ctx_.env("AWS_ACCESS_KEY_ID")) return from_variables();
+    if (has("role_arn") && !has("web_identity_token_file"))
+      return refuse("assumes a role (role_arn)");
+    if (const auto file = setting("AWS_WEB_IDENTITY_TOKEN_FILE", "web_identity_token_file");
+        !file.empty()) {
+      const web_identity given{file, setting("AWS_ROLE_ARN", "role_arn"),
+                               setting("AWS_ROLE_SESSION_NAME", "role_session_name")};
+      return web_identity_credentials(given, wanted_, profile_, ctx_);
+    }
+    if (has("sso_role_name") || has("sso_account_id")) return refuse("signs in with SSO");
+    if (auto key = from_file(profile_.keys, profile_.name)) return *key;
+    if (has("login_session")) return refuse("signs in with `aws login` (login_session)");
+    if (has("credential_process")) {
+      return process_credentials(profile_.value("credential_process"),
+                                 "the credential_process of " + described(), ctx_);
+    }
+    if (auto key = from_file(profile_.config, profile_.config_section)) return *key;
+    if (ctx_.env("AWS_CREDENTIAL_FILE"))
+      return unsupported("AWS_CREDENTIAL_FILE names a legacy file");
+    return from_role();
+  }
+
+ private:
+  bool heeds_variables() const { return wanted_.options.profile.empty(); }
+
+  bool has(std::string_view key) const { return !profile_.value(key).empty(); }
+
+  std::string setting(const char* variable, std::string_view key) const {
+    return heeds_variables() ? profile_.setting(variable, key, ctx_) : profile_.value(key);
+  }
+
+  std::string described() const { return cat("the AWS profile ", quote(profile_.name)); }
+
+  static error unsupported(std::string_view cause) {
+    return fail(errc::unsupported, cause, ", and roster cannot use such credentials")
+        .with_hint("run `eval \"$(aws configure export-credentials --format env)\"` first");
+  }
+
+  error refuse(std::string_view habit) const { return unsupported(cat(described(), " ", habit)); }
+
+  result<aws::credentials> from_variables() const {
+    const key_fields key{first_variable(ctx_, {"AWS_ACCESS_KEY_ID"}),
+                         first_variable(ctx_, {"AWS_SECRET_ACCESS_KEY"}),
+                         first_variable(ctx_, {"AWS_SECURITY_TOKEN", "AWS_SESSION_TOKEN"}),
+                         first_variable(ctx_, {"AWS_CREDENTIAL_EXPIRATION"})};
+    if (!key.secret.empty()) return key.checked("AWS_ACCESS_KEY_ID");
+    return fail(errc::unauthenticated,
+                "AWS_ACCESS_KEY_ID is set, but AWS_SECRET_ACCESS_KEY is not");
+  }
+
+  std::optional<result<aws::credentials>> from_file(const aws_file& file,
+                                                    std::string_view section) const {
+    key_fields key{file.value(section, "aws_access_key_id"),
+                   file.value(section, "aws_secret_access_key"),
+                   file.value(section, "aws_security_token")};
+    if (key.id.empty()) return std::nullopt;
+    if (key.token.empty()) key.token = file.value(section, "aws_session_token");
+    return key.checked(cat(described(), " in ", file.path));
+  }
+
+  result<aws::credentials> from_role() const {
+    const auto url = container_url(ctx_);
+    if (!url) return url.error();
+    if (!url->empty()) return container_credentials(*url, wanted_, profile_, ctx_);
+    auto key = instance_credentials({wanted_.transport, profile_, wanted_.options.retry, ctx_});
+    if (key || key.error().code() != errc::absent) return key;
+    return fail(errc::absent, "there are no AWS credentials: AWS_ACCESS_KEY_ID is not set, ",
+                described(), " has no key, and ", key.error().message())
+        .with_hint(aws_credentials_hint);
+  }
+
+  const aws::credentials_request& wanted_;
+  const aws_profile& profile_;
+  const context& ctx_;
+};
+
+}  // namespace roster::detail

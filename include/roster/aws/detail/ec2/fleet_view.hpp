@@ -1,0 +1,152 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <roster/aws/detail/ec2/instances.hpp>
+#include <roster/aws/detail/ec2/scaling_group.hpp>
+#include <roster/aws/ec2_options.hpp>
+#include <roster/headcount.hpp>
+#include <roster/listing.hpp>
+
+namespace roster::detail {
+
+/// What the APIs said at one moment, and who is a member by it.
+struct fleet_view {
+  std::string origin;
+  std::optional<scaling_group> group{};
+  ec2_instances instances{};
+  /// For each instance that belongs: why it is no member now, or empty.
+  std::map<std::string, std::string> objections{};
+
+  /// By the group's word alone. Warm instances have the group's tag too, but are not in its list.
+  void ask_group(bool waiting) {
+    if (!group) return;
+    for (const auto& [id, entry] : group->instances) objections[id] = entry.objection(waiting);
+  }
+
+  /// Adds EC2's word, which may lag behind the group's.
+  void ask_instances() {
+    if (!group) {
+      for (const auto& each : instances) objections.emplace(each.first, "");
+    }
+    for (auto& [id, objection] : objections) {
+      if (!objection.empty()) continue;
+      const auto found = instances.find(id);
+      if (found == instances.end()) {
+        objection = "not listed by EC2";
+      } else if (found->second.state != "running") {
+        objection = found->second.state;
+      }
+    }
+  }
+
+  /// An instance whose like has a topology is about to get one, and all ranks would then shift.
+  void await_topology() {
+    std::set<std::string> types;
+    for (const auto& [id, each] : instances) {
+      if (!each.topology.empty()) types.insert(each.type);
+    }
+    for (const std::string& id : member_ids()) {
+      const ec2_instance& each = instances.at(id);
+      if (each.topology.empty() && types.count(each.type) != 0)
+        objections[id] = "without a topology";
+    }
+  }
+
+  std::vector<std::string> member_ids() const {
+    std::vector<std::string> ids;
+    for (const auto& [id, objection] : objections) {
+      if (objection.empty()) ids.push_back(id);
+    }
+    return ids;
+  }
+
+  /// Refuses a reply that leaves out what every entry has, since a member would be lost.
+  result<void> check() const {
+    const auto is_id = [](const std::string& id) { return !id.empty() && made_of(id, "-"); };
+    const bool listing_is_sound = std::all_of(instances.begin(), instances.end(), [&](auto& each) {
+      return is_id(each.first) && !each.second.state.empty();
+    });
+    const bool group_is_sound =
+        !group || (group->capacity && std::all_of(group->instances.begin(), group->instances.end(),
+                                                  [&](auto& each) { return is_id(each.first); }));
+    if (listing_is_sound && group_is_sound) return {};
+    return fail(errc::bad_reply, origin, ": the reply lacks an id, a state or the capacity");
+  }
+
+  headcount to_headcount(const std::string& job_name) const {
+    headcount count{{{job_name, 0, group ? group->size() : std::nullopt}}, {}, 0, true};
+    if (group && !group->size()) {
+      count.size_hidden = cat("the desired capacity of ", origin, " is no number of instances");
+      count.size_hidden_code = errc::unsupported;
+    }
+    hash digest;
+    for (const auto& [id, objection] : objections) {
+      if (objection.empty()) {
+        ++count.jobs.front().ready;
+        digest.add_text(id);
+        continue;
+      }
+      count.pending.push_back({id, objection});
+      if (starts_with(to_lower(objection), "pending")) ++count.jobs.front().starting;
+    }
+    count.digest = digest.value();
+    return count;
+  }
+
+  /// `self` is this instance's id, or empty if that is unknown.
+  result<resolution> to_resolution(const ec2_options& options, const std::string& self) const {
+    auto members = list_members(options, self);
+    if (!members) return members.error().within(origin);
+    listing all{origin};
+    all.add_job(options.job);
+    for (listed_member& each : *members) all.add(std::move(each));
+    for (const auto& [id, objection] : objections) {
+      if (!objection.empty()) all.add_pending(id, objection);
+    }
+    const auto size = group ? group->size() : std::nullopt;
+    if (size) all.expect(options.job, *size);
+    auto found = options.order == member_order::address ? all.finish(options.order) : all.finish();
+    if (!found) return found;
+    if (!self.empty() && found->self_candidates().empty()) found->set_exclusion(exclusion(self));
+    found->set_open_ended(!size);
+    return found;
+  }
+
+ private:
+  // In order of id as plain text, since the digits of a hexadecimal id make no number.
+  result<std::vector<listed_member>> list_members(const ec2_options& options,
+                                                  const std::string& self) const {
+    std::vector<listed_member> members;
+    for (const std::string& id : member_ids()) {
+      const ec2_instance& each = instances.at(id);
+      if (each.host.empty()) {
+        return fail(errc::not_found, "the instance ", id, " has no ", describe(options.address))
+            .with_hint("choose another kind with ec2_options::address");
+      }
+      if (!is_host(each.host)) {
+        return fail(errc::bad_reply, "the instance ", id, " has the malformed address ",
+                    quote(each.host));
+      }
+      members.push_back({to_string(address{each.host, options.port}), id, each.zone, id == self,
+                         options.job, std::nullopt, each.topology});
+    }
+    std::stable_sort(members.begin(), members.end(), topology_less);
+    return members;
+  }
+
+  std::string exclusion(const std::string& self) const {
+    const auto own = objections.find(self);
+    if (own == objections.end()) return cat("this instance, ", self, ", is no part of ", origin);
+    return cat("this instance, ", self, ", is ", own->second, ", so it is no member of ", origin,
+               " now");
+  }
+};
+
+}  // namespace roster::detail

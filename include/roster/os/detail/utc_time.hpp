@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <ctime>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <roster/detail/text.hpp>
+
+namespace roster::detail {
+
+/// A time in UTC, as `std::strftime` writes it with `format`.
+inline std::string utc_text(const char* format, std::time_t moment) {
+  std::tm parts{};
+#ifdef _WIN32
+  ::gmtime_s(&parts, &moment);
+#else
+  ::gmtime_r(&moment, &parts);
+#endif
+  char text[32];
+  return {text, std::strftime(text, sizeof text, format, &parts)};
+}
+
+/// The same for the present time.
+inline std::string utc_now(const char* format) {
+  return utc_text(format, std::time(nullptr));
+}
+
+/// Reads `2031-05-06T07:08:09Z`, or the same with an offset such as `+02:00`. Any fraction of a
+/// second is dropped.
+inline std::optional<std::time_t> parse_utc_time(std::string_view text) {
+  constexpr std::size_t offset_size = 6;
+  std::time_t ahead = 0;
+  if (!ends_with(text, "Z")) {
+    if (text.size() < offset_size) return std::nullopt;
+    std::string_view offset = text.substr(text.size() - offset_size);
+    const bool east = consume(offset, "+");
+    if (!east && !consume(offset, "-")) return std::nullopt;
+    const auto hours = parse_unsigned(take_field(offset, ":"), 23);
+    const auto minutes = parse_unsigned(offset, 59);
+    if (!hours || !minutes) return std::nullopt;
+    ahead = static_cast<std::time_t>(*hours * 60 + *minutes) * (east ? 60 : -60);
+    text.remove_suffix(offset_size);
+  }
+  std::tm parts{};
+  for (int* part : {&parts.tm_year, &parts.tm_mon, &parts.tm_mday, &parts.tm_hour, &parts.tm_min,
+                    &parts.tm_sec}) {
+    const auto number = parse_unsigned(take_field(text, "-T:.Z"), 9999);
+    if (!number) return std::nullopt;
+    *part = static_cast<int>(*number);
+  }
+  parts.tm_year -= 1900;
+  parts.tm_mon -= 1;
+#ifdef _WIN32
+  return ::_mkgmtime(&parts) - ahead;
+#else
+  return ::timegm(&parts) - ahead;
+#endif
+}
+
+}  // namespace roster::detail
