@@ -106,4 +106,5 @@
 #include <roster/ops/own_interface.hpp>
 #include <roster/os/process.hpp>
 #include <roster/run/process_count.hpp>
+#include <roster/source/command.hpp>
 #endif

@@ -16,9 +16,22 @@
 namespace roster {
 namespace detail {
 
+/// What a run is for.
+enum class run_purpose {
+  /// To let the program finish, however much it writes.
+  outcome,
+  /// To get all of its standard output. It is ended once that is past the limit, and only the end
+  /// of its standard error is kept.
+  document,
+};
+
 class process_run {
  public:
-  explicit process_run(const os::command& wanted) : wanted_{wanted}, unsent_{wanted.input} {}
+  explicit process_run(const os::command& wanted, run_purpose purpose = run_purpose::outcome)
+      : wanted_{wanted}, purpose_{purpose}, unsent_{wanted.input} {}
+
+  /// What a run that failed had written to standard error.
+  const std::string& said() const { return outcome_.err; }
 
   result<os::process_outcome> run(const context& ctx) {
     auto process = start(ctx);
@@ -28,8 +41,10 @@ class process_run {
       const auto ending = process->ending();
       if (!ending) return ending.error();
       feed();
-      collect(streams_[1].ours, outcome_.out);
-      collect(streams_[2].ours, outcome_.err);
+      if (!collect_output()) {
+        return fail(errc::limit_exceeded, "it printed more than the limit of ",
+                    wanted_.output_limit, " bytes");
+      }
       // The streams' end is not waited for: a daemon that the child started may hold them open.
       if (const auto& ended = *ending) {
         outcome_.status = ended->status;
@@ -63,15 +78,29 @@ class process_run {
     if (count < 0 || unsent_.empty()) sink = descriptor{};
   }
 
+  // Whether the run is still of use.
+  bool collect_output() {
+    collect(streams_[1].ours, outcome_.out, wanted_.output_limit);
+    std::string& err = outcome_.err;
+    if (purpose_ == run_purpose::outcome) {
+      collect(streams_[2].ours, err, wanted_.output_limit);
+      return true;
+    }
+    constexpr std::size_t kept = 4096;
+    collect(streams_[2].ours, err, err.max_size());
+    if (err.size() > kept) err.erase(0, err.size() - kept);
+    return !outcome_.truncated;
+  }
+
   // Takes as much as the largest pipe holds, and no more, so an endless writer meets the deadline.
-  void collect(descriptor& source, std::string& text) {
+  void collect(descriptor& source, std::string& text, std::size_t limit) {
     char block[16384];
     for (int blocks = 0; source && blocks < 64; ++blocks) {
       const auto count = ::read(source.get(), block, sizeof block);
       if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
       if (count <= 0) source = descriptor{};
       const auto size = static_cast<std::size_t>(std::max<ssize_t>(count, 0));
-      const std::size_t room = wanted_.output_limit - text.size();
+      const std::size_t room = limit - text.size();
       text.append(block, std::min(size, room));
       outcome_.truncated = outcome_.truncated || size > room;
     }
@@ -86,6 +115,7 @@ class process_run {
   }
 
   const os::command& wanted_;
+  run_purpose purpose_;
   std::string_view unsent_;
   child_stream streams_[3];
 
