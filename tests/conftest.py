@@ -50,3 +50,12 @@ def emulator(build_dir):
 
     with Emulator(build_dir / "tests/emulator/roster-emulator") as running:
         yield running
+
+
+@pytest.fixture
+def aws():
+    """A fresh emulator of AWS's services."""
+    from aws_emulator import AwsEmulator
+
+    with AwsEmulator() as running:
+        yield running
