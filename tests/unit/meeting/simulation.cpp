@@ -2,7 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "simulation/crowd.hpp"
 #include "simulation/schedule.hpp"
@@ -50,12 +53,42 @@ BOOST_AUTO_TEST_CASE(a_protocol_without_its_order_of_leaders_is_caught) {
 }
 
 BOOST_DATA_TEST_CASE(few_members_list_and_each_costs_a_few_messages,
-                     boost::unit_test::data::make({30U, 300U}), size) {
+                     boost::unit_test::data::make({30U, 300U, 1500U}), size) {
   simulation::crowd met{size, 1};
   BOOST_TEST(met.state().starts == size);
   BOOST_TEST(met.state().checks.broken() == "");
   BOOST_TEST(met.state().listings_made <= 10U);
   BOOST_TEST(met.state().net.messages <= 40 * size);
+}
+
+// A member that is not called in time begins to lead.
+BOOST_AUTO_TEST_CASE(hosts_that_refuse_at_once_do_not_keep_the_rest_from_being_called) {
+  namespace protocol = simulation::protocol;
+  constexpr std::size_t size = 2000;
+  std::vector<std::string> addresses;
+  for (std::size_t i = 0; i < size; ++i) addresses.push_back("h" + std::to_string(i) + ":8470");
+  const protocol::rules own;
+  simulation::source listings{own, size};
+  listings.publish(addresses, {});
+  protocol::outbox out;
+  protocol::call_sheet sheet{own, out};
+  sheet.set_places(*listings.read({}, nullptr));
+
+  // Six ticks widen the window from 8 calls to 512, and three more reach the rest.
+  std::set<std::string> called;
+  simulation::time_point now{};
+  for (int tick = 0; tick < 9; ++tick, now += simulation::milliseconds{40}) {
+    sheet.place_calls(
+        now, [](const protocol::site&) { return true; },
+        [](const protocol::site&) { return protocol::call{}; });
+    for (const protocol::action& step : std::exchange(out.actions, {})) {
+      if (step.what != protocol::action::kind::dial) continue;
+      called.insert(step.host);
+      sheet.drop(*sheet.find(step.link), protocol::absence::refused, now);
+    }
+    if (tick == 0) BOOST_TEST(called.size() == 8U);
+  }
+  BOOST_TEST(called.size() == size);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

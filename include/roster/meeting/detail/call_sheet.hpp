@@ -64,9 +64,8 @@ class call_sheet {
   time_point place_calls(time_point now, MayCall may_call, CallFor call_for) {
     time_point next = never;
     widen_window(now);
-    // Each leader begins at its own host, so that rivals soon hear of each other.
-    auto entry = std::find_if(sites_.begin(), sites_.end(),
-                              [](const auto& each) { return each.second.likely_own; });
+    bool had_room = calling_ < window_;
+    auto entry = first_to_call();
     for (std::size_t left = sites_.size(); left > 0; --left, ++entry) {
       if (entry == sites_.end()) entry = sites_.begin();
       site& host = entry->second;
@@ -84,8 +83,10 @@ class call_sheet {
           next = std::min(next, each.due);
         } else if (calling_ < window_) {
           dial(each, call_for(host), now);
-        } else if (window_ < most_calls_at_once) {
-          next = std::min(next, std::max(widens_at_, now));
+        } else {
+          if (std::exchange(had_room, false)) next_in_turn_ = entry->first;
+          calls_wait_ = true;
+          if (window_ < most_calls_at_once) next = std::min(next, std::max(widens_at_, now));
         }
       }
     }
@@ -194,9 +195,19 @@ class call_sheet {
     return static_cast<std::size_t>(std::count_if(sites_.begin(), sites_.end(), counts));
   }
 
+  // Each leader begins at its own host, so that rivals soon hear of each other. It goes on from
+  // where its window last filled, or hosts that refuse would keep the rest from being called, and
+  // those would all begin to lead.
+  std::map<std::string, site>::iterator first_to_call() {
+    if (next_in_turn_) return sites_.lower_bound(*next_in_turn_);
+    return std::find_if(sites_.begin(), sites_.end(),
+                        [](const auto& each) { return each.second.likely_own; });
+  }
+
   // A leader begins with few calls at once, since on busy machines many may have begun to lead.
+  // The window is filled only once a tick, so it must widen even if all calls are answered by then.
   void widen_window(time_point now) {
-    if (calling_ < window_ || now < widens_at_) return;
+    if (now < widens_at_ || !std::exchange(calls_wait_, false)) return;
     window_ = std::min(2 * window_, most_calls_at_once);
     widens_at_ = after(now, milliseconds{20});
   }
@@ -271,6 +282,8 @@ class call_sheet {
   std::size_t calling_ = 0;
   std::size_t window_ = 8;
   time_point widens_at_{};
+  bool calls_wait_ = false;                  // For room in the window, since it was last widened.
+  std::optional<std::string> next_in_turn_;  // A key of `sites_`, which may have gone since.
   bool leisurely_ = false;
 };
 
