@@ -65,7 +65,7 @@ struct greeted_ends {
 protocol::propose sample_proposal() {
   protocol::proposal list{3, UINT64_MAX, {}, {}, 2, 1, 40000};
   list.facts.bounds = {{"worker", 1, 2}};
-  list.seats = {{{"worker", 7, "[::1]:2222", "oak", "zone", {2223, 3000}}, 99, 1, 3}};
+  list.seats = {{{"worker", 7, "[::1]:2222", "oak", "zone", {2223, 3000}, {"leaf"}}, 99, 1, 3}};
   return {std::make_shared<const protocol::proposal>(list)};
 }
 

@@ -84,7 +84,7 @@ BOOST_AUTO_TEST_CASE(a_list_travels_whole) {
                                      {"chief", {"[fd00::1]:1"}},
                                      roster::job{"spare"},
                                      {"worker", {"oak:1", "oak:7"}}});
-  found.set_members({{{"ps", 0}, "elm-vm", "zone-a"}});
+  found.set_members({{{"ps", 0}, "elm-vm", "zone-a", {"spine", "leaf"}}});
   found.set_rpc_layer("grpc");
   found.set_coordinator_port(8482);
   found.set_slice({4, 12, "fir:9"});

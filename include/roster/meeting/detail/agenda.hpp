@@ -88,6 +88,7 @@ inline std::vector<place> places_of(const resolution& found, bool by_host) {
       if (const member* known = found.find_member({added.job, added.index})) {
         added.name = known->name;
         added.zone = known->zone;
+        added.topology = known->topology;
       }
     }
   }

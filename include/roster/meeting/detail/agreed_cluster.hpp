@@ -57,10 +57,11 @@ inline result<resolution> cluster_of(const proposal& list, incarnation self) {
       if (total > limits::tasks) return too_many_tasks();
       const std::size_t first = tasks.size();
       if (auto added = add_tasks(tasks, *next); !added) return added.error();
-      const bool described = !next->listed.name.empty() || !next->listed.zone.empty();
+      const place& at = next->listed;
+      const bool described = !at.name.empty() || !at.zone.empty() || !at.topology.empty();
       for (std::size_t i = first; i < tasks.size(); ++i) {
         const auto index = static_cast<std::int32_t>(i);
-        if (described) members.push_back({{name, index}, next->listed.name, next->listed.zone});
+        if (described) members.push_back({{name, index}, at.name, at.zone, at.topology});
         if (next->holder == self) own.push_back({name, index});
       }
     }

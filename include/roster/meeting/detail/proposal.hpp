@@ -35,10 +35,11 @@ struct place {
   std::string name{};
   std::string zone{};
   std::vector<std::uint16_t> more_ports{};  // Of the host's further tasks.
+  std::vector<std::string> topology{};
 
   template <class Self>
   static auto fields(Self& x) {
-    return std::tie(x.job, x.index, x.address, x.name, x.zone, x.more_ports);
+    return std::tie(x.job, x.index, x.address, x.name, x.zone, x.more_ports, x.topology);
   }
 };
 
