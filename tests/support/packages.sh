@@ -8,7 +8,9 @@ declare -gA component_packages=(
   [aws]="python=3.12 moto flask flask-cors boto3 awscli"
   [boost-newest]="libboost-headers=1.91"
   [census]="python=3.12 pyreadr"
+  [conan]="conan"
   [consul]="consul"
+  [gcc-newest]="gxx_linux-64=16 gxx=16"
   [gcloud]="google-cloud-sdk"
   [kubernetes]="kubernetes-server kubernetes-client etcd"
   [lint]="ruff mypy"
@@ -16,6 +18,7 @@ declare -gA component_packages=(
   [openmpi]="openmpi=5"
   [tensorflow]="python=3.12 tensorflow-cpu=2.19.1 google-api-python-client oauth2client google-auth requests"
   [torch-jax]="python=3.12 pytorch-cpu jax jaxlib=*=cpu*"
+  [vcpkg]="vcpkg"
 )
 
 # The Debian packages of each component that is only unpacked. Installing Grid Engine would bring a
