@@ -1,4 +1,4 @@
-// With core.cpp or json.cpp, a program of two source files that both include roster.
+// With core.cpp, json.cpp or net.cpp, a program of two source files that both include roster.
 
 #include <cstdio>
 
