@@ -5,6 +5,7 @@ project(roster VERSION 0.1.0 LANGUAGES CXX
 option(ROSTER_BUILD_EXAMPLES "Build the command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(ROSTER_BUILD_TESTS "Build the tests and the emulator" ${PROJECT_IS_TOP_LEVEL})
 option(ROSTER_INSTALL "Add install rules and CPack" ${PROJECT_IS_TOP_LEVEL})
+option(ROSTER_STATIC_COMMAND "Link the command so that it needs no shared library" OFF)
 option(ROSTER_TEST_PROTOBUF "Build the tests that compare roster with libprotobuf" OFF)
 option(ROSTER_LINT_EXTRAS "Add the files that only scripts build to compile_commands.json" OFF)
 

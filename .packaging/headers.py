@@ -73,4 +73,5 @@ def in_core_include(name: str) -> bool:
     """Whether core.hpp and the single header hold it."""
     # <resolv.h> defines DELETE, QUERY and the like, which nobody should get unasked.
     wanted = tier(name) == "core" and "resolv.h" not in needs(name)
-    return wanted and is_public(name) and name != "core.hpp" and not name.startswith("testing/")
+    apart = name == "core.hpp" or name.startswith(("compiled/", "testing/"))
+    return wanted and is_public(name) and not apart

@@ -1,4 +1,5 @@
 add_subdirectory(cli)
+add_subdirectory(compile_once)
 add_subdirectory(no_exceptions)
 
 # NAME.cpp, built as roster-example-NAME against one tier.

@@ -1,4 +1,5 @@
 subdir('cli')
+subdir('compile_once')
 subdir('no_exceptions')
 
 foreach source : run_command(glob, '*.cpp', check: true).stdout().split()

@@ -1,14 +1,33 @@
 find_package(CLI11 CONFIG REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(roster-cli ${sources})
-target_include_directories(roster-cli PRIVATE .)
+# The objects are apart from the program, so that ROSTER_STATIC_COMMAND changes only the link.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^static_link/")
+add_library(roster-cli-objects OBJECT ${sources})
+target_include_directories(roster-cli-objects PRIVATE .)
 # Keeps the path of the checkout out of debug information and assertions.
-target_compile_options(roster-cli PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
-target_link_libraries(roster-cli PRIVATE roster::net CLI11::CLI11)
-set_target_properties(roster-cli PROPERTIES OUTPUT_NAME roster UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(roster-cli-objects PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+target_link_libraries(roster-cli-objects PRIVATE roster::net CLI11::CLI11)
+set_target_properties(roster-cli-objects PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 # Beast gets a compiler of its own, beside the one for everything else.
 set_source_files_properties(network.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_executable(roster-cli $<TARGET_OBJECTS:roster-cli-objects>)
+set_target_properties(roster-cli PROPERTIES OUTPUT_NAME roster LINKER_LANGUAGE CXX)
+target_link_libraries(roster-cli PRIVATE CLI11::CLI11)
+if(ROSTER_STATIC_COMMAND)
+  # Boost's and OpenSSL's targets name the shared libraries, so the archives are named here.
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(roster_openssl REQUIRED openssl)
+  target_sources(roster-cli PRIVATE static_link/name_lookup.cpp)
+  target_link_directories(roster-cli PRIVATE $<TARGET_FILE_DIR:Boost::json>)
+  target_link_libraries(roster-cli PRIVATE
+    -static -lboost_json -lboost_container ${roster_openssl_STATIC_LDFLAGS} Threads::Threads)
+  set_target_properties(roster-cli PROPERTIES SKIP_BUILD_RPATH ON)
+else()
+  target_link_libraries(roster-cli PRIVATE roster::net)
+  set_target_properties(roster-cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 
 # The command looks for its training programs beside its own folder, as they lie in an install.
 add_custom_command(TARGET roster-cli POST_BUILD
@@ -17,10 +36,6 @@ add_custom_command(TARGET roster-cli POST_BUILD
           $<TARGET_FILE_DIR:roster-cli>/../share/roster/models
   VERBATIM)
 
-# Installed only on request: cmake --install BUILD --component command
 if(ROSTER_INSTALL)
-  set_target_properties(roster-cli PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS roster-cli RUNTIME COMPONENT command EXCLUDE_FROM_ALL)
-  install(DIRECTORY ../models DESTINATION ${CMAKE_INSTALL_DATADIR}/roster
-          COMPONENT command EXCLUDE_FROM_ALL PATTERN __pycache__ EXCLUDE)
+  include(${PROJECT_SOURCE_DIR}/.packaging/command.cmake)
 endif()

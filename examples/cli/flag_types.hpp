@@ -10,6 +10,7 @@
 
 #include <roster/context.hpp>
 
+#include "reference/flag_sheet.hpp"
 #include "text.hpp"
 
 // Flags whose values roster's own parsers read. A bad value is wrong usage, and exits with 2.
@@ -51,14 +52,18 @@ CLI::Option* add_choice(CLI::App& command, const std::string& flag, Target& targ
                         const std::vector<std::pair<std::string, Value>>& choices,
                         const std::string& help) {
   std::string words;
-  for (const auto& each : choices) words += (words.empty() ? "" : ", ") + each.first;
+  std::vector<std::string> offered;
+  for (const auto& each : choices) {
+    words += (words.empty() ? "" : ", ") + each.first;
+    offered.push_back(each.first);
+  }
   const auto choose = [choices, words](const std::string& text) -> roster::result<Value> {
     for (const auto& [word, value] : choices) {
       if (word == text) return value;
     }
     return invalid(roster::in_quotes(text), " is not one of ", words);
   };
-  return add_parsed(command, flag, target, choose, help);
+  return offer_words(add_parsed(command, flag, target, choose, help), std::move(offered));
 }
 
 /// Declares a flag whose value is a time in seconds, above 0 unless `may_be_zero`.

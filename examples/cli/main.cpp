@@ -24,26 +24,6 @@ namespace {
 
 enum exit_status { exit_done = 0, exit_failed = 1, exit_wrong_usage = 2 };
 
-struct subcommand {
-  const char* name;
-  const char* summary;
-  action (*declare)(CLI::App&);
-  bool starts_servers = false;  // Which it must end again, whatever interrupts it.
-};
-
-constexpr subcommand subcommands[] = {
-    {"resolve", "Print the cluster", declare_resolve},
-    {"check", "Find what would make the job hang", declare_check},
-    {"watch", "Follow changes in the cluster", declare_watch},
-    {"exec", "Become a command, with the job's variables set", declare_exec},
-    {"run", "Start a job's processes on this host, and keep them running", declare_run},
-    {"doctor", "Diagnose this VM, a TPU or a cluster", declare_doctor},
-    {"world-size", "Write rank and world size to GCE VMs", declare_world_size},
-    {"up", "Start a test cluster of TensorFlow servers", declare_up, true},
-    {"down", "Remove a test cluster", declare_down, true},
-    {"dist-test", "Prove a cluster by training a model on it", declare_dist_test, true},
-};
-
 const subcommand* subcommand_named(std::string_view name) {
   const auto* found = std::find_if(std::begin(subcommands), std::end(subcommands),
                                    [name](const subcommand& each) { return each.name == name; });
@@ -86,7 +66,7 @@ exit_status parse_and_run(CLI::App& app, std::vector<std::string> words) {
   }
 
   invocation call{cancel_on_signals(), {}};
-  if (first_word == "exec" || first_word == "run") call.command = take_command(words);
+  if (takes_command(first_word)) call.command = take_command(words);
   app.parse(std::vector<std::string>{words.rbegin(), words.rend()});
   if (app.get_subcommands().empty()) throw CLI::ValidationError{"a subcommand is required"};
   const CLI::App* chosen = app.get_subcommands().front();
@@ -96,12 +76,10 @@ exit_status parse_and_run(CLI::App& app, std::vector<std::string> words) {
 }
 
 int run_command_line(int argc, char** argv) {
-  CLI::App app{"Tells each process of a distributed job who its peers are and which one it is.",
-               "roster"};
+  CLI::App app{purpose, "roster"};
   app.set_version_flag("--version", "roster " + std::string{roster::version});
   app.require_subcommand(0, 1);
-  app.footer(
-      "`roster help SUBCOMMAND` lists its flags. Exit status: 0 done, 1 failed, 2 wrong usage.");
+  app.footer(std::string{"`roster help SUBCOMMAND` lists its flags. "} + exit_statuses);
   try {
     return parse_and_run(app, {argv + std::min(argc, 1), argv + argc});
   } catch (const CLI::Success& asked) {

@@ -136,6 +136,17 @@ std::string guess_source(const source_string& source) {
   return like_hosts ? cat(job, "static:", text) : "";
 }
 
+// Each kind's name, with a colon if an argument usually follows.
+std::vector<std::string> source_beginnings(const source_flags& flags) {
+  std::vector<std::string> words;
+  for (const auto& kind : flags.kinds) {
+    const source_traits traits = kind->traits();
+    words.push_back(
+        cat(traits.name, traits.syntax.rfind(cat(traits.name, ":"), 0) == 0 ? ":" : ""));
+  }
+  return words;
+}
+
 std::string describe_source_kinds(const source_flags& flags) {
   std::string help = "Sources (JOB= defaults to worker; several are merged):\n";
   for (const auto& kind : flags.kinds) {
@@ -199,8 +210,9 @@ void add_common_flags(CLI::App& command, source_flags& flags) {
 
 void add_source_flags(CLI::App& command, source_flags& flags,
                       const std::vector<std::string_view>& own_use) {
-  add_repeated(command, "SOURCE", flags.sources, parse_source, "[JOB=]KIND[:ARGUMENT]; see below")
-      ->type_name("");
+  CLI::Option* sources = add_repeated(command, "SOURCE", flags.sources, parse_source,
+                                      "[JOB=]KIND[:ARGUMENT]; see below");
+  offer_words(sources->type_name(""), source_beginnings(flags));
   add_cluster_flags(command, flags);
   add_common_flags(command, flags);
   add_reading_flags(command, flags);

@@ -56,6 +56,7 @@
 #include <roster/ops/one_task_per_host.hpp>
 #include <roster/ops/poll_interval.hpp>
 #include <roster/ops/quorum.hpp>
+#include <roster/ops/self_options.hpp>
 #include <roster/ops/tasks_per_host.hpp>
 #include <roster/ops/wait_for.hpp>
 #include <roster/ops/wait_options.hpp>

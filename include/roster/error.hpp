@@ -92,6 +92,16 @@ class error {
   error(errc code, std::string message, bool retryable)
       : message_{std::move(message)}, code_{code}, retryable_{retryable} {}
 
+  /// Copied, moved and destroyed as any value. These are kept out of line, because a copy of them
+  /// at each use of a `result` would make programs much slower to compile.
+  ///@{
+  [[gnu::noinline]] error(const error&) = default;
+  [[gnu::noinline]] error(error&&) noexcept = default;
+  error& operator=(const error&) = default;
+  error& operator=(error&&) noexcept = default;
+  [[gnu::noinline]] ~error() = default;
+  ///@}
+
   /// The kind of failure.
   errc code() const noexcept { return code_; }
 
@@ -105,12 +115,12 @@ class error {
   const std::string& hint() const noexcept { return hint_; }
 
   /// The same error with `place` before its message.
-  error within(std::string_view place) const {
+  [[gnu::cold]] error within(std::string_view place) const {
     return detail::hinted({code_, detail::cat(place, ": ", message_), retryable_}, hint_);
   }
 
   /// The same error with `fix` as its hint, and at the end of its message.
-  error with_hint(std::string_view fix) const {
+  [[gnu::cold]] error with_hint(std::string_view fix) const {
     if (fix.empty()) return *this;
     return detail::hinted({code_, detail::cat(message_, "; ", fix), retryable_}, fix);
   }
@@ -144,12 +154,12 @@ inline error recoded(const error& cause, errc code, bool retryable) {
 
 /// An error whose message is `parts`, joined.
 template <class... Parts>
-error fail(errc code, const Parts&... parts) {
+[[gnu::cold]] error fail(errc code, const Parts&... parts) {
   return {code, cat(parts...)};
 }
 
 template <class... Parts>
-error invalid(const Parts&... parts) {
+[[gnu::cold]] error invalid(const Parts&... parts) {
   return fail(errc::invalid_input, parts...);
 }
 

@@ -267,8 +267,8 @@ class resolution {
   void set_open_ended(bool open) { open_ended_ = open; }
   void set_members(std::vector<member> members) {
     members_ = std::move(members);
-    std::sort(members_.begin(), members_.end(),
-              [](const member& a, const member& b) { return a.task < b.task; });
+    detail::compact_sort(members_,
+                         [](const member& a, const member& b) { return a.task < b.task; });
   }
   ///@}
 

@@ -43,6 +43,8 @@ struct ec2_source {
 };
 ROSTER_TEST_POLICY(ec2_source)
 
+static_assert(!std::is_copy_constructible_v<roster::ec2>, "copies would share a transport");
+
 std::string pending(const roster::resolution& found) {
   std::string text;
   for (const roster::pending_member& each : found.pending())

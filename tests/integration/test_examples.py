@@ -9,7 +9,8 @@ from support.processes import run
 @pytest.fixture
 def example(build_dir, roster):
     def call(name, env=None, **options):
-        return run([build_dir / f"examples/roster-example-{name}"], env=roster.env(env), **options)
+        (program,) = build_dir.glob(f"examples/**/roster-example-{name}")
+        return run([program], env=roster.env(env), **options)
 
     return call
 
@@ -28,13 +29,14 @@ def test_own_policy(example):
     assert "r 7" in example("own_policy", {"RACK": "r 7"}, status=1).stderr
 
 
-def test_gce_member(example, emulator):
+@pytest.mark.parametrize("name", ["gce_member", "compile_once"])
+def test_gce_member(example, emulator, name):
     emulator.apply(
         groups=[{"name": "g", "managed": True}],
         vms=[{"name": "w-{n}", "count": 2, "ip": "10.0.0.1", "group": "g"}],
     )
     env = emulator.env(vm="w-1", https=True, token=False)
-    assert json.loads(example("gce_member", env).stdout) == {
+    assert json.loads(example(name, env).stdout) == {
         "cluster": {"worker": ["10.0.0.1:8470", "10.0.0.2:8470"]},
         "task": {"type": "worker", "index": 1},
     }

@@ -24,7 +24,7 @@ LAYERS = (
     ["aws", "google", "kube", "scheduler"],
     ["source"],
     ["ops"],
-    ["doctor", "meeting", "testing", "world_size"],
+    ["compiled", "doctor", "meeting", "testing", "world_size"],
     ["run"],
 )
 LEVELS = {folder: level for level, folders in enumerate(LAYERS) for folder in folders}

@@ -34,6 +34,44 @@ action declare_world_size(CLI::App& command);
 action declare_up(CLI::App& command);
 action declare_down(CLI::App& command);
 action declare_dist_test(CLI::App& command);
+action declare_completion(CLI::App& command);
+action declare_man(CLI::App& command);
 ///@}
+
+/// One subcommand of `roster`.
+struct subcommand {
+  const char* name;              ///< As it is typed.
+  const char* summary;           ///< For `--help`.
+  action (*declare)(CLI::App&);  ///< One of the functions above.
+  bool starts_servers = false;   ///< It must end them again, whatever interrupts it.
+};
+
+/// In the order of `roster --help`.
+inline constexpr subcommand subcommands[] = {
+    {"resolve", "Print the cluster", declare_resolve},
+    {"check", "Find what would make the job hang", declare_check},
+    {"watch", "Follow changes in the cluster", declare_watch},
+    {"exec", "Become a command, with the job's variables set", declare_exec},
+    {"run", "Start a job's processes on this host, and keep them running", declare_run},
+    {"doctor", "Diagnose this VM, a TPU or a cluster", declare_doctor},
+    {"world-size", "Write rank and world size to GCE VMs", declare_world_size},
+    {"up", "Start a test cluster of TensorFlow servers", declare_up, true},
+    {"down", "Remove a test cluster", declare_down, true},
+    {"dist-test", "Prove a cluster by training a model on it", declare_dist_test, true},
+    {"completion", "Print a script that makes a shell complete these flags", declare_completion},
+    {"man", "Print the man page", declare_man},
+};
+
+/// Whether a program and its arguments follow `--` in the subcommand of this name.
+inline bool takes_command(const std::string& name) {
+  return name == "exec" || name == "run";
+}
+
+/// What `roster` does, in one line.
+inline constexpr const char* purpose =
+    "Tells each process of a distributed job who its peers are and which one it is.";
+
+/// What the exit statuses mean.
+inline constexpr const char* exit_statuses = "Exit status: 0 done, 1 failed, 2 wrong usage.";
 
 }  // namespace cli

@@ -102,9 +102,9 @@ class ec2_source final : public source_kind {
 
   roster::credentials_check make_credentials_check(const source_string& source,
                                                    const source_flags& flags) const override {
-    return [policy = make_ec2(source, flags)](const roster::context& ctx) mutable {
-      return policy.check_credentials(ctx);
-    };
+    auto made = make_ec2(source, flags);
+    const auto policy = std::make_shared<decltype(made)>(std::move(made));
+    return [policy](const roster::context& ctx) { return policy->check_credentials(ctx); };
   }
 };
 

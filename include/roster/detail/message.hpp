@@ -80,7 +80,7 @@ inline piece quote(std::string_view text) {
   return quoted;
 }
 
-inline std::string join_pieces(std::initializer_list<piece> pieces) {
+[[gnu::noinline]] inline std::string join_pieces(std::initializer_list<piece> pieces) {
   std::string out;
   for (const piece& part : pieces) part.append_to(out);
   return out;

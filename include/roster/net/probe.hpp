@@ -38,7 +38,7 @@ inline std::size_t free_descriptors(std::size_t enough) {
 /// How many connections may be under way at once. It leaves descriptors for the rest of the program
 /// and for the system's resolver, which takes a want of them for an unknown name.
 inline std::size_t socket_budget(asio::io_context& io) {
-  const asio::ip::tcp::socket first{io};  // With it, Asio opens descriptors of its own.
+  const tcp_socket first{io};  // With it, Asio opens descriptors of its own.
   const std::size_t available = free_descriptors(2048);
   return std::max<std::size_t>(available - std::min<std::size_t>(available * 2 / 3, 128), 1);
 }

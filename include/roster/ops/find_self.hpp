@@ -10,17 +10,10 @@
 
 #include <roster/ops/detail/launcher_match.hpp>
 #include <roster/ops/detail/machine_match.hpp>
+#include <roster/ops/self_options.hpp>
 #include <roster/resolver.hpp>
 
 namespace roster {
-
-/// What `find_self` is told rather than finds out.
-struct self_options {
-  /// This process's task. It overrides everything else, and must be in the cluster.
-  std::optional<task_id> task{};
-  /// The names and addresses to match, in place of this machine's.
-  std::optional<os::machine> machine{};
-};
 
 namespace detail {
 

@@ -22,6 +22,10 @@ class query_client {
   query_client(aws::credentials_request setup, aws_profile profile, aws::any_credentials source)
       : setup_{std::move(setup)}, profile_{std::move(profile)}, keys_{std::move(source)} {}
 
+  // Not copied: copies would share a transport, which serves one thread.
+  query_client(query_client&&) = default;
+  query_client& operator=(query_client&&) = default;
+
   const std::string& region() const { return setup_.region; }
 
   net::batch new_batch(const context& ctx) const {

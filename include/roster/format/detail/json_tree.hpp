@@ -136,14 +136,16 @@ inline std::string_view json_syntax_hint(std::string_view text, std::string_view
          "address in double quotes";
 }
 
-inline result<json_node> parse_json_tree(std::string_view bytes) {
+// A template, so that a program which only writes JSON does not compile the parser.
+template <class Builder = json_tree_builder>
+result<json_node> parse_json_tree(std::string_view bytes) {
   const auto text = plain_text(bytes);
   if (!text) return text.error();
   boost::json::parse_options options;
   options.max_depth = limits::nesting;
   options.allow_comments = true;
   options.allow_trailing_commas = true;
-  boost::json::basic_parser<json_tree_builder> parser{options};
+  boost::json::basic_parser<Builder> parser{options};
   json_tree_builder& tree = parser.handler();
 
   // Fed a line at a time, so that the handler knows where it is.

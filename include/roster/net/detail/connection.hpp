@@ -12,60 +12,49 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/ssl/context.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/write.hpp>
 
 #include <roster/address.hpp>
-#include <roster/net/http.hpp>
+#include <roster/net/detail/tls_context.hpp>
 
 namespace roster::detail {
 
-namespace asio = boost::asio;
-using boost::system::error_code;
+// Asio's default executor is polymorphic, which costs seconds to compile and is of no use here.
+using tcp_socket = asio::basic_stream_socket<asio::ip::tcp, asio::io_context::executor_type>;
 
-inline result<std::shared_ptr<asio::ssl::context>> make_tls_context(
-    const net::tls_settings& wanted) {
-  using asio::ssl::context;
-  auto tls = std::make_shared<context>(context::tls_client);
-  SSL_CTX_set_min_proto_version(tls->native_handle(), TLS1_2_VERSION);
-  // Without this, OpenSSL would ask for an encrypted key's password on the terminal.
-  tls->set_password_callback([](std::size_t, context::password_purpose) { return std::string{}; });
-  tls->set_verify_mode(asio::ssl::verify_peer);
-  // An authority that is given is trusted even if it is no root, as by Go and curl.
-  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(tls->native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
-  error_code status;
-  if (!wanted.ca_pem.empty()) {
-    tls->add_certificate_authority(asio::buffer(wanted.ca_pem), status);
-  } else if (!wanted.ca_file.empty()) {
-    tls->load_verify_file(wanted.ca_file, status);
-  } else {
-    tls->set_default_verify_paths(status);
-  }
-  if (status) {
-    return invalid("cannot load CA certificates", wanted.ca_file.empty() ? "" : " from ",
-                   wanted.ca_file)
-        .with_hint("they must be readable and in PEM");
-  }
-  if (!wanted.certificate_pem.empty()) {
-    tls->use_certificate_chain(asio::buffer(wanted.certificate_pem), status);
-    if (!status) tls->use_private_key(asio::buffer(wanted.key_pem), context::pem, status);
-    if (status) return invalid("cannot load the client certificate and key: ", status.message());
-  }
-  return tls;
-}
+using transfer_handler = std::function<void(error_code, std::size_t)>;
 
-/// A TCP connection that may turn to TLS. Handlers are type-erased, so that Beast's and Asio's
-/// operations are each compiled once for both.
-class connection {
+/// A socket as a stream that erases the types of its handlers. TLS has five of those, and Asio's
+/// read or write would be compiled for each.
+class erasing_stream {
  public:
-  using executor_type = asio::ip::tcp::socket::executor_type;
-  using handler = std::function<void(error_code)>;
-  using transfer_handler = std::function<void(error_code, std::size_t)>;
+  using executor_type = tcp_socket::executor_type;
+  using lowest_layer_type = tcp_socket::lowest_layer_type;
 
-  explicit connection(asio::io_context& io) : socket_{io} {}
+  explicit erasing_stream(tcp_socket& socket) : socket_{socket} {}
 
   executor_type get_executor() { return socket_.get_executor(); }
+  lowest_layer_type& lowest_layer() { return socket_.lowest_layer(); }
+
+  void async_read_some(asio::mutable_buffer buffer, transfer_handler done) {
+    socket_.async_read_some(buffer, std::move(done));
+  }
+
+  void async_write_some(asio::const_buffer buffer, transfer_handler done) {
+    socket_.async_write_some(buffer, std::move(done));
+  }
+
+ private:
+  tcp_socket& socket_;
+};
+
+/// A TCP connection that may turn to TLS.
+class connection {
+ public:
+  using handler = std::function<void(error_code)>;
+
+  explicit connection(asio::io_context& io) : socket_{io} {}
 
   void connect(const std::string& ip, std::uint16_t port, handler done) {
     error_code status;
@@ -79,7 +68,7 @@ class connection {
 
   /// Starts TLS, verifying the chain and that the certificate is for `name`.
   void handshake(asio::ssl::context& tls, std::string name, handler done) {
-    SSL* session = tls_.emplace(socket_, tls).native_handle();
+    SSL* session = tls_.emplace(plain_, tls).native_handle();
     bool bound = false;
     if (is_ip(name)) {
       bound = X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), name.c_str()) == 1;
@@ -101,16 +90,12 @@ class connection {
   void write(std::string_view bytes, transfer_handler done) {
     const asio::const_buffer buffer{bytes.data(), bytes.size()};
     if (tls_) return asio::async_write(*tls_, buffer, std::move(done));
-    asio::async_write(socket_, buffer, std::move(done));
+    asio::async_write(plain_, buffer, std::move(done));
   }
 
-  template <class Buffers, class Handler>
-  void async_read_some(const Buffers& buffers, Handler done) {
-    const asio::mutable_buffer buffer = *asio::buffer_sequence_begin(buffers);
-    transfer_handler erased = [held = std::make_shared<Handler>(std::move(done))](
-                                  error_code status, std::size_t size) { (*held)(status, size); };
-    if (tls_) return tls_->async_read_some(buffer, std::move(erased));
-    socket_.async_read_some(buffer, std::move(erased));
+  void read_some(asio::mutable_buffer buffer, transfer_handler done) {
+    if (tls_) return tls_->async_read_some(buffer, std::move(done));
+    plain_.async_read_some(buffer, std::move(done));
   }
 
   void close() {
@@ -119,8 +104,9 @@ class connection {
   }
 
  private:
-  asio::ip::tcp::socket socket_;
-  std::optional<asio::ssl::stream<asio::ip::tcp::socket&>> tls_;
+  tcp_socket socket_;
+  erasing_stream plain_{socket_};
+  std::optional<asio::ssl::stream<erasing_stream&>> tls_;
 };
 
 }  // namespace roster::detail

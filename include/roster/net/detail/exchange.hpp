@@ -1,18 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <sstream>
 #include <string>
 #include <utility>
 
+#include <boost/beast/core/buffers_to_string.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
-#include <boost/beast/http/write.hpp>
 
 #include <roster/net/detail/base64.hpp>
 #include <roster/net/detail/connection_pool.hpp>
@@ -32,9 +31,9 @@ inline std::string serialize(const net::request& wanted, const std::string& host
   for (const net::header& each : wanted.headers) message.insert(each.name, each.value);
   message.body() = wanted.body;
   message.prepare_payload();
-  std::ostringstream bytes;
-  bytes << message;
-  return bytes.str();
+  // Beast's whole serializer would compile its chunked encoding too, which takes seconds.
+  const http::fields::writer head{message, message.version(), message.method()};
+  return boost::beast::buffers_to_string(head.get()) + message.body();
 }
 
 /// One request's way: connection, tunnel, handshake, request, reply. Its owner runs the io_context
@@ -79,6 +78,8 @@ class exchange : public std::enable_shared_from_this<exchange> {
   std::optional<result<net::response>>& outcome() { return outcome_; }
 
  private:
+  static constexpr std::uint32_t block = 64 * 1024;
+
   using step = void (exchange::*)(error_code);
 
   // A handler that keeps this exchange alive, and does nothing once it has ended.
@@ -163,31 +164,60 @@ class exchange : public std::enable_shared_from_this<exchange> {
   void transmit(std::string bytes) {
     outgoing_ = std::move(bytes);
     parser_.reset();
-    link_->write(outgoing_, then(&exchange::read_head));
+    link_->write(outgoing_, then(&exchange::begin_reply));
   }
 
-  void read_head(error_code status) {
+  void begin_reply(error_code status) {
     if (status) return on_broken(status);
-    constexpr std::uint32_t block = 64 * 1024;
-    incoming_.reserve(block);
+    make_parser();
+    receive();
+  }
+
+  // Not eager, because Beast 1.81 overlooks its body limit when it reads head and body in one go.
+  void make_parser() {
     parser_.emplace();
     parser_->header_limit(block);
     parser_->body_limit(request_.reply_limit);
     parser_->skip(tunnelling_);
-    http::async_read_header(*link_, incoming_, *parser_, then(&exchange::read_body));
   }
 
-  // Apart from the head, because Beast 1.81 overlooks its body limit when both come in one read.
-  void read_body(error_code status) {
-    if (status) return on_broken(status);
-    const unsigned code = parser_->get().result_int();
-    if (code / 100 == 1) return read_head({});
-    if (tunnelling_) return on_tunnel(code);
-    http::async_read(*link_, incoming_, *parser_, then(&exchange::on_reply));
+  void receive() {
+    const std::size_t room = incoming_.max_size() - incoming_.size();
+    if (room == 0) return on_broken(http::error::buffer_overflow);
+    link_->read_some(incoming_.prepare(std::min<std::size_t>(room, block)),
+                     [self = shared_from_this()](error_code status, std::size_t size) {
+                       self->incoming_.commit(size);
+                       if (!self->outcome_) self->on_received(status);
+                     });
   }
 
-  void on_reply(error_code status) {
-    if (status) return on_broken(status);
+  void on_received(error_code status) {
+    if (status == asio::error::eof) return on_end_of_stream();
+    while (!status && incoming_.size() > 0) {
+      incoming_.consume(parser_->put(incoming_.data(), status));
+      if (status || !parser_->is_header_done()) continue;
+      const unsigned code = parser_->get().result_int();
+      if (code / 100 == 1) {
+        make_parser();
+      } else if (tunnelling_) {
+        return on_tunnel(code);
+      } else if (parser_->is_done()) {
+        return on_reply();
+      }
+    }
+    if (status && status != http::error::need_more) return on_broken(status);
+    receive();
+  }
+
+  // This ends a reply that states no length, and breaks any other.
+  void on_end_of_stream() {
+    if (!parser_->got_some()) return on_broken(http::error::end_of_stream);
+    error_code status = http::error::partial_message;
+    if (parser_->is_header_done()) parser_->put_eof(status);
+    status ? on_broken(status) : on_reply();
+  }
+
+  void on_reply() {
     auto& message = parser_->get();
     net::response reply{static_cast<int>(message.result_int()), std::move(message.body())};
     for (const auto& each : message) {

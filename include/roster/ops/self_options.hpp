@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include <roster/os/machine.hpp>
+#include <roster/task_id.hpp>
+
+namespace roster {
+
+/// What `find_self` is told rather than finds out.
+struct self_options {
+  /// This process's task. It overrides everything else, and must be in the cluster.
+  std::optional<task_id> task{};
+  /// The names and addresses to match, in place of this machine's.
+  std::optional<os::machine> machine{};
+};
+
+}  // namespace roster
