@@ -1,7 +1,10 @@
 #include <chrono>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
+
+#include <boost/asio/read_until.hpp>
 
 #include <roster/net/probe.hpp>
 #include <roster/ops/wait_for_servers.hpp>
@@ -67,6 +70,56 @@ struct own_port {
   boost::asio::io_context io;
   tcp::acceptor socket{io, tcp::v4()};
 };
+
+// What the transport makes of a server that sends `bytes`, `step` at a time, and then closes.
+roster::result<roster::net::response> reply_to(const std::string& bytes, std::size_t step) {
+  own_port server;
+  server.socket.listen();
+  std::thread serving{[&] {
+    tcp::socket client = server.socket.accept();
+    client.set_option(tcp::no_delay{true});
+    std::string head;
+    boost::system::error_code ignored;
+    boost::asio::read_until(client, boost::asio::dynamic_buffer(head), "\r\n\r\n", ignored);
+    for (std::size_t at = 0; at < bytes.size(); at += step) {
+      boost::asio::write(client, boost::asio::buffer(bytes.substr(at, step)), ignored);
+      std::this_thread::sleep_for(200us);
+    }
+  }};
+  roster::net::request wanted{"GET", "http://" + to_string(server.where()) + "/"};
+  wanted.reply_limit = 20;
+  auto reply = roster::net::beast_transport{}.send(wanted, test::with_env());
+  serving.join();
+  return reply;
+}
+
+BOOST_AUTO_TEST_CASE(a_reply_is_whole_however_it_is_framed_and_cut) {
+  const std::string ok = "HTTP/1.1 200 OK\r\n";
+  const std::string sized = ok + "Content-Length: 7\r\n\r\noak,fir";
+  const std::string chunked = ok + "Transfer-Encoding: chunked\r\n\r\n4\r\noak,\r\n3\r\nfir\r\n";
+  for (const std::string& bytes : {sized, chunked + "0\r\n\r\n", chunked + "0\r\nA: b\r\n\r\n",
+                                   ok + "\r\noak,fir", "HTTP/1.1 100 Continue\r\n\r\n" + sized}) {
+    for (const std::size_t step : {1U, 1000U}) {
+      BOOST_TEST(test::must(reply_to(bytes, step)).body == "oak,fir", bytes);
+    }
+  }
+  BOOST_TEST(test::must(reply_to("HTTP/1.1 204 No Content\r\n\r\n", 1000)).status == 204);
+}
+
+BOOST_AUTO_TEST_CASE(a_reply_that_is_cut_short_or_too_long_is_an_error) {
+  const std::string ok = "HTTP/1.1 200 OK\r\n";
+  const std::string chunked = ok + "Transfer-Encoding: chunked\r\n\r\n";
+  for (const std::string& bytes :
+       {std::string{}, ok, ok + "Content-Length: 7\r\n\r\noak", chunked + "3\r\noak\r\n"}) {
+    fails(reply_to(bytes, 1000), errc::unavailable, {"broke"});
+  }
+  const std::string body(21, 'x');
+  fails(reply_to(ok + "\r\n" + body, 1000), errc::limit_exceeded, {"20 bytes"});
+  fails(reply_to(chunked + "15\r\n" + body + "\r\n0\r\n\r\n", 1000), errc::limit_exceeded,
+        {"20 bytes"});
+  fails(reply_to(ok + "A: " + std::string(70'000, 'x'), 100'000), errc::limit_exceeded, {});
+  fails(reply_to("SSH-2.0-OpenSSH\r\n\r\n", 1000), errc::bad_reply, {"HTTP"});
+}
 
 BOOST_AUTO_TEST_CASE(a_closed_port_is_unreachable) {
   const own_port closed;

@@ -212,8 +212,8 @@ class exchange : public std::enable_shared_from_this<exchange> {
   // This ends a reply that states no length, and breaks any other.
   void on_end_of_stream() {
     if (!parser_->got_some()) return on_broken(http::error::end_of_stream);
-    error_code status = http::error::partial_message;
-    if (parser_->is_header_done()) parser_->put_eof(status);
+    error_code status;
+    parser_->put_eof(status);
     status ? on_broken(status) : on_reply();
   }
 
