@@ -6,7 +6,7 @@
 
 namespace cli {
 
-/// Meets the members of the SOURCEs under `--timeout`, and holds their list against
+/// Meets the members of the SOURCEs under `--timeout`, and checks their list against
 /// `--expect-fingerprint`.
 roster::result<roster::meeting> meet(const meeting_flags& flags, const source_flags& shared,
                                      const roster::context& ctx);

@@ -18,7 +18,8 @@ namespace {
 
 constexpr const char* meeting_heading = "Meeting";
 
-// A file and a variable hold the same secret, whatever an editor has put around it.
+// The secret is trimmed, so that a file and a variable give the same secret whatever an editor has
+// put around it.
 roster::result<std::optional<std::string>> read_secret(const meeting_flags& flags,
                                                        const roster::context& ctx) {
   std::optional<std::string> secret = ctx.env("ROSTER_SECRET");

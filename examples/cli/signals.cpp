@@ -61,7 +61,8 @@ void cancel_and_start_grace(int /*number*/) {
   errno = interrupted_calls_errno;
 }
 
-// Launchers pass SIGTERM on along several paths, so only a person's second signal hurries.
+// Launchers pass SIGTERM on along several paths, so only a second signal from a person speeds up
+// the exit.
 void cancel_and_remember(int number) {
   int none = 0;
   if (!first_signal.compare_exchange_strong(none, number) && number == SIGINT) told_to_hurry = true;

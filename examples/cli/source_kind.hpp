@@ -35,10 +35,11 @@ struct source_traits {
   bool has_named_ports = false;    ///< `--port` may be a name.
   bool needs_google = false;       ///< `doctor` checks Google's credentials for it.
   std::vector<flag_name> flags{};  ///< The flags for the options that its errors name.
-  /// The flags that it heeds among those which only some kinds do, besides its own.
+  /// The shared flags that this kind uses, out of those that only some kinds use. Its own flags are
+  /// not listed.
   std::vector<std::string_view> shared_flags{};
-  /// It may list a machine only some time after that has started, so `exec --wait-for` waits for
-  /// that.
+  /// It may list a machine only some time after the machine has started, so `exec --wait-for` waits
+  /// until it is listed.
   bool lags = false;
   /// Detection may choose it, and then heeds its flags.
   bool detected = false;
@@ -64,7 +65,7 @@ class source_kind {
   /// Declares the flags that only this kind has.
   virtual void add_flags(CLI::App& /*command*/) {}
 
-  /// Called when no SOURCE is of this kind, to refuse a flag that must not be passed over.
+  /// Called when no SOURCE is of this kind, to refuse a flag that must not be ignored.
   virtual void refuse_unused_flags(const source_flags& /*flags*/) const {}
 
   /// Passes the flags on to detection, if that may choose this kind.

@@ -19,7 +19,7 @@ class sources {
   /// The same under `--timeout`, after any `--wait-for`.
   roster::result<roster::resolution> await(const roster::context& ctx);
 
-  /// `await`, held against `--expect-fingerprint`.
+  /// `await`, with the result checked against `--expect-fingerprint`.
   roster::result<roster::resolution> snapshot(const roster::context& ctx);
 
   /// Makes a `--wait-for` go on until this machine is listed, if a source may list it late.
@@ -47,11 +47,11 @@ roster::result<void> check_fingerprint(const roster::resolution& found, const so
 enum class need_self {
   never,   ///< It is not even looked for.
   no,      ///< Only `--verbose` says why it is unknown.
-  wanted,  ///< A warning says so.
-  yes,     ///< It is an error.
+  wanted,  ///< An unknown task is a warning.
+  yes,     ///< An unknown task is an error.
 };
 
-/// `found` with this process's task, where it can be told. A contradiction is always an error.
+/// `found` with this process's task, if that can be found. A contradiction is always an error.
 roster::result<roster::resolution> identify(roster::resolution found, const source_flags& flags,
                                             need_self need, const roster::context& ctx);
 

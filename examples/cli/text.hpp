@@ -43,13 +43,13 @@ roster::error invalid(const Parts&... parts) {
   return fail(roster::errc::invalid_input, parts...);
 }
 
-/// The failure of the system call that was just to do `deed`.
+/// The error for a system call that has just failed to do `deed`.
 inline roster::error cannot(std::string_view deed, std::string_view subject, int number = errno) {
   return fail(roster::errc::io, "cannot ", deed, " ", subject, ": ",
               std::generic_category().message(number));
 }
 
-/// The fields between separators. A separator at the very end begins none.
+/// The fields between separators. A separator at the very end does not begin another field.
 inline std::vector<std::string> split(std::string_view text, char separator) {
   std::istringstream in{std::string{text}};
   std::vector<std::string> fields;

@@ -12,7 +12,7 @@
 #include <roster/detail/text.hpp>
 #include <roster/result.hpp>
 
-// The comparisons are templates so that one which a program has written for itself still wins.
+// The comparisons are templates, so that if a program has written its own, that one is chosen.
 namespace roster {
 
 /// A host and a port.
@@ -38,7 +38,7 @@ inline std::string to_string(const address& where) {
   return detail::cat(ipv6 ? "[" : "", where.host, ipv6 ? "]:" : ":", where.port);
 }
 
-/// The ports that addresses without one are given.
+/// The ports to use for addresses that do not have one.
 struct default_ports {
   /// For any job not in `by_job`.
   std::uint16_t port = 2222;
@@ -108,7 +108,7 @@ constexpr bool is_loopback(std::string_view host) {
          (starts_with(host, "127.") && is_ipv4(host));
 }
 
-/// Numbers below this are likelier counts of slots than ports, and the others likelier ports.
+/// A number below this is more likely a count of slots. From here up it is more likely a port.
 inline constexpr std::uint32_t lowest_usual_port = 1024;
 
 inline error bad_port(std::string_view text) {

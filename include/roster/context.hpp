@@ -52,8 +52,8 @@ inline std::optional<std::string> exact_env(const context& ctx, std::string_view
 inline bool can_be_cancelled(const context& ctx);
 }  // namespace detail
 
-/// What a call may use of the world: time, cancellation, environment variables and a log. It is
-/// cheap to copy, and each `with_` function returns a changed copy.
+/// What a call needs from its surroundings: a deadline, cancellation, environment variables and a
+/// log. It is cheap to copy, and each `with_` function returns a changed copy.
 class context {
  public:
   /// Ends calls at `deadline`, unless this context already ends them sooner. The clock's maximum
@@ -156,14 +156,14 @@ class context {
   bool waiting_ = false;
 };
 
-/// As `context::env`, for the few variables whose being empty has a meaning.
+/// Like `context::env`, for the few variables where an empty value has a meaning.
 inline std::optional<std::string> detail::exact_env(const context& ctx, std::string_view name) {
   if (ctx.env_) return ctx.env_(name);
   if (const char* own = std::getenv(std::string{name}.c_str())) return own;
   return std::nullopt;
 }
 
-/// If not, a blocked call need not wake to look.
+/// If the context cannot be cancelled, a blocked call need not wake up to check.
 inline bool detail::can_be_cancelled(const context& ctx) {
   return static_cast<bool>(ctx.cancelled_);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The whole core tier, less source/dns.hpp, whose system header defines macros such as DELETE.
+// The whole core tier, except source/dns.hpp, whose system header defines macros such as DELETE.
 #include <roster/address.hpp>
 #include <roster/aws/address_kind.hpp>
 #include <roster/aws/client_options.hpp>

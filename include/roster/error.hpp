@@ -30,7 +30,7 @@ enum class errc {
 };
 
 /// The code's name as it is written in C++, such as `not_found`.
-template <class = void>  // So that one which a program has written for itself still wins.
+template <class = void>  // A template, so that a program's own overload is chosen first.
 std::string to_string(errc code) {
   switch (code) {
     case errc::invalid_input:
@@ -80,7 +80,7 @@ inline error hinted(error failure, std::string_view hint);
 /// A failure, as a value. Its message is for people and holds no secret.
 class error {
  public:
-  /// An error that is retryable if its code describes a passing state.
+  /// An error that is retryable if its code describes a temporary state.
   error(errc code, std::string message)
       : message_{std::move(message)},
         code_{code},
@@ -88,7 +88,7 @@ class error {
                    code == errc::rate_limited || code == errc::not_ready || code == errc::timeout} {
   }
 
-  /// An error that says itself whether a retry can help.
+  /// An error for which the caller says whether a retry can help.
   error(errc code, std::string message, bool retryable)
       : message_{std::move(message)}, code_{code}, retryable_{retryable} {}
 
@@ -136,13 +136,13 @@ class error {
 
 namespace detail {
 
-/// Gives an error a hint that its message holds already, as when it quotes another error.
+/// Sets an error's hint without adding it to the message, for a message that already contains it.
 inline error hinted(error failure, std::string_view hint) {
   failure.hint_ += hint;
   return failure;
 }
 
-/// The words and the hint of `cause`, under another code.
+/// The message and the hint of `cause`, under another code.
 inline error recoded(const error& cause, errc code) {
   return hinted({code, cause.message()}, cause.hint());
 }

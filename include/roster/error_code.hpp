@@ -41,7 +41,8 @@ class errc_category final : public std::error_category {
 
 }  // namespace detail
 
-/// The category of roster's codes. One that has a twin in `std::errc` compares equal to it.
+/// The category of roster's codes. A code that has an equivalent in `std::errc` compares equal to
+/// it.
 inline const std::error_category& error_category() noexcept {
   static const detail::errc_category category;
   return category;

@@ -17,8 +17,8 @@ inline std::string hexadecimal(std::uint64_t number) {
 
 }  // namespace detail
 
-/// Sixteen hexadecimal digits that equal specs share, on every platform and in every release. It
-/// catches accidents, not forgery.
+/// Sixteen hexadecimal digits that are the same for equal specs, on every platform and in every
+/// release. It catches accidents, not forgery.
 inline std::string fingerprint(const cluster_spec& spec) {
   detail::hash digest;
   for (const job& each : spec) {

@@ -13,7 +13,7 @@
 
 namespace roster {
 
-/// How far one job has come.
+/// How many of one job's members are there.
 struct job_count {
   std::string job;                        ///< The job's name.
   std::size_t ready = 0;                  ///< Its members now.
@@ -29,7 +29,8 @@ struct headcount {
   std::uint64_t digest = 0;               ///< Changes when the set of members does.
   bool metered = false;                   ///< Whether asking spends a quota that members share.
   std::string size_hidden{};  ///< Why a complete size that may exist cannot be learnt; else empty.
-  errc size_hidden_code = errc::permission_denied;  ///< The error that this is to a wait for all.
+  errc size_hidden_code =
+      errc::permission_denied;  ///< The code with which a wait for all then fails.
 };
 
 /// The headcount of a snapshot.
@@ -62,7 +63,7 @@ template <class T, class... Arguments>
 inline constexpr bool counts_from<std::void_t<count_type<T, Arguments...>>, T, Arguments...> =
     std::is_convertible_v<count_type<T, Arguments...>, result<headcount>>;
 
-// Only a warning, because a released program with such a member compiles.
+// This is only a warning, because programs with such a member compiled with an earlier release.
 template <class T>
 [[deprecated(
     "this roster policy's count() is never called, because it does not take a const "

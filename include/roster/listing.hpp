@@ -47,11 +47,13 @@ inline bool topology_less(const listed_member& a, const listed_member& b) {
 /// One bad member makes `finish` fail, so a part of a list never gets ranks.
 class listing {
  public:
-  /// `origin` is the source in words, such as `the rack r7`. `ports` serve addresses without one.
+  /// `origin` is the source in words, such as `the rack r7`. `ports` are used for addresses that
+  /// have no port.
   explicit listing(std::string origin, default_ports ports = {})
       : origin_{std::move(origin)}, ports_{std::move(ports)} {}
 
-  /// The short way, for a source that has a range of `job` and knows nothing else of its members.
+  /// A shortcut for a source that has a range of `job` objects and knows nothing else about its
+  /// members.
   template <class Jobs>
   static result<resolution> of(std::string_view origin, const Jobs& jobs,
                                const default_ports& ports = {}) {
@@ -81,7 +83,7 @@ class listing {
     if (place_of(name) == jobs_.size()) jobs_.emplace_back(name);
   }
 
-  /// Adds a machine that is no member now, with the source's word for its state.
+  /// Adds a machine that is not a member now, with its state as the source names it.
   void add_pending(std::string name, std::string state) {
     pending_.push_back({std::move(name), std::move(state)});
   }

@@ -2,7 +2,7 @@
 
 namespace roster {
 
-/// How a listing without an order of its own is turned into indices.
+/// How members are sorted to get their indices, when the source has no order of its own.
 enum class member_order {
   address,  ///< By `host:port` as text, as TensorFlow does: 10.0.0.10 before 10.0.0.2.
   name,     ///< By name, with numbers by value: elm2 before elm10.

@@ -16,7 +16,8 @@ inline constexpr bool says_if_metered<
 }  // namespace detail
 
 /// Whether asking a policy spends a quota that all members share, as asking a cloud's API does. A
-/// policy says so with a member `bool metered() const`. In a meeting, few members then read it.
+/// policy says so with a member `bool metered() const`. In a meeting, only a few members then read
+/// the source.
 template <class Policy>
 bool is_metered([[maybe_unused]] const Policy& policy) {
   if constexpr (detail::says_if_metered<Policy>) {

@@ -15,7 +15,7 @@
 #include <roster/result.hpp>
 #include <roster/task_id.hpp>
 
-// The comparisons are templates so that one which a program has written for itself still wins.
+// The comparisons are templates, so that if a program has written its own, that one is chosen.
 namespace roster {
 
 /// What a source knows of a task besides its address.
@@ -39,7 +39,7 @@ struct member {
   }
 };
 
-/// A machine that the source lists, but that is no member now.
+/// A machine that the source lists, but that is not a member now.
 struct pending_member {
   std::string name;   ///< The machine's name.
   std::string state;  ///< The source's word for it, such as `STAGING`.
@@ -56,7 +56,7 @@ struct pending_member {
   }
 };
 
-/// The size that a source means a job to have.
+/// The size that a job should have, according to its source.
 struct job_size {
   std::string job;       ///< The job's name.
   std::size_t size = 0;  ///< Its number of tasks when complete.
@@ -113,13 +113,15 @@ class resolution {
     return candidates_.front();
   }
 
-  /// The tasks that this process may be, by the source's word; several if it knows only the host.
+  /// The tasks that this process may be, according to the source; several if the source knows only
+  /// the host.
   const std::vector<task_id>& self_candidates() const noexcept { return candidates_; }
 
-  /// Why this machine is no member, if the source knows that it is none; else empty.
+  /// Why this machine is not a member, if the source knows that it is not; otherwise empty.
   const std::string& exclusion() const noexcept { return exclusion_; }
 
-  /// This task's address behind the RPC layer, as TensorFlow's `master()`; empty if unknown.
+  /// This task's address with the RPC layer in front, like TensorFlow's `master()`; empty if
+  /// unknown.
   std::string master() const {
     const auto id = self();
     if (!id) return {};
@@ -170,7 +172,8 @@ class resolution {
     return detail::cat(leader->substr(0, leader->rfind(':')), ":", coordinator_port_);
   }
 
-  /// The coordinator's port where rank 0's own is taken, as by a TPU's runtime; else 0.
+  /// The coordinator's port, if rank 0's own port is in use by something such as a TPU's runtime;
+  /// otherwise 0.
   std::uint16_t coordinator_port() const noexcept { return coordinator_port_; }
 
   /// Whether the source shows each task only itself and the peers that it needs, as a TFJob with
@@ -178,7 +181,7 @@ class resolution {
   bool sparse_view() const noexcept { return sparse_view_; }
 
   /// Whether the source lists whoever is there now, as DNS does, and does not say how many are to
-  /// come. A meeting then needs to be told.
+  /// come. A meeting must then be told how many members to wait for.
   bool open_ended() const noexcept { return open_ended_; }
 
   /// How many tasks `find_self` made of each member, to match a launcher's processes; else 1.
@@ -229,7 +232,7 @@ class resolution {
   /// Set if the spec is only a part of the job.
   const std::optional<roster::slice>& slice() const noexcept { return slice_; }
 
-  /// Resolutions are equal when all that they know is. To compare the clusters alone, compare
+  /// Resolutions are equal when everything in them is equal. To compare the clusters alone, compare
   /// `spec()`.
   template <class = void>
   friend bool operator==(const resolution& a, const resolution& b) {

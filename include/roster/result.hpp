@@ -73,8 +73,8 @@ result<Value> result_transform(Result&& outcome, Function&& change) {
 
 }  // namespace detail
 
-/// A `T` or an error, with or without exceptions. Reading the one that is not there writes the
-/// cause to standard error, and aborts.
+/// A `T` or an error, with or without exceptions. Reading the value of a failure, or the error of a
+/// success, writes the cause to standard error, and aborts.
 template <class T>
 class [[nodiscard]] result {
  public:

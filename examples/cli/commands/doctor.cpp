@@ -94,7 +94,7 @@ void choose_subjects(doctor_flags& flags) {
   options.require_tpu = from_source;
 
   if (!any_source) return;
-  // Whoever asks about a cluster does not expect the job on this machine's TPU to end.
+  // A user who asks about a cluster does not expect that to end the job on this machine's TPU.
   if (flags.tpu_name.empty() && !from_source) options.spare_tpu = true;
   options.kind = flags.shared.any_source(&source_traits::needs_google) ? cluster_kind::google
                                                                        : cluster_kind::other;
@@ -103,7 +103,7 @@ void choose_subjects(doctor_flags& flags) {
 
 roster::result<void> run_doctor(doctor_flags& flags, const invocation& call) {
   const roster::context base = with_console_log(call.ctx, flags.shared.verbose);
-  // --zone also serves the SOURCEs that name none.
+  // --zone also applies to the SOURCEs that do not name a zone.
   const roster::context ctx = base.with_env([&](std::string_view name) {
     return name == "CLOUDSDK_COMPUTE_ZONE" && !flags.zone.empty() ? flags.zone : base.env(name);
   });

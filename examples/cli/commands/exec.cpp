@@ -66,7 +66,7 @@ roster::result<void> meet_and_exec(const exec_flags& flags, const invocation& ca
   if (!peers) return peers.error();
   const roster::resolution& agreed = peers->cluster();
   if (auto sound = require_sound(agreed, {agreed.self()}, call.ctx); !sound) return sound;
-  // Before the names that the variables need are looked up, as that starts threads.
+  // This must come before the name lookups for the variables, because those start threads.
   if (auto kept = peers->outlast_exec(); !kept)
     warn("latecomers will not be told that the job has started: " + kept.error().message());
   auto variables = variables_for(agreed, flags.rendering, ctx);

@@ -34,7 +34,7 @@ roster::result<roster::resolution> find_cluster(const resolve_flags& flags,
 roster::result<void> run_resolve(resolve_flags& flags, const invocation& call) {
   const auto found = find_cluster(flags, with_console_log(call.ctx, flags.shared.verbose));
   if (!found) return found.error();
-  // A process is about to start from what names its task.
+  // A format that names this process's task is likely to be used to start a process.
   if (flags.format->need == need_self::yes || flags.format->need == need_self::wanted) {
     for (const auto& each : roster::check_cluster(*found, {found->self()}, call.ctx)) {
       warn(each.message);

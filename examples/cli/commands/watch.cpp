@@ -109,7 +109,7 @@ result<void> report_changes(const std::vector<roster::member_change>& changes,
   return {};
 }
 
-// A job that may settle anywhere in a range, or that no wait counts, is complete at no one size.
+// A job has no fixed size if it may settle anywhere in a range, or if no wait counts it.
 bool has_fixed_size(const std::string& job, const source_flags& flags) {
   bool all_counted = false;
   bool all_exact = true;
@@ -171,12 +171,13 @@ result<void> run_watch(watch_flags& flags, const invocation& call) {
     if (reported) reported = report_changes(changes, flags);
     return reported && !(flags.until_change && (changed || unexpected));
   };
-  // Interrupting is how a watch ends, unless a script takes its success for a change.
+  // An interruption is the normal end of a watch. With --until-change, though, a script would read
+  // success as a change.
   if (!flags.until_change) count_interruption_as_success();
   auto watched = roster::watch(source, on_change, options, ctx);
   if (watched) watched = reported;
   if (watched || watched.error().code() != roster::errc::cancelled) return watched;
-  // The status says that no change came, which is no fault to report.
+  // The status says that no change came, which is not a fault to report.
   if (flags.until_change) return roster::error{roster::errc::cancelled, {}};
   return {};
 }

@@ -14,7 +14,7 @@ namespace cli {
 /// clean-up may print, and only while the reader keeps up.
 roster::result<void> print(std::string_view text);
 
-/// Writes one line to standard error, behind the command's name, and with flags in place of
+/// Writes one line to standard error, after the command's name, and with flags in place of
 /// the library's options.
 void note(std::string_view line);
 
@@ -43,8 +43,8 @@ std::string paint(colour shade, std::string_view text);
 /// Whether standard output is a terminal.
 bool prints_to_terminal();
 
-/// `base`, logging to standard error each distinct warning once, since a wait or a watch may meet
-/// it at every poll, and with `verbose` every other line too.
+/// `base` with a log on standard error. Each distinct warning is shown once, since a wait or a
+/// watch may meet it at every poll. With `verbose`, all other lines are shown too.
 roster::context with_console_log(const roster::context& base, bool verbose);
 
 }  // namespace cli

@@ -11,7 +11,7 @@
 namespace cli {
 namespace {
 
-// Each kind of source has its own among its traits.
+// Each kind of source adds its own names through its traits.
 constexpr flag_name general_flag_names[] = {
     {"self_options::task", "--task JOB:INDEX"},
     {"read_options::column", "--column"},

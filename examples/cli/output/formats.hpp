@@ -41,7 +41,7 @@ void add_format_flag(CLI::App& command, const output_format*& chosen);
 /// Declares `--master-addr` and `--master-port`.
 void add_coordinator_flags(CLI::App& command, render_options& options);
 
-/// The job's variables, less any that is too long to start a program with.
+/// The job's variables, without any that is too long to start a program with.
 roster::result<std::vector<roster::job_variable>> variables_for(const roster::resolution& found,
                                                                 const render_options& options,
                                                                 const roster::context& ctx);

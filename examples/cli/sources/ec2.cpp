@@ -32,7 +32,8 @@ roster::aws::address_kind ec2_address(roster::google::address_kind flag) {
   }
 }
 
-// A group's name and a tag may hold slashes too. A zone passes here, to be refused by name.
+// A group's name and a tag may hold slashes too. A zone is accepted here, so that a later error can
+// say that it is a zone.
 bool looks_like_region(std::string_view text) {
   const auto is_plain = [](char c) { return c == '-' || std::isalnum(c, std::locale::classic()); };
   const std::size_t last_dash = text.rfind('-');

@@ -65,7 +65,7 @@ class kubernetes_source final : public source_kind {
     return roster::basic_kubernetes{std::move(options), make_transport()};
   }
 
-  // Passed over, it would leave every task a worker.
+  // If --job-label were ignored, every task would be a worker.
   void refuse_unused_flags(const source_flags& /*flags*/) const override {
     if (given_.job_label.empty()) return;
     throw CLI::ValidationError{"--job-label", "it applies only to a k8s source"};

@@ -35,7 +35,8 @@ class slurm_source final : public source_kind {
     return roster::slurm{options_for(source, flags)};
   }
 
-  // Passed over, it would leave every task a worker. With no SOURCE, a step may yet be detected.
+  // If --jobs were ignored, every task would be a worker. With no SOURCE, a step may yet be
+  // detected.
   void refuse_unused_flags(const source_flags& flags) const override {
     if (jobs_.empty() || flags.sources.empty()) return;
     throw CLI::ValidationError{"--jobs", "it applies only to the slurm source"};

@@ -10,7 +10,7 @@
 namespace cli {
 namespace {
 
-// The addresses are read when they are resolved, so that a fault in them is no usage error.
+// The addresses are read when they are resolved, so that a fault in them is not a usage error.
 struct listed_addresses {
   roster::result<roster::resolution> resolve(const roster::context& ctx) const {
     const std::string origin = "a static list";

@@ -86,7 +86,7 @@ result<void> cluster_objects::create(const manifest& wanted, const roster::conte
     return {};
   }
   if (made.error().code() != errc::conflict) return made.error();
-  // A request that was repeated after a lost reply meets its own object.
+  // A request that was repeated after a lost reply finds the object that it made the first time.
   const auto ours = list(kind, ctx);
   if (!ours) return ours.error();
   const auto same = [&wanted](const object& item) {
@@ -110,7 +110,7 @@ result<void> cluster_objects::create(const std::vector<manifest>& all, const ros
 result<void> cluster_objects::request_deletion(const object_kind& kind, const object& item,
                                                const roster::context& ctx) {
   if (!metadata_field(item, "deletionTimestamp").empty()) return {};
-  // The uid spares a stranger's object that has taken the name since the listing.
+  // The uid protects someone else's object that has taken the name since the listing.
   const object options{{"propagationPolicy", "Foreground"},
                        {"preconditions", object{{"uid", metadata_field(item, "uid")}}}};
   const auto sent = api_.send({"DELETE",

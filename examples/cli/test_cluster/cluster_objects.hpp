@@ -10,7 +10,7 @@
 
 namespace cli {
 
-/// What matters here of a pod.
+/// The parts of a pod that the test cluster uses.
 struct pod_state {
   std::string name;
   std::string uid;
@@ -31,7 +31,7 @@ class cluster_objects {
   /// The namespace that they are in.
   roster::result<std::string> space(const roster::context& ctx) { return api_.namespace_name(ctx); }
 
-  /// Creates each. Another's object of the same name is an error.
+  /// Creates each object. It is an error if someone else's object has the same name.
   roster::result<void> create(const std::vector<manifest>& all, const roster::context& ctx);
 
   /// Deletes all, waits until they are gone, and says whether there were any.

@@ -46,7 +46,8 @@ std::string removal_command(const cluster_plan& plan) {
   return words + "`";
 }
 
-// Passed over, one of these would have `down` remove a local namesake and leave the pods running.
+// If one of these flags were ignored, `down` would remove a local cluster of the same name and
+// leave the pods running.
 void refuse_kube_flags(const cluster_plan& plan) {
   auto given = kube_flags_given(plan);
   if (plan.image != cluster_plan{}.image) given.emplace_back("--image", plan.image);

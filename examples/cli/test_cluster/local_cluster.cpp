@@ -118,7 +118,7 @@ class local_cluster final : public test_cluster {
     return {};
   }
 
-  // The folder tells this user's cluster from a namesake of another's.
+  // The folder distinguishes this user's cluster from another user's of the same name.
   std::pair<std::string, std::string> label() const {
     return {"ROSTER_TEST_CLUSTER", folder_.string()};
   }

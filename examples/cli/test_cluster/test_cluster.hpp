@@ -11,7 +11,8 @@
 #include <roster/kube/client_options.hpp>
 #include <roster/resolution.hpp>
 
-// The cluster of TensorFlow servers behind `up`, `down` and `dist-test`. It is no library API.
+// The cluster of TensorFlow servers behind `up`, `down` and `dist-test`. It is not part of the
+// library's API.
 namespace cli {
 
 /// Where a test cluster runs.
@@ -37,7 +38,7 @@ struct cluster_plan {
   }
 };
 
-/// The training run that proves a cluster.
+/// The training run that tests a cluster.
 struct training_plan {
   std::string model = "MNIST";
   bool sync_replicas = false;
@@ -46,7 +47,8 @@ struct training_plan {
   std::int32_t steps = 150;
   std::int32_t seconds = 600;
 
-  /// When a client that never gets as far as timing itself is given up: it may download first.
+  /// When to give up on a client that never starts its own timer. It may have to download the data
+  /// first.
   roster::clock::duration limit() const {
     return std::chrono::seconds{seconds} + std::chrono::minutes{10};
   }

@@ -11,11 +11,12 @@ struct client_options {
   /// A profile of the shared files; `AWS_PROFILE`. One that is given here wins over keys in
   /// variables.
   std::string profile{};
-  /// One URL for every service; `AWS_ENDPOINT_URL_EC2` and its like, then `AWS_ENDPOINT_URL`.
+  /// One URL for every service; `AWS_ENDPOINT_URL_EC2` (or the variable for another service), then
+  /// `AWS_ENDPOINT_URL`.
   std::string endpoint{};
-  /// Authorities to trust in place of the system's; `AWS_CA_BUNDLE`.
+  /// Certificate authorities to trust instead of the system's; `AWS_CA_BUNDLE`.
   std::string ca_file{};
-  /// Pacing and repetition.
+  /// How requests are paced and retried.
   net::retry_policy retry{};
 };
 

@@ -23,7 +23,7 @@ struct credentials {
 
 /// What a credential source may use to get a key.
 struct credentials_request {
-  std::string region;            ///< That of the API to be called.
+  std::string region;            ///< The region of the API to be called.
   net::any_transport transport;  ///< The client's own.
   client_options options{};      ///< The client's own.
 };

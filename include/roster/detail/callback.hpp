@@ -8,7 +8,8 @@ namespace roster::detail {
 template <class Signature>
 class callback;
 
-/// Owns a callable, shared between copies. It spares the vocabulary the cost of <functional>.
+/// Owns a callable, shared between copies. It lets the basic headers avoid the cost of including
+/// <functional>.
 template <class Result, class... Arguments>
 class callback<Result(Arguments...)> {
  public:

@@ -9,7 +9,7 @@
 #include <roster/detail/text.hpp>
 #include <roster/resolution.hpp>
 
-// The way from whole jobs to a resolution.
+// Turns complete jobs into a resolution.
 namespace roster::detail {
 
 inline result<void> check_job_name(std::string_view name) {

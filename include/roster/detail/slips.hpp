@@ -4,7 +4,8 @@
 
 namespace roster::detail {
 
-/// Whether one letter added, left out or changed, or two swapped, turns one word into the other.
+/// Whether two words differ by one typing mistake: a letter added, left out or changed, or two
+/// letters swapped.
 constexpr bool is_one_slip_apart(std::string_view a, std::string_view b) {
   while (!a.empty() && !b.empty() && a.front() == b.front()) {
     a.remove_prefix(1);

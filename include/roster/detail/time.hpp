@@ -9,7 +9,7 @@ namespace roster::detail {
 using duration = std::chrono::steady_clock::duration;
 using time_point = std::chrono::steady_clock::time_point;
 
-/// A length of time in the clock's unit. One that is not a number counts as none.
+/// A length of time in the clock's unit. NaN counts as zero.
 template <class Rep, class Period>
 constexpr duration in_clock_units(std::chrono::duration<Rep, Period> length) {
   constexpr auto most = static_cast<double>(duration::max().count());

@@ -7,7 +7,7 @@
 
 namespace roster::detail {
 
-/// Says so if the order by topology was asked for, but some members have none.
+/// Warns if the order by topology was asked for, but some members have no topology.
 inline void warn_of_missing_topology(const resolution& found, member_order order,
                                      const context& ctx) {
   if (order != member_order::topology) return;

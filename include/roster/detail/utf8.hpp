@@ -61,7 +61,7 @@ void append_utf8(String& out, std::uint32_t point) {
   while (tail-- > 0) out += static_cast<char>(0x80U | (point >> 6 * tail & 0x3fU));
 }
 
-/// The code point that a UTF-16 pair stands for, or a surrogate if the two are no pair.
+/// The code point that a UTF-16 pair stands for, or a surrogate if the two do not form a pair.
 constexpr std::uint32_t join_surrogates(std::uint32_t high, std::uint32_t low) {
   if (high >> 10U != 0x36 || low >> 10U != 0x37) return 0xd800;
   return 0x10000 + ((high & 0x3ffU) << 10U | (low & 0x3ffU));

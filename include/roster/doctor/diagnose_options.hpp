@@ -23,27 +23,28 @@ enum class cluster_kind {
 
 /// What `diagnose` examines, and for how long.
 struct diagnose_options {
-  /// The TPU. With no name, the environment's or this machine's own, if there is one.
+  /// The TPU. If it has no name, roster examines the TPU that the environment names or that this
+  /// machine is part of, if there is one.
   tpu_options tpu{};
-  /// Resolves the cluster. If empty, `detected` does.
+  /// Resolves the cluster. If this is empty, `detected` is used.
   std::function<result<resolution>(const context&)> cluster{};
-  /// What `cluster` asks.
+  /// The kind of source that `cluster` reads.
   cluster_kind kind = cluster_kind::detected;
   /// For `check_cluster`.
   self_options self{};
   /// The user's Python: a path, or a name on the `PATH`.
   std::string python = "python3";
-  /// For each check that asks a server.
+  /// The time limit for each check that asks a server.
   clock::duration request_timeout = std::chrono::seconds{20};
-  /// For each connection; they are made at once.
+  /// The time limit for each connection. The connections are made in parallel.
   clock::duration connect_timeout = std::chrono::seconds{5};
-  /// For each program in Python.
+  /// The time limit for each Python program.
   clock::duration python_timeout = std::chrono::seconds{120};
   /// Whether to skip the two checks that run on the TPU, and so would end a job there.
   bool spare_tpu = false;
-  /// Whether it is a fault if no TPU is named and this machine belongs to none.
+  /// Whether it is a fault if no TPU is named and this machine is not part of one.
   bool require_tpu = false;
-  /// For the parts of `cluster` whose credentials are not Google's.
+  /// Checks for the parts of `cluster` that use credentials other than Google's.
   std::vector<credentials_check> other_credentials{};
 };
 

@@ -33,7 +33,7 @@ struct check_result {
 
 /// One attempt to connect to a TPU's worker or a cluster's member.
 struct member_connection {
-  address server;           ///< Whom it went to.
+  address server;           ///< The server that was tried.
   net::probe_result probe;  ///< How it ended.
 };
 
@@ -45,13 +45,13 @@ struct diagnostics_report {
   std::optional<std::string> gce_vm_id;           ///< In decimal.
   std::optional<std::string> gce_vm_name;         ///< As the Compute API knows it.
   std::optional<std::string> gce_vm_ip;           ///< The external address.
-  std::optional<std::string> gce_vm_internal_ip;  ///< That of the first interface.
+  std::optional<std::string> gce_vm_internal_ip;  ///< The first interface's address.
   std::optional<std::string> gce_vm_zone;         ///< Such as `us-central1-a`.
   std::optional<std::string> tpu_name;            ///< The node's name.
   std::optional<std::string> tpu_ip;              ///< The host of worker 0.
   std::optional<std::string> tpu_version;         ///< The node's runtime version.
   std::optional<std::string> tpu_zone;            ///< Where it was looked for.
-  std::optional<std::string> tensorflow_version;  ///< That of the user's Python.
+  std::optional<std::string> tensorflow_version;  ///< As found in the user's Python.
   std::optional<bool> connected_to_tpu;           ///< Whether every worker accepted a connection.
   std::vector<check_result> checks;               ///< Always the same ones, in the same order.
   std::vector<member_connection> connections;     ///< Each address once, the TPU's first.

@@ -31,7 +31,7 @@ inline bool looks_like_json(std::string_view text) {
     if (end == std::string_view::npos) return true;
     text.remove_prefix(end + close.size());
   }
-  if (text == "null") return true;  // What jq prints for a missing key is no host's name.
+  if (text == "null") return true;  // jq prints this for a missing key. It is not a host.
   if (starts_with(text, "{")) return !starts_with(text, "{{");
   if (is_ansible_line(trim(text.substr(0, text.find_first_of("#\n"))))) return false;
   if (!consume(text, "[")) return false;
@@ -50,7 +50,7 @@ inline bool looks_like_text_format(std::string_view text) {
 
 namespace format {
 
-/// Any of `binary`, `json`, `text` and `hosts`, told from the content.
+/// Any of `binary`, `json`, `text` and `hosts`, chosen by looking at the content.
 struct any {
   /// Reads the document in the format that it appears to have.
   result<resolution> read(std::string_view bytes, const read_options& options = {}) const {

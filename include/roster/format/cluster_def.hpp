@@ -16,7 +16,7 @@ namespace roster {
 
 /// The bytes of a `tensorflow.ClusterDef`, equal to libprotobuf's deterministic output.
 inline std::string encode_cluster_def(const cluster_spec& spec) {
-  // Growing job by job measures each once; sizing the whole first would measure each twice.
+  // Growing the buffer job by job measures each job once. Sizing it first would measure each twice.
   std::string bytes;
   for (const job& tasks : spec) {
     const std::size_t start = bytes.size();

@@ -27,7 +27,7 @@ class job_view {
   constexpr job_view(std::string_view name, const task (&tasks)[Count])
       : job_view{name, tasks, Count} {}
 
-  /// Not over a temporary array, which would be gone before the view is used.
+  /// A temporary array is refused, because it would be gone before the view is used.
   template <std::size_t Count>
   job_view(std::string_view name, const task (&&tasks)[Count]) = delete;
 
@@ -53,7 +53,7 @@ enum class encode_status {
   buffer_too_small,    ///< The size needed is reported.
   jobs_out_of_order,   ///< Names must differ, and rise bytewise.
   tasks_out_of_order,  ///< Indices must differ, rise, and not be negative.
-  not_utf8,            ///< No protobuf library would read a name or an address.
+  not_utf8,            ///< A name or an address is not UTF-8, which protobuf requires.
 };
 
 /// The outcome of encoding into a buffer. After a failure the buffer is untouched.

@@ -10,7 +10,7 @@
 
 namespace roster {
 
-/// Why some bytes are no ClusterDef. Unlike `error`, it needs no heap.
+/// Why some bytes are not a ClusterDef. Unlike `error`, it needs no heap.
 struct wire_error {
   const char* message;  ///< A string literal.
   std::size_t offset;   ///< Where the faulty field begins.
@@ -52,8 +52,8 @@ constexpr bool read_usual_entry(std::string_view bytes, task& each) {
 
 /// Calls `on_job(job_header)` for each job and then `on_task(task)` for each of its tasks, without
 /// allocating. They come as stored: roster's own bytes are in order, while other writers may use
-/// any order and repeat an index, whereupon the last one counts. Returns the first fault, if any;
-/// what preceded it has been visited by then.
+/// any order and repeat an index, in which case the last one counts. Returns the first fault, if
+/// any; what preceded it has been visited by then.
 template <class OnJob, class OnTask>
 [[nodiscard]] constexpr std::optional<wire_error> walk_cluster_def(std::string_view bytes,
                                                                    OnJob&& on_job,

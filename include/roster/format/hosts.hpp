@@ -51,8 +51,8 @@ inline result<std::vector<std::string>> split_addresses(std::string_view text,
 namespace format {
 
 /// A list of hosts: an address a line or several between commas, with `HOST slots=N` for N tasks on
-/// rising ports. Tables, /etc/hosts and the lists of MPI, Grid Engine and LSF are told from the
-/// content; docs/host-lists.md has them all.
+/// rising ports. Tables, /etc/hosts and the lists of MPI, Grid Engine and LSF are recognised by
+/// their content; docs/host-lists.md has them all.
 struct hosts {
   /// Reads the addresses, in the order written, as one job.
   result<resolution> read(std::string_view bytes, const read_options& options = {}) const {

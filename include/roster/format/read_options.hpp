@@ -7,7 +7,7 @@
 
 namespace roster {
 
-/// How to read a list of hosts whose content leaves a doubt.
+/// How to read a list of hosts whose content is ambiguous.
 enum class host_dialect {
   automatic,  ///< Tell from the content, and refuse or warn where that is unclear.
   list,       ///< Every word is a host, whatever it looks like, and `HOST:N` is a port.
@@ -27,8 +27,8 @@ struct read_options {
   std::string column{};
   /// How to read a list of hosts.
   host_dialect read_as = host_dialect::automatic;
-  /// Where a format adds what it accepts but doubts; may be null. `file` and `env` set this
-  /// themselves, and send the warnings to the context's log.
+  /// A format adds a warning here for input that it accepts but finds doubtful. It may be null.
+  /// `file` and `env` set this themselves, and send the warnings to the context's log.
   std::vector<std::string>* warnings = nullptr;
 };
 

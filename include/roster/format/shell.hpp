@@ -8,7 +8,7 @@
 
 namespace roster {
 
-/// `text` as one word of a POSIX shell, in quotes unless it needs none.
+/// `text` as one word of a POSIX shell, in quotes if it needs them.
 inline std::string shell_quote(std::string_view text) {
   if (!text.empty() && detail::made_of(text, "-_.,:/=@%+")) return std::string{text};
   std::string out = "'";

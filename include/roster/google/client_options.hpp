@@ -14,9 +14,10 @@ struct client_options {
   std::string endpoint{};
   /// The project to charge quota to; `GOOGLE_CLOUD_QUOTA_PROJECT`, then the credential's.
   std::string quota_project{};
-  /// Authorities to trust in place of the system's; `CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE`.
+  /// Certificate authorities to trust instead of the system's;
+  /// `CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE`.
   std::string ca_file{};
-  /// Pacing and repetition.
+  /// How requests are paced and retried.
   net::retry_policy retry{};
 };
 

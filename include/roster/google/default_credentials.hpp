@@ -13,7 +13,8 @@
 namespace roster {
 namespace detail {
 
-/// Refuses what is more likely a secret than the path of one, before an error can repeat it.
+/// Refuses a value that looks like a secret rather than a path, before an error message can repeat
+/// it.
 inline result<void> check_secret_path(std::string_view variable, const std::string& value) {
   const bool plausible = value.size() <= 200 && !contains(value, "{") &&
                          (contains(value, "/") || ends_with(value, ".json"));
@@ -52,7 +53,8 @@ struct credentials_file {
 /// `GOOGLE_APPLICATION_CREDENTIALS`, gcloud's application default file, the metadata server.
 class default_credentials {
  public:
-  /// A token from the first place that has credentials. A broken one is an error, not passed over.
+  /// A token from the first place that has credentials. Broken credentials are an error, and are
+  /// not skipped.
   result<access_token> fetch(const token_request& wanted, const context& ctx) const {
     if (const auto value = ctx.env("CLOUDSDK_AUTH_ACCESS_TOKEN")) {
       return given(*value, "CLOUDSDK_AUTH_ACCESS_TOKEN");

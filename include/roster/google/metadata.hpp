@@ -42,12 +42,11 @@ inline bool is_from_metadata_server(const net::response& reply) {
   return reply.find_header("Metadata-Flavor") == "Google";
 }
 
-/// The failure that a reply's status stands for, with the server's own words unless they are a
-/// page.
+/// The error for a reply's status. It includes the server's own text, unless that is a web page.
 inline error metadata_refusal(const net::response& reply) {
   const errc code = code_of_status(reply.status);
   const std::string_view said = trim(reply.body);
-  // The server's throttle is this VM's own, and is no reason to hold back other calls.
+  // The server throttles only this VM, so there is no reason to hold back other calls.
   return fail(code == errc::rate_limited ? errc::unavailable : code,
               describe_status(reply.status, std::string{starts_with(said, "<") ? "" : said}));
 }
@@ -63,8 +62,8 @@ inline result<void> check_metadata_reply(const net::response& reply) {
   return fail(errc::absent, stranger, " (", refused.message(), ")");
 }
 
-/// For a key that may be unset, where another call shows whether the server is one. GKE's has left
-/// its header out of such answers.
+/// Checks the reply for a key that may be unset. GKE's server has been known to leave its header
+/// out of such replies, so another call must show that this is a metadata server.
 inline result<void> check_optional_metadata_reply(const net::response& reply) {
   if (reply.status == 404) return metadata_refusal(reply);
   return check_metadata_reply(reply);
@@ -97,8 +96,8 @@ inline net::call metadata_call(std::string_view path, const context& ctx, metada
       return fault.within("GCE_METADATA_HOST");
     };
   }
-  // Off GCE nobody answers, and that must be learnt quickly; on GCE the network may still be
-  // coming up.
+  // Outside GCE nothing answers, and we need to find that out quickly. On GCE the network may still
+  // be coming up.
   const bool on_gce = host.empty() && detail::has_google_firmware(ctx);
   if (!on_gce) {
     wanted.connect_attempts = 1;

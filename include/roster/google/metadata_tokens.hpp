@@ -9,7 +9,8 @@
 namespace roster {
 namespace detail {
 
-/// GKE's server has left its header out of tokens, and of the refusals that say what to correct.
+/// GKE's server has been known to leave its header out of replies with tokens, and out of the
+/// refusals that say what to correct.
 inline result<void> check_expected_token_reply(const net::response& reply) {
   if (reply.ok() && parse_token_reply(reply.body)) return {};
   if (reply.status == 403) return metadata_refusal(reply);

@@ -35,7 +35,7 @@ class client {
   }
 
   /// The body of a 2xx reply. 404 is `errc::not_found`, 409 `errc::conflict`, and a 403 names the
-  /// Role to add. Passing faults are retried, so a POST whose reply was lost ends in a conflict.
+  /// Role to add. Temporary faults are retried, so a POST whose reply was lost ends in a conflict.
   result<std::string> send(const request& wanted, const context& ctx) {
     int status = 0;
     return exchange(wanted, ctx.with_default_timeout(), status);
@@ -46,8 +46,9 @@ class client {
     return parse(wanted, send(wanted, ctx));
   }
 
-  /// `read(const boost::json::object&)` of each object of a collection, all from one snapshot.
-  /// If the snapshot expires between two pages, the listing starts again.
+  /// Calls `read(const boost::json::object&)` on each object of a collection, and returns the
+  /// results. All come from one snapshot. If the snapshot expires between two pages, the listing
+  /// starts again.
   template <class Read, class Item = std::invoke_result_t<Read, const boost::json::object&>>
   result<std::vector<Item>> list(const request& wanted, const context& ctx, Read read) {
     const context bounded = ctx.with_default_timeout();

@@ -30,7 +30,8 @@ class hmac_signer {
     return {tag, tag + (made != nullptr ? size : 0)};
   }
 
-  /// Whether `tag` is that of `bytes`, in a time that does not tell where they differ.
+  /// Whether `tag` is the right tag for `bytes`. The time it takes does not reveal where they
+  /// differ.
   bool verify(std::string_view bytes, std::string_view tag) const {
     const std::string right = sign(bytes);
     return !right.empty() && right.size() == tag.size() &&

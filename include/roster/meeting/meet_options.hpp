@@ -17,15 +17,16 @@ inline constexpr std::uint16_t default_meeting_port = 27100;
 
 /// Who must come to a meeting, and how they find and trust each other.
 struct meet_options {
-  /// How many members must have come. A job that none of them counts needs all of its members. A
-  /// source that states no size needs at least one. All members must give the same.
+  /// How many members must have come. A job that no quorum covers needs all of its members. If the
+  /// source states no size, at least one quorum is required. All members must give the same
+  /// quorums.
   std::vector<quorum> quorums{};
   /// How long the members must stay the same before fewer than a quorum's `max` will do.
   clock::duration settle = std::chrono::seconds{30};
   /// The pause between the leader's looks at the source. By default from half a second to two.
   std::optional<clock::duration> interval{};
-  /// The same for all members. Those that share a host take the lowest free ports from here up. A
-  /// member that is alone may give 0, for any port.
+  /// The port to listen on, which must be the same for all members. Those that share a host take
+  /// the lowest free ports from here up. A member that is alone may give 0, for any port.
   std::uint16_t port = default_meeting_port;
   /// The IP address to listen on; empty for all of this machine's.
   std::string listen_address{};
@@ -40,13 +41,14 @@ struct meet_options {
   bool lead = false;
   /// Whether half of the listed members, or fewer, may start. Two such groups can then both run.
   bool allow_minority = false;
-  /// A member that has said nothing for this long has gone. All members must give the same.
+  /// A member that has been silent for this long counts as gone. All members must give the same
+  /// value.
   clock::duration heartbeat_timeout = std::chrono::seconds{10};
   /// Called when there is news of who is missing, and each second while there is none.
   std::function<void(const wait_progress&)> on_progress{};
 };
 
-/// The run id in force: that of the options, else that of the environment; empty if there is none.
+/// The run id to use: from the options, or else from the environment; empty if there is none.
 inline std::string run_id_of(const meet_options& options, const context& ctx = {}) {
   if (!options.run_id.empty()) return options.run_id;
   for (const char* name : {"ROSTER_RUN_ID", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"}) {

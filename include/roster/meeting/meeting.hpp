@@ -14,12 +14,14 @@
 
 namespace roster {
 
-/// A list that every member in it has accepted, and the connections over which they did. While it
-/// lives, a thread of its own keeps those up and tells latecomers that the job has started.
+/// A list that every member in it has accepted, and the connections between those members. While
+/// this object exists, its own thread keeps the connections up and tells latecomers that the job
+/// has started.
 ///
 /// The collectives are for a job's start-up data. Every member must call the same ones in the same
-/// order, from one thread at a time. Each waits under the context given, else under that of `meet`,
-/// and without a deadline for `default_wait_timeout`. Once one has failed, all later ones do.
+/// order, from one thread at a time. Each waits under the context that it is given, or else under
+/// the one given to `meet`. If that has no deadline, it waits for `default_wait_timeout`. Once one
+/// has failed, all later ones fail too.
 class meeting {
  public:
   /// Made by `meet`.
@@ -77,9 +79,9 @@ class meeting {
   ///@}
 
   /// Call this just before `exec`, with no other thread running. It ends the collectives, and forks
-  /// a small process that goes on telling latecomers that the job has started. That ends once this
-  /// process has, and those that inherit its open files. It keeps none of the program's files open,
-  /// so a signer must not need one.
+  /// a small process that goes on telling latecomers that the job has started. That process ends
+  /// when this one, and all that inherit its open files, have ended. It keeps none of the program's
+  /// files open, so a signer must not need one.
   result<void> outlast_exec() { return detail::protocol::leave_doorkeeper(attendance_->close()); }
 
  private:

@@ -20,13 +20,14 @@ namespace roster::net {
 struct retry_policy {
   /// The pause after a first failure; it doubles with each further one.
   clock::duration first_delay = std::chrono::milliseconds{100};
-  /// The same after a rate limit, during which nothing else is sent either.
+  /// The first pause after a rate limit. No other request is sent during it.
   clock::duration rate_limit_delay = std::chrono::seconds{1};
   /// Where the doubling stops.
   clock::duration longest_delay = std::chrono::seconds{12};
   /// An attempt that takes longer is given up and repeated.
   clock::duration attempt_timeout = std::chrono::seconds{30};
-  /// Attempts at a server that cannot be connected to. Other passing faults have no such limit.
+  /// How many times to try a server that cannot be connected to. Other temporary faults have no
+  /// such limit.
   int connect_attempts = 6;
   /// Requests in flight at once.
   std::size_t concurrency = 32;
@@ -42,8 +43,8 @@ struct call {
   std::function<result<void>(net::request&)> prepare{};
   /// Tells whether a reply is a failure. One that is retryable leads to another attempt.
   std::function<result<void>(const response&)> check{};
-  /// Receives the final outcome, and may add calls. Returning an error ends the batch, as a
-  /// failure does where this is empty.
+  /// Receives the final outcome, and may add calls. Returning an error ends the batch. If this is
+  /// empty, a failed call ends the batch.
   std::function<result<void>(result<response>)> done{};
   /// A pause before the first attempt.
   clock::duration delay{};
@@ -58,7 +59,7 @@ struct call {
   clock::duration connect_patience{};
 };
 
-/// Runs calls side by side on one thread, repeating those that fail in passing.
+/// Runs calls side by side on one thread, retrying those that fail with a temporary fault.
 class batch {
  public:
   /// Calls will end by the context's deadline, or else within `default_timeout`.

@@ -36,15 +36,15 @@ inline std::size_t free_descriptors(std::size_t enough) {
 }
 
 /// How many connections may be under way at once. It leaves descriptors for the rest of the program
-/// and for the system's resolver, which takes a want of them for an unknown name.
+/// and for the system's resolver, which reports an unknown name when it runs out of them.
 inline std::size_t socket_budget(asio::io_context& io) {
   const tcp_socket first{io};  // With it, Asio opens descriptors of its own.
   const std::size_t available = free_descriptors(2048);
   return std::max<std::size_t>(available - std::min<std::size_t>(available * 2 / 3, 128), 1);
 }
 
-/// Whether a connection failed for want of something on this machine, which says nothing of the
-/// server.
+/// Whether a connection failed because this machine ran out of something, which says nothing about
+/// the server.
 inline bool is_own_shortage(error_code failure) {
   return failure == boost::system::errc::too_many_files_open ||
          failure == boost::system::errc::too_many_files_open_in_system ||
@@ -147,8 +147,9 @@ class prober {
 namespace net {
 
 /// Opens and closes a TCP connection to each server, as many at once as the limit on open files
-/// allows. Each gets `timeout`, or what is left until the deadline. The results are in their order.
-/// If this process cannot open even one socket, that is an error, and no server's fault.
+/// allows. Each gets `timeout`, or what is left until the deadline. The results are in the same
+/// order as the servers. If this process cannot open even one socket, the call fails rather than
+/// blame a server.
 inline result<std::vector<probe_result>> probe(const std::vector<address>& servers,
                                                clock::duration timeout, const context& ctx = {}) {
   try {

@@ -22,7 +22,8 @@ struct member_seat {
   std::string name;     ///< Its name, if the source has one.
 };
 
-/// One member's fate between two snapshots: it joined, left, or moved to another index or address.
+/// What happened to one member between two snapshots: it joined, left, or moved to another index or
+/// address.
 struct member_change {
   std::optional<member_seat> before;  ///< Empty if it joined.
   std::optional<member_seat> after;   ///< Empty if it left.
@@ -95,7 +96,7 @@ inline bool is_past_a_full_job(const task_id& seat, const cluster_spec& spec,
   });
 }
 
-/// The task that each task of `fresh` is to be.
+/// Maps each task of `fresh` to the task that it will become.
 inline std::map<task_id, task_id> reseat(const resolution& before, const resolution& fresh,
                                          const std::vector<job_size>& full_sizes) {
   const std::vector<member_change> pairs = pair_seats(before, fresh);

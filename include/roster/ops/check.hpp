@@ -110,7 +110,7 @@ class cluster_checker {
     }
   }
 
-  // Missing members with the highest indices leave no gap, so nothing else would tell of them.
+  // Missing members with the highest indices leave no gap, so nothing else would reveal them.
   void check_pending() {
     if (found_.pending().empty()) return;
     findings_.push_back(

@@ -17,7 +17,7 @@ namespace roster {
 
 namespace detail {
 
-/// Narrows the tasks that this process may be, one witness after another.
+/// Narrows down which task this process is, using one piece of evidence (a witness) after another.
 class self_search {
  public:
   explicit self_search(const resolution& found)
@@ -31,7 +31,8 @@ class self_search {
     const auto launched = launched_tasks(found_, **starter);
     if (!launched && !launched.error().hint().empty()) return launched.error();
     if (!launched) return overridable(launched.error().code(), launched.error().message());
-    // Ranks that include ps or evaluator tasks have no agreed order to hold the source to.
+    // Ranks that include ps or evaluator tasks have no agreed order, so the source cannot be
+    // checked against them.
     const bool flat = !(*starter)->size || (*starter)->size == found_.world_size().value_or(0) ||
                       counts_hosts(found_, **starter);
     if (!flat && tasks_.size() == 1) return {};
@@ -173,10 +174,11 @@ inline result<resolution> find_self_in(result<resolution> found, const self_opti
 
 }  // namespace detail
 
-/// `found` with this process's task set: from `options.task`, else the source's own word, else a
-/// launcher's rank, else this machine's names and addresses. The code is `errc::not_found` where no
-/// task or several fit, and `errc::conflict` where two of these contradict each other. Where a
-/// launcher has started N processes on each member, each member becomes N tasks.
+/// Returns `found` with this process's task set. The task comes from `options.task`, or else from
+/// the source, or else from a launcher's rank, or else from this machine's names and addresses. The
+/// error is `errc::not_found` if no task fits or several do, and `errc::conflict` if two of these
+/// contradict each other. If a launcher has started N processes on each member, each member becomes
+/// N tasks.
 inline result<resolution> find_self(resolution found, const self_options& options = {},
                                     const context& ctx = {}) {
   return detail::find_self_in(std::move(found), options, ctx);
@@ -191,7 +193,8 @@ result<resolution> find_self(resolver<Policy>& source, const self_options& optio
                              const context& ctx = {}) {
   return detail::find_self_in(source.resolve(ctx), options, ctx);
 }
-// The `int` leaves `find_self<Policy>` the name of one function, whose address programs take.
+// The extra `int` keeps `find_self<Policy>` the name of a single function, so that programs can
+// take its address.
 template <int = 0, class Policy>
 result<resolution> find_self(const resolver<Policy>& source, const self_options& options = {},
                              const context& ctx = {}) {

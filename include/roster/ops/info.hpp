@@ -45,8 +45,8 @@ inline boost::json::array members_array(const resolution& found) {
 
 }  // namespace detail
 
-/// All that is known, as one JSON object on one line, with null for what is not. Of `options`, the
-/// coordinator's host and port count; a malformed host is the only failure.
+/// All that is known, as one JSON object on one line, with null for what is unknown. Only the
+/// coordinator's host and port are used from `options`; a malformed host is the only failure.
 inline result<std::string> encode_info(const resolution& found,
                                        const variable_options& options = {}) {
   boost::json::object info;

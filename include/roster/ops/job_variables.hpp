@@ -30,7 +30,7 @@ struct variable_options {
   std::optional<std::uint16_t> master_port{};
   /// The tasks that make one of torchrun's nodes: the count given to `with_tasks_per_host`.
   std::int32_t tasks_per_node = 1;
-  /// The coordinator's host, in place of rank 0's; empty for that.
+  /// The coordinator's host, in place of rank 0's. If this is empty, rank 0's host is used.
   std::string master_addr{};
   /// The network interface for Gloo, such as `own_interface` finds; empty for Gloo's own choice. A
   /// `GLOO_SOCKET_IFNAME` that is set already wins.
@@ -133,7 +133,7 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   add("PET_NODE_RANK", cat(own->rank / per_node));
   add("PET_MASTER_ADDR", leader.host);
   add("PET_MASTER_PORT", cat(leader.port));
-  // Left by an outer torchrun, it would have every rank wait for a store that nobody hosts there.
+  // If an outer torchrun left this set, every rank would wait for a store that nobody hosts there.
   all.push_back({"TORCHELASTIC_USE_AGENT_STORE", std::nullopt});
   all.push_back({detail::launcher_mark_variable, std::nullopt});
   if (const auto outer = detail::find_outer_launcher(ctx); ranked && outer && *outer) {
@@ -146,8 +146,8 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   return all;
 }
 
-/// Turns each variable with which Linux would refuse to start a program, one of 128 KiB or more,
-/// into one to unset, with a warning.
+/// Linux refuses to start a program that has a variable of 128 KiB or more. This marks each such
+/// variable to be unset instead, with a warning.
 inline void drop_oversized_variables(std::vector<job_variable>& variables,
                                      const context& ctx = {}) {
   constexpr std::size_t longest = std::size_t{128} * 1024 - 32;

@@ -7,7 +7,7 @@
 
 namespace roster {
 
-/// What `find_self` is told rather than finds out.
+/// Facts that you can give to `find_self`, so that it need not find them out.
 struct self_options {
   /// This process's task. It overrides everything else, and must be in the cluster.
   std::optional<task_id> task{};

@@ -18,7 +18,8 @@ result<resolution> wait_for(resolver<Policy>& source, const wait_options& option
                             const context& ctx = {}) {
   return detail::waiter{options, ctx}.run(source.policy());
 }
-// The `int` leaves `wait_for<Policy>` the name of one function, whose address programs take.
+// The extra `int` keeps `wait_for<Policy>` the name of a single function, so that programs can take
+// its address.
 template <int = 0, class Policy>
 result<resolution> wait_for(const resolver<Policy>& source, const wait_options& options,
                             const context& ctx = {}) {

@@ -59,7 +59,7 @@ inline result<void> wait_for_servers(
     auto results = net::probe(servers, std::chrono::seconds{5}, ctx);
     if (!results) return results.error();
 
-    // An attempt that the deadline cut short says less than the one before it.
+    // An attempt that the deadline cut short is less informative than the one before it.
     const bool cut_short = round > 1 && !ctx.may_continue();
     std::vector<detail::silent_server> still;
     for (std::size_t i = 0; i < silent.size(); ++i) {

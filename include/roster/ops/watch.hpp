@@ -17,18 +17,19 @@ namespace roster {
 struct watch_options {
   /// The pause between polls, with jitter. After failures it doubles, up to a minute.
   clock::duration interval = std::chrono::seconds{5};
-  /// The time for one poll.
+  /// The time limit for one poll.
   clock::duration poll_timeout = default_timeout;
-  /// Whether survivors keep their indices; see `keep_ranks`.
+  /// Whether the members that stay keep their indices; see `keep_ranks`.
   bool keep_ranks = false;
   /// What the first snapshot is compared with, such as the one that an earlier watcher published.
   resolution previous{};
-  /// Told of each failed poll, through which the last good snapshot stands. By default the context
-  /// logs a warning.
+  /// Called for each failed poll. The last good snapshot stays in force meanwhile. By default a
+  /// warning goes to the context's log.
   std::function<void(const error&)> on_failure{};
   /// The sizes of complete jobs, for `keep_ranks`.
   std::vector<job_size> full_sizes{};
-  /// Told when a poll succeeds after one that failed. By default the context logs a warning.
+  /// Called when a poll succeeds after one that failed. By default a warning goes to the context's
+  /// log.
   std::function<void()> on_recovery{};
 };
 
@@ -82,16 +83,17 @@ result<void> watch_resolver(Resolver& source, const watch_handler& on_change,
 
 inline namespace ROSTER_DETAIL_MODE {
 
-/// Polls `source`, and calls `on_change` for the first snapshot and for each that differs, until it
-/// returns false. It fails on cancellation, at the context's deadline if there is one, and on an
-/// error that is not retryable before the first snapshot.
+/// Polls `source`, and calls `on_change` for the first snapshot and for each one that differs from
+/// the last, until `on_change` returns false. The watch fails on cancellation, at the context's
+/// deadline if there is one, and on an error that is not retryable before the first snapshot.
 ///@{
 template <class Policy>
 result<void> watch(resolver<Policy>& source, const watch_handler& on_change,
                    const watch_options& options = {}, const context& ctx = {}) {
   return detail::watch_resolver(source, on_change, options, ctx);
 }
-// The `int` leaves `watch<Policy>` the name of one function, whose address programs take.
+// The extra `int` keeps `watch<Policy>` the name of a single function, so that programs can take
+// its address.
 template <int = 0, class Policy>
 result<void> watch(const resolver<Policy>& source, const watch_handler& on_change,
                    const watch_options& options = {}, const context& ctx = {}) {

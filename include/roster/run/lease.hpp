@@ -16,7 +16,7 @@ namespace roster {
 struct lease_claim {
   /// A name that is unique to the claiming process.
   std::string holder{};
-  /// The lowest round number that will do.
+  /// The lowest round number that is acceptable.
   std::uint64_t round = 0;
   /// For how long nobody else may have the lease, from the start of the last `acquire` or `renew`
   /// that succeeded.

@@ -12,7 +12,7 @@
 namespace roster {
 
 /// How `run_job` starts, stops and restarts a job. All hosts must give the same `max_restarts` and
-/// `grace`, and all or none a lease.
+/// `grace`, and either all of them or none must give a lease.
 struct run_options {
   /// Who must come. Here a member is a host.
   meet_options meeting{};
@@ -20,15 +20,16 @@ struct run_options {
   clock::duration meeting_timeout = default_wait_timeout;
   /// The workers on this host, such as `process_count` gives; 0 for as many as the source lists.
   std::int32_t processes = 0;
-  /// How often the whole job starts again after a worker has failed. A change of hosts is free.
+  /// How many times the whole job may restart after a worker has failed. Restarts for a change of
+  /// hosts do not count.
   std::uint32_t max_restarts = 0;
   /// The pause before a restart doubles while the job keeps failing, up to this.
   clock::duration longest_backoff = std::chrono::seconds{15};
-  /// From SIGTERM until SIGKILL.
+  /// How long workers have between SIGTERM and SIGKILL.
   clock::duration grace = std::chrono::seconds{15};
   /// A folder that gets a file for each worker and round; empty for none.
   std::string log_dir{};
-  /// What a leader must hold to run a round. With one, no majority is needed.
+  /// A lease that the leader must hold to run a round. With a lease, no majority is needed.
   any_lease lease{};
   /// The coordinator's host; empty for rank 0's.
   std::string master_addr{};
@@ -38,7 +39,7 @@ struct run_options {
   /// get. By default SIGTERM.
   std::function<int()> stop_signal{};
   /// Called before each round's workers start, with a task for every worker of the job. This host's
-  /// are its `self_candidates()`.
+  /// workers are the cluster's `self_candidates()`.
   std::function<void(std::uint64_t round, const resolution& cluster)> on_round{};
 };
 

@@ -12,13 +12,13 @@
 
 namespace roster {
 
-/// What the program that started this process says of it. None of them gives a list of hosts.
+/// What the launcher that started this process says about it. No launcher gives a list of hosts.
 struct launcher {
   std::string name;       ///< For people, such as `torchrun`, `Open MPI` or `Slurm`.
   std::string variable;   ///< The variable that holds the rank. It tells the kinds apart.
   std::int32_t rank = 0;  ///< This process's number.
-  /// The number of processes, or for a PyTorchJob of pods. PALS gives none. Nor does an Indexed
-  /// Job, whose rank is an index within one job.
+  /// The number of processes or, for a PyTorchJob, the number of pods. PALS gives none. Nor does an
+  /// Indexed Job, whose rank is an index within one job.
   std::optional<std::int32_t> size{};
   /// The number of processes on this host, if the launcher says it.
   std::optional<std::int32_t> local_size{};

@@ -21,7 +21,7 @@ class basic_ec2 {
                aws::any_credentials{std::move(credentials)}} {}
 
   /// The instances that are running and in service, and which of them this is. While the caller
-  /// waits, those that their group holds to be unhealthy are left out.
+  /// waits, those that their group considers unhealthy are left out.
   result<resolution> resolve(const context& ctx) {
     return fleet_.resolve(ctx.with_default_timeout());
   }

@@ -12,8 +12,8 @@
 
 namespace roster {
 
-/// The policy that remembers another's answer for a time. It is safe across threads: one caller
-/// asks the source while the others wait, each under its own deadline. Failures are not
+/// The policy that remembers another policy's answer for a time. It is safe across threads: one
+/// caller asks the source while the others wait, each under its own deadline. Failures are not
 /// remembered, `wait_for` bypasses it, and copies share one cache.
 template <class Policy>
 class cached {

@@ -28,9 +28,9 @@ class dns {
   /// Resolves the name that `options` give.
   explicit dns(dns_options options) : options_{std::move(options)} {}
 
-  /// One member for each record. A name without records is `errc::not_found`, and retryable. Where
-  /// the answer cannot be had over TCP, and so may be cut short, there is a warning; or a
-  /// retryable error, if it is shorter than the last whole one.
+  /// One member for each record. A name without records is `errc::not_found`, and retryable. If the
+  /// answer cannot be fetched over TCP, it may be cut short. That gives a warning, or a retryable
+  /// error if the answer is shorter than the last complete one.
   result<resolution> resolve(const context& ctx) const {
     const auto asked = parse_address(options_.name, options_.port);
     if (!asked) return asked.error();
@@ -84,7 +84,7 @@ class dns {
                  });
   }
 
-  // Some servers, as Consul, cut an answer over UDP without saying so.
+  // Some servers, such as Consul, cut an answer over UDP without saying so.
   records_or_error complete(const std::vector<std::string>& first, const std::string& name,
                             const context& ctx) const {
     auto whole = look_up_over_tcp(name, ctx);

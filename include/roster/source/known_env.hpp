@@ -45,7 +45,7 @@ class tf_config {
   env<format::json> variable_;
 };
 
-/// The policy that takes the first variable set of `TF_CONFIG`, `CLUSTER_SPEC`,
+/// The policy that takes the first variable that is set among `TF_CONFIG`, `CLUSTER_SPEC`,
 /// `TF_DIST_GRPC_SERVER_URLS` and `SM_HOSTS`.
 class known_env {
  public:

@@ -19,7 +19,7 @@ class sagemaker {
   /// `options` give the job's name and port.
   explicit sagemaker(read_options options = {}) : options_{std::move(options)} {}
 
-  /// The job's hosts; `errc::absent` elsewhere than on SageMaker.
+  /// The job's hosts; `errc::absent` outside SageMaker.
   result<resolution> resolve(const context& ctx) const {
     auto found = env<format::json>{"SM_HOSTS", options_}.resolve(ctx);
     if (!found) return found;

@@ -13,7 +13,7 @@ class skypilot {
   /// `options` give the job's name and its first port on each host.
   explicit skypilot(read_options options = {}) : options_{std::move(options)} {}
 
-  /// The nodes, and which of them this is; `errc::absent` elsewhere than under SkyPilot.
+  /// The nodes, and which of them this is; `errc::absent` outside SkyPilot.
   result<resolution> resolve(const context& ctx) const {
     const auto list = ctx.env("SKYPILOT_NODE_IPS");
     if (!list) return error{errc::absent, "SKYPILOT_NODE_IPS is not set"};

@@ -29,7 +29,7 @@ class static_list {
   /// From a spec.
   explicit static_list(const cluster_spec& spec) : jobs_(spec.begin(), spec.end()) {}
 
-  /// Addresses without a job's name do not compile. They are not taken for workers, because
+  /// Addresses without a job's name do not compile. They are not treated as workers, because
   /// `{"ps", "oak:2222"}` would then be a cluster of two hosts.
   ///@{
   template <class Text, std::enable_if_t<std::is_convertible_v<Text, std::string_view>, int> = 0>

@@ -18,7 +18,7 @@ class vertex_ai {
   /// `options` give the ports of addresses without one.
   explicit vertex_ai(read_options options = {}) : options_{std::move(options)} {}
 
-  /// The job's pools; `errc::absent` elsewhere than on Vertex AI.
+  /// The job's pools; `errc::absent` outside Vertex AI.
   result<resolution> resolve(const context& ctx) const {
     constexpr const char* roles[] = {"chief", "worker", "ps", "evaluator"};
     auto found = env<format::json>{"CLUSTER_SPEC", options_}.resolve(ctx);

@@ -25,7 +25,7 @@
 // All but `whole` may return `not_applicable` in place of a trial.
 namespace roster::testing {
 
-/// One thing that is asked of a policy.
+/// One rule that a policy must follow.
 template <class Source>
 struct rule {
   /// In words.

@@ -22,7 +22,7 @@ struct saved_key {
   std::optional<std::string> before;                  ///< What restoring puts back.
   std::vector<std::optional<std::string>> written{};  ///< What roster wrote, or was about to.
 
-  /// Whether `value` is one of those, and so is nobody else's work.
+  /// Whether `value` is one of those, which means that nobody else wrote it.
   bool explains(const std::optional<std::string>& value) const {
     return value == before || std::find(written.begin(), written.end(), value) != written.end();
   }
@@ -32,7 +32,7 @@ struct saved_key {
 struct saved_vm {
   std::string zone;                         ///< Where it is.
   std::string name;                         ///< What it is called.
-  std::string id;                           ///< Tells it from a later VM of the same name.
+  std::string id;                           ///< Distinguishes it from a later VM of the same name.
   std::map<std::string, saved_key> keys{};  ///< Only those that were to change.
 };
 

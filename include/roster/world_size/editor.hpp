@@ -15,13 +15,13 @@
 
 namespace roster {
 
-/// Where applying keeps its backup, and whom it tells.
+/// Where `apply` keeps its backup, and how it reports progress.
 struct world_size_apply_options {
   /// If empty: `roster/world-size` under `XDG_STATE_HOME`, or else under `~/.local/state`.
   std::string backup_folder{};
   /// Receives the backup's path, before the first write.
   std::function<void(const std::string& path)> on_backup{};
-  /// Told how many of the VMs that need a write have ended.
+  /// Called with the number of VMs that are done, out of those that need a write.
   std::function<void(std::size_t done, std::size_t total)> on_progress{};
 };
 

@@ -60,7 +60,7 @@ struct metadata_change {
 
 /// A VM's metadata at one moment.
 struct metadata_snapshot {
-  /// Compute Engine's mark of this content.
+  /// Compute Engine's fingerprint of this content.
   std::string fingerprint;
   /// Keys and values, in the VM's own order.
   std::vector<std::pair<std::string, std::string>> items;
@@ -78,14 +78,14 @@ struct metadata_snapshot {
 struct vm_plan {
   std::string zone;                        ///< Where it is.
   std::string name;                        ///< What it is called.
-  std::string id{};                        ///< Tells it from a later VM of the same name.
+  std::string id{};                        ///< Distinguishes it from a later VM of the same name.
   std::optional<std::size_t> rank{};       ///< Unset when restoring.
   metadata_snapshot metadata{};            ///< As it was read.
   std::vector<metadata_change> changes{};  ///< Empty if it is right already, or refused.
   std::optional<error> refusal{};          ///< Why it cannot be restored.
 };
 
-/// Everything that applying will do. Making one writes nothing.
+/// Everything that `apply` will do. Making a plan writes nothing.
 struct world_size_plan {
   std::string project;                  ///< Of every VM.
   std::string fleet;                    ///< The group's path, or the coordinator's.
@@ -109,7 +109,7 @@ struct vm_report {
 
 /// What applying a plan did.
 struct world_size_report {
-  std::vector<vm_report> vms;  ///< In the order of the plan's.
+  std::vector<vm_report> vms;  ///< In the same order as in the plan.
   std::string backup_path{};   ///< The file that undoes it; empty if there is nothing to undo.
 
   /// How many VMs ended that way.

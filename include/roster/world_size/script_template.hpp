@@ -64,7 +64,7 @@ class script_template {
     auto scanned = detail::script_scanner::scan(*text, python, guessing);
     std::string not_python;
     if (!scanned && guessing) {
-      // No shell can expand that, so it is a template for Python with a mistake in it.
+      // No shell can expand `${{`, so this is a template for Python with a mistake in it.
       if (const auto at = text->find("${{"); at != std::string_view::npos) {
         return detail::fail(scanned.error().code(), scanned.error().message(), " (the ${{ on line ",
                             detail::line_at(*text, at), " marks the template as Python's)")
@@ -82,7 +82,7 @@ class script_template {
   /// The syntax that it was read in; never `automatic`.
   template_syntax syntax() const noexcept { return syntax_; }
 
-  /// What the author may have meant otherwise, each with its lines.
+  /// Warnings about text that the author may have meant differently, each with its line numbers.
   const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
   /// The script. A value that a shell would not take as one plain word is refused.
@@ -137,7 +137,7 @@ class script_template {
   }
 
   static result<void> check_text(std::string_view text) {
-    // An empty file is likelier an accident than a wish to blank every VM's script.
+    // An empty file is more likely an accident than a wish to blank every VM's script.
     if (detail::trim(text).empty()) return detail::invalid("the template is empty");
     for (std::size_t line = 1; !text.empty(); ++line) {
       if (!detail::is_utf8(detail::take_field(text, "\n"))) {

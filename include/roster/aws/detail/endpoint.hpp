@@ -24,7 +24,7 @@ inline constexpr aws_service scaling_service{"autoscaling", "2011-01-01",
                                              "AWS_ENDPOINT_URL_AUTO_SCALING", "auto_scaling"};
 inline constexpr aws_service sts_service{"sts", "2011-06-15", "AWS_ENDPOINT_URL_STS", "sts"};
 
-/// A region becomes part of a host name, so nothing else may pass for one.
+/// A region becomes part of a host name, so anything that does not look like a region is refused.
 inline result<void> check_aws_region(std::string_view region) {
   const bool plain = !region.empty() && made_of(region, "-") && region == to_lower(region);
   if (plain && is_digit(region.back())) return {};

@@ -101,7 +101,7 @@ class imds_session {
 
   result<std::string> send(net::request wanted, std::string purpose) const {
     net::call made{std::move(purpose), std::move(wanted)};
-    // Off EC2 nobody answers, and that must be learnt quickly.
+    // Outside EC2 nothing answers, and we need to find that out quickly.
     made.request.connect_timeout = std::chrono::seconds{1};
     if (!has_ec2_firmware(ctx_)) made.connect_attempts = 1;
     made.request.reply_limit = std::size_t{1} << 20U;
@@ -110,7 +110,7 @@ class imds_session {
                                                      time_left(clock::now(), ctx_.deadline()) / 5);
     made.check = [](const net::response& reply) -> result<void> {
       if (reply.ok()) return {};
-      // The service's throttle is this instance's own, and passes quickly.
+      // The service throttles only this instance, and not for long.
       const errc code = reply.status == 429 ? errc::unavailable : code_of_status(reply.status);
       return fail(code, describe_status(reply.status, {}));
     };

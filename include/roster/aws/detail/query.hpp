@@ -44,7 +44,8 @@ inline net::request query_request(const aws_query& query, std::string url) {
   return made;
 }
 
-/// Reads the answer to `action`. Any other document, such as a proxy's page, is no empty answer.
+/// Reads the answer to `action`. Any other document, such as a proxy's page, is an error rather
+/// than an empty answer.
 inline result<void> read_answer(std::string_view body, std::string_view action,
                                 const xml_handler& handler) {
   const auto root = read_xml(body, handler);

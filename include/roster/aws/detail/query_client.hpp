@@ -145,7 +145,8 @@ class query_client {
     return true;
   }
 
-  // A key may be revoked or replaced before its time. Whether there is another to try, once.
+  // A key may be revoked or replaced before it expires. Returns whether there is a new key to try;
+  // this happens only once.
   bool renew_key(attempt& last, const context& ctx) {
     if (std::exchange(last.key_renewed, true)) return false;
     keys_.reject(last.key);

@@ -158,7 +158,8 @@ class xml_reader {
   std::string text_;
 };
 
-/// Reads a document, and returns its root's name. On failure, what `handler` was told is void.
+/// Reads a document, and returns its root's name. On failure, discard whatever `handler` has
+/// received.
 inline result<std::string_view> read_xml(std::string_view document, const xml_handler& handler) {
   return xml_reader{document, handler}.read();
 }

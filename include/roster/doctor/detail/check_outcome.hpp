@@ -29,7 +29,8 @@ inline check_outcome skipped(std::string why, std::string fix = {}) {
   return {check_status::skipped, std::move(why), std::move(fix)};
 }
 
-/// Two findings of one check as one. A skipped one gives way, and the first failure stands.
+/// Combines two findings of one check. A skipped finding gives way to the other, and the first
+/// failure wins.
 inline check_outcome worse_of(check_outcome first, check_outcome second) {
   if (first.status == check_status::skipped) return second;
   if (first.status == check_status::failed || second.status == check_status::skipped) return first;

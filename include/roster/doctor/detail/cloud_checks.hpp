@@ -11,7 +11,8 @@
 #include <roster/google/detail/compute/resources.hpp>
 #include <roster/google/detail/tpu/tpu_finder.hpp>
 
-// The checks of the credentials and of the TPU. A call that one needs also answers the other.
+// The checks of the credentials and of the TPU. An API call that one check needs also serves the
+// other.
 namespace roster::detail {
 
 inline constexpr const char* credentials_failed = "the credentials do not reach the API";

@@ -42,7 +42,8 @@ inline constexpr connection_fault connection_faults[] = {
      "for an unreachable host, check this machine's routes"},
 };
 
-/// A refusal from one of the first `serverless` is no fault: it shows that the host is up.
+/// The first `serverless` members run no server, so a refusal from one of them is fine: it shows
+/// that the host is up.
 inline check_outcome judge_connections(std::vector<member_connection> all, std::size_t serverless) {
   const auto end = all.begin() + static_cast<std::ptrdiff_t>(serverless);
   const auto excused = std::remove_if(all.begin(), end, [](const member_connection& each) {

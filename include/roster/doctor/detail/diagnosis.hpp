@@ -168,7 +168,7 @@ class diagnosis {
   check_outcome in_python(const python_check& check) {
     ctx_.log(log_level::debug, cat("running ", check.name, " in ", python_.program));
     check_outcome outcome = run_python_check(check, python_, report_, ctx_);
-    // Cut short only now, when no part of a secret can be left behind.
+    // The text is shortened only after secrets are removed, so that no part of one is left behind.
     outcome.detail = printable(fit_to_share(std::move(outcome.detail)));
     return outcome;
   }

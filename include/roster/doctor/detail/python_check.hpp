@@ -40,7 +40,7 @@ struct python_setup {
   clock::duration timeout;
   bool on_worker = false;
   bool has_jax = false;  // Learnt from the first check.
-  bool local = false;    // The framework drives this machine's TPU, through no server.
+  bool local = false;    // The framework drives this machine's TPU, without a server.
   std::vector<std::string> workers{};
 
   const char* place() const {

@@ -11,8 +11,8 @@
 
 namespace roster::detail {
 
-/// Asks whether there is a metadata server: once and briefly, unless a source too would wait for it
-/// to start. One that is busy is there.
+/// Asks whether there is a metadata server. It asks once and briefly, unless a source would also
+/// wait for the server to start. A busy server counts as present.
 inline result<void> find_metadata_server(const net::any_transport& transport,
                                          const net::retry_policy& retry, const context& ctx) {
   if (has_google_firmware(ctx) && metadata_override(ctx).empty()) return {};

@@ -34,7 +34,7 @@ constexpr bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-/// An address less its scheme and port. It need not be a sound one.
+/// An address without its scheme and port. The address need not be valid.
 constexpr std::string_view host_part(std::string_view text) {
   consume(text, "grpc://");
   if (starts_with(text, "[") && contains(text, "]:")) return text.substr(1, text.find("]:") - 1);
@@ -84,7 +84,7 @@ inline result<void> check_is_a_host(std::string_view text, const read_options& o
         .with_hint("in a list of hosts, write a range such as node[01-04]");
   }
   if (!is_missing_value(host)) return {};
-  // Python's `None` is none even then, since a real host's name can be written in lower case.
+  // Python's `None` is refused even then, since a real host's name can be written in lower case.
   if (options.read_as == host_dialect::list && to_lower(host) == host) return {};
   return invalid(quote(text), " is what a program prints for a missing value, not a host")
       .with_hint(
@@ -106,7 +106,7 @@ constexpr bool may_be_name_range(std::string_view host) {
          is_number(host);
 }
 
-/// Why a sound host's name may not be meant as one; empty if there is no doubt.
+/// Why a valid host name may not be meant as a host; empty if there is no doubt.
 inline std::string doubt_of_host(std::string_view host, const read_options& options) {
   if (options.read_as == host_dialect::list) return {};
   const bool range = may_be_name_range(host);

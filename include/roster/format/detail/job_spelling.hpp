@@ -9,8 +9,9 @@
 
 namespace roster::detail {
 
-/// The role that a job's name was likely meant to be; empty if it is one, or is unlike them all.
-/// It matters because TensorFlow knows the roles by their exact names, and so do the ranks.
+/// The role that a job's name was likely meant to be; empty if the name is already a role, or
+/// resembles none. It matters because TensorFlow knows the roles by their exact names, and so do
+/// the ranks.
 inline std::string_view usual_job_name(std::string_view name) {
   if (is_one_of(name, "chief master worker ps evaluator")) return {};
   const std::string word = folded(name);

@@ -4,7 +4,8 @@
 
 #include <roster/format/detail/json_tree.hpp>
 
-// JSON that other programs print about machines. It is no cluster, so it is named, with a way out.
+// JSON that other programs print about machines. It is not a cluster, so the error names it and
+// says how to convert it.
 namespace roster::detail {
 
 inline result<void> refuse_foreign_json(const json_node& root) {

@@ -13,8 +13,8 @@
 
 #include <roster/format/detail/plain_text.hpp>
 
-// boost::json::value forgets line numbers and drops a repeated key without a word. People's files
-// need both, so they are read through Boost.JSON's event parser into this tree.
+// boost::json::value forgets line numbers and silently drops a repeated key. Errors about
+// hand-written files need both, so they are read through Boost.JSON's event parser into this tree.
 namespace roster::detail {
 
 struct json_node {
@@ -124,7 +124,7 @@ class json_tree_builder {
   std::size_t nodes_ = 0;
 };
 
-/// What a text that is not JSON from `rest` on may be instead.
+/// A hint about what the text may be, given that it stops being JSON at `rest`.
 inline std::string_view json_syntax_hint(std::string_view text, std::string_view rest) {
   if (starts_with(rest, "'") || starts_with(rest, "(")) {
     return "it looks like a Python dict or list; print it with json.dumps, which uses double "

@@ -30,7 +30,8 @@ struct api_request {
   std::string path;  // Below the root, encoded.
   net::parameters query{};
   std::string body{};
-  /// A filtered list: a refusal that may come from the quota on those is not retried.
+  /// Whether this is a filtered list. Those have a quota of their own, and a refusal that may come
+  /// from it is not retried.
   bool filtered = false;
 };
 
@@ -88,7 +89,8 @@ class api_client {
     return required_default("instance/zone", "compute", "zone", "CLOUDSDK_COMPUTE_ZONE", ctx);
   }
 
-  /// Words for an error if gcloud's configuration, which is easily forgotten, gave a default.
+  /// A note to add to an error if a default came from gcloud's configuration, which is easy to
+  /// forget.
   std::string note_of_defaults() const {
     if (from_gcloud_.empty()) return {};
     return cat(" (with the ", from_gcloud_.size() > 1 ? "project and zone" : *from_gcloud_.begin(),
@@ -118,7 +120,8 @@ class api_client {
     calls.add(call(calls, std::move(wanted), std::move(done)));
   }
 
-  /// Adds a listing whose entries are under `list_key`. Only a missing token ends it.
+  /// Adds a listing whose entries are under `list_key`. It ends only at a page that has no
+  /// next-page token.
   void add_listing(net::batch& calls, api_request wanted, std::string list_key,
                    page_handler on_page) {
     add_page(calls,
@@ -215,7 +218,8 @@ class api_client {
     if (!reply) return reply.error();
     const auto* entries = reply->if_contains(state.list_key);
     const auto* next = reply->if_contains("nextPageToken");
-    // An empty list is left out, so a stranger's JSON must not pass for one.
+    // The API leaves an empty list out of its reply, so other JSON must not be mistaken for an
+    // empty list.
     const bool foreign = !reply->empty() && entries == nullptr && next == nullptr &&
                          !reply->contains("kind") && !reply->contains("unreachable");
     if (foreign || (entries != nullptr && !entries->is_array()) ||

@@ -32,7 +32,7 @@ struct kube_config {
   std::string plugin_hint;
 };
 
-/// kubectl prints a path as it was written, and means it from the folder of its kubeconfig.
+/// kubectl prints a path as it was written, and a relative path starts at the kubeconfig's folder.
 inline std::string beside_kubeconfig(std::string_view path, std::string_view kubeconfigs) {
   while (!path.empty() && path.front() != '/' && !kubeconfigs.empty()) {
     const std::string_view file = take_field(kubeconfigs, ":");
@@ -74,7 +74,7 @@ inline os::command plugin_command(const json_object& exec, const json_object& cl
   return plugin;
 }
 
-// Passing over one of these would connect as someone else, or less safely, than was asked.
+// Ignoring one of these settings would connect as someone else, or less safely than the user asked.
 inline result<void> refuse_unsupported(const json_object& cluster, const json_object& user) {
   if (json_flag(cluster, "insecure-skip-tls-verify")) {
     return error{errc::unsupported,

@@ -12,7 +12,8 @@
 
 namespace roster::detail {
 
-/// A program's standard output. A failure shows its standard error only: the other holds secrets.
+/// A program's standard output. A failure shows its standard error only: standard output holds
+/// secrets.
 inline result<std::string> output_of(const os::command& wanted, errc failure, const context& ctx) {
   auto ended = os::run(wanted, ctx);
   if (!ended) return ended.error();

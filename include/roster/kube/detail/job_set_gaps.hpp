@@ -9,7 +9,7 @@
 #include <roster/kube/detail/pod_parts.hpp>
 #include <roster/resolution.hpp>
 
-// What a JobSet should have, and has not.
+// Finds the Jobs that are missing from a JobSet.
 namespace roster::detail {
 
 /// A JobSet that restarts replaces all its pods, but not all at once.

@@ -17,7 +17,7 @@ namespace roster::detail {
 /// Learns how many pods the Jobs of a JobSet have, which only the Jobs' own specs say.
 class job_set_sizes {
  public:
-  /// Sets `place.size` in the pods of JobSets. Without leave to read Jobs, it stays unknown.
+  /// Sets `place.size` in the pods of JobSets. Without permission to read Jobs, it stays unknown.
   result<void> fill_in(const pod_list& pods, kube::client& api, const context& ctx) {
     std::set<part> asked;
     unfound_.clear();
@@ -35,10 +35,10 @@ class job_set_sizes {
     return {};
   }
 
-  /// Whether a size of the last pods is unknown for want of that leave.
+  /// Whether the last `fill_in` left a size unknown because that permission was missing.
   bool hidden() const { return hidden_; }
 
-  /// The Jobs of the last pods whose size is unknown because they are not there.
+  /// The Jobs whose size the last `fill_in` could not learn because they do not exist.
   const std::vector<pending_member>& unfound() const { return unfound_; }
 
  private:

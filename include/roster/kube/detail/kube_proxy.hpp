@@ -9,7 +9,8 @@
 #include <roster/kube/detail/config.hpp>
 #include <roster/net/detail/proxy.hpp>
 
-// A transport learns of proxies from variables, so kubectl's rules are put in their place.
+// A transport reads its proxy from variables, so kubectl's rules are applied by replacing those
+// variables.
 namespace roster::detail {
 
 /// The kubeconfig's proxy is always used. The variables' proxy is never used for this machine.

@@ -9,11 +9,11 @@
 
 namespace roster::detail {
 
-/// Tells the pod that this process is in from the others.
+/// Recognises the pod that this process runs in.
 class own_pod {
  public:
   own_pod(const kube::client_options& options, const std::string& listed, const context& ctx) {
-    // A namesake in another namespace is someone else.
+    // A pod of the same name in another namespace is a different pod.
     const std::string own = own_namespace(options, ctx);
     if (!own.empty() && own != listed) return;
     name_ = ctx.env("POD_NAME").value_or("");
@@ -34,7 +34,7 @@ class own_pod {
     return own == pods.end() ? nullptr : &*own;
   }
 
-  /// Why this pod, which is no member, is none; empty if it may be one under another name.
+  /// Why this pod is not a member. It is empty if the pod may be a member under another name.
   std::string exclusion(const std::vector<kube_pod>& pods) const {
     if (const kube_pod* own = among(pods)) {
       return cat("this pod, ", own->name, ", is no member: it is ", own->state);

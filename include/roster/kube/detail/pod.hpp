@@ -11,7 +11,7 @@
 
 namespace roster::detail {
 
-/// What matters of a pod.
+/// The parts of a pod that roster uses.
 struct kube_pod {
   std::string name;
   std::string hostname;
@@ -26,7 +26,7 @@ struct kube_pod {
   bool gone = false;      // Finished, or being deleted.
   bool replaced = false;  // Gone, and its controller makes another.
 
-  /// Makes it no member, and takes its claim to an index.
+  /// Stops the pod from being a member, and frees its index.
   void retire(std::string_view why) {
     gone = replaced = true;
     state = why;
@@ -57,7 +57,7 @@ inline const json_object& pod_condition(const json_object& status, std::string_v
   return none;
 }
 
-/// Why a pod that is not gone is no member, should it be none.
+/// The reason to give if a pod that is not gone turns out not to be a member.
 inline std::string_view pod_hindrance(const json_object& status) {
   const auto unscheduled = json_text(pod_condition(status, "PodScheduled"), "reason");
   if (!unscheduled.empty()) return unscheduled;

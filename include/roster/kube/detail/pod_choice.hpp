@@ -8,11 +8,12 @@
 
 #include <roster/kube/detail/pod_place.hpp>
 
-// What a selector says of the pods that are not listed: are they yet to come, or left out?
+// Decides from a selector whether the pods that are not listed are yet to come, or were left out on
+// purpose.
 //
 // A controller's key settles that. A key that roster does not know may mean either. Then ranks
-// count only what is listed, and what the labels promise beyond that is a doubt: there is a
-// warning, and a wait for all goes on.
+// count only what is listed, and if the labels promise more pods than that, there is a warning and
+// a wait for all members continues.
 namespace roster::detail {
 
 /// What a controller's label tells apart, from the widest to the narrowest.

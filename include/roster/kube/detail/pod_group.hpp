@@ -93,7 +93,8 @@ class pod_group {
     };
     found->set_open_ended(found->expected_sizes().empty() ||
                           !std::all_of(found->spec().begin(), found->spec().end(), states_size));
-    // Else a Job's index, or a node's address that pods share, would give it another pod's task.
+    // Otherwise a Job's index, or a node's address that pods share, would give this process another
+    // pod's task.
     if (found->self_candidates().empty()) found->set_exclusion(own.exclusion(listed));
     if (ctx.env(completion_variable) && are_renumbered(pods)) {
       mark_rank_as_heard(*found, completion_variable);
@@ -101,7 +102,8 @@ class pod_group {
     return found;
   }
 
-  // A wait for all must go on while pods may be missing whose number nothing tells yet.
+  // A wait for all members must continue while pods may be missing and their number is not yet
+  // known.
   void expect_more(listing& members, const std::vector<pod_job>& jobs, bool incomplete) const {
     for (const pod_job& each : jobs) {
       const std::size_t live = live_pods(each.pods()).size();

@@ -19,8 +19,8 @@ inline error pods_clash(const std::string& how) {
           "name the label that numbers them with kubernetes_options::index_label");
 }
 
-/// Sees that each pod has an index to itself. One that is gone has no claim to its index, since
-/// its successor may be there already.
+/// Checks that no two pods share an index. A pod that is gone does not count, since its successor
+/// may be there already.
 inline result<void> check_own_indices(const pod_list& all) {
   pod_list pods = live_pods(all);
   std::stable_sort(pods.begin(), pods.end(),
@@ -37,7 +37,7 @@ inline result<void> check_own_indices(const pod_list& all) {
   return {};
 }
 
-/// Makes the index `first` the index 0.
+/// Shifts the indices so that `first` becomes 0.
 inline result<void> start_indices_at(const pod_list& pods, std::int32_t first) {
   for (kube_pod* pod : pods) {
     const std::int32_t index = pod->index.value_or(-1);
@@ -58,7 +58,7 @@ inline void number_in_order(pod_list pods, member_order order) {
     const auto key = [](const kube_pod* pod) { return std::pair{pod->ip.empty(), pod->ip + ":"}; };
     std::stable_sort(pods.begin(), pods.end(), [&](auto* a, auto* b) { return key(a) < key(b); });
   }
-  // A pod that is no member keeps its place, so that the others keep theirs.
+  // A pod that is not a member keeps its place, so that the others keep theirs.
   std::int32_t next = 0;
   for (kube_pod* pod : pods) {
     if (!pod->replaced && !pod->index) pod->index = next++;

@@ -17,7 +17,7 @@ inline bool chooses_within_group(const pod_choice& choice) {
   return choice.chooses(pod_level::pod) || choice.names("leader");
 }
 
-/// Whether the pods are taken for leaders that were chosen as such, with no worker of any group.
+/// Whether the selector seems to have chosen only leaders on purpose, with no worker of any group.
 inline bool are_leaders_alone(const pod_list& pods, const pod_choice& choice) {
   const auto leads = [](const kube_pod* pod) { return pod->place.index == 0; };
   if (!std::all_of(pods.begin(), pods.end(), leads)) return false;
@@ -43,7 +43,7 @@ class pod_job {
     return static_cast<std::size_t>(std::max<std::int64_t>(*places_ - first_, 0));
   }
 
-  /// Whether its ranks rest on how many pods each of several Jobs seems to have.
+  /// Whether its ranks depend on how many pods each of several Jobs seems to have.
   bool guesses_widths() const { return guesses_widths_; }
 
   /// Whether it is made of several leaders whose workers may be yet to come.
@@ -55,7 +55,7 @@ class pod_job {
   /// Says that the indices do not start at 0; or empty.
   const std::string& gap_warning() const { return gap_warning_; }
 
-  /// Gives each pod that is not gone an index to itself.
+  /// Gives each pod that is not gone a unique index.
   result<void> number(const kubernetes_options& options, const pod_choice& choice) {
     const pod_list live = live_pods(pods_);
     for (kube_pod* pod : pods_) pod->index = pod->place.index;
@@ -121,7 +121,7 @@ class pod_job {
   result<void> start_at_first_index(const kubernetes_options& options) {
     const pod_list live = live_pods(pods_);
     const auto below = [&](const kube_pod* pod) { return pod->index < options.first_index; };
-    // Of several jobs, it is meant for those that start there.
+    // With several jobs, the first index applies only to those that have no lower index.
     if (options.job_label.empty() || std::none_of(live.begin(), live.end(), below)) {
       first_ = options.first_index;
     }

@@ -34,7 +34,7 @@ inline bool names_role(const pod_choice& choice, const std::string& role) {
   return choice.names(role) || choice.names("master");
 }
 
-/// An MPIJob's launcher starts the ranks on the workers, and has none itself.
+/// An MPIJob's launcher starts the ranks on the workers, and has no rank itself.
 inline void leave_out_launcher(pod_list& pods, const pod_choice& choice) {
   const auto launches = [](const kube_pod* pod) {
     return pod->place.controller == pod_controller::kubeflow && !pod->place.index;
@@ -47,7 +47,7 @@ inline void leave_out_launcher(pod_list& pods, const pod_choice& choice) {
   for (kube_pod* pod : pods) {
     if (launches(pod)) pod->retire("the launcher of its job");
   }
-  // Where it is alone, it stays to show why the job is empty.
+  // If the launcher is the only pod, it stays to show why the job is empty.
   if (!alone) pods.erase(std::remove_if(pods.begin(), pods.end(), launches), pods.end());
 }
 
@@ -98,7 +98,7 @@ inline std::map<std::string, pod_list> split_into_jobs(pod_list pods,
   return jobs;
 }
 
-/// The jobs that `pods` form, in which each pod that is not gone has an index to itself.
+/// The jobs that `pods` form, in which each pod that is not gone has a unique index.
 inline result<std::vector<pod_job>> lay_out_pods(const pod_list& pods,
                                                  const kubernetes_options& options) {
   if (auto labelled = check_labels(pods, options); !labelled) return labelled.error();
@@ -112,8 +112,8 @@ inline result<std::vector<pod_job>> lay_out_pods(const pod_list& pods,
   return jobs;
 }
 
-/// Of the groups of a LeaderWorkerSet, which are copies of one job, keeps that of the pod `own`.
-/// Returns whether any pod was left out.
+/// The groups of a LeaderWorkerSet are copies of one job, so this keeps only the group of the pod
+/// `own`. Returns whether any pod was left out.
 inline bool keep_own_group(pod_list& pods, const kube_pod& own, const kubernetes_options& options) {
   if (own.place.controller != pod_controller::leader_worker_set || !options.job_label.empty() ||
       are_leaders_alone(pods, pod_choice{options.selector})) {

@@ -30,8 +30,8 @@ struct pod_part {
     return found == pods.end() ? std::nullopt : (*found)->place.size;
   }
 
-  /// The places that the pods show each of its Jobs to take. They are alike, so a full one shows
-  /// another's gaps.
+  /// How many indices each of its Jobs takes, judging by the pods. The Jobs are all the same size,
+  /// so a full one reveals the gaps in another.
   std::int64_t width_seen() const {
     std::int64_t most = 0;
     for (const kube_pod* pod : pods) {
@@ -80,7 +80,7 @@ inline std::vector<pod_part> parts_in_order(const pod_list& pods) {
   return parts;
 }
 
-/// What parts come to when they are put end to end.
+/// The totals for parts that have been put end to end.
 struct joined_parts {
   std::int64_t places = 0;
   std::int64_t jobs = 0;  // Those that take places.

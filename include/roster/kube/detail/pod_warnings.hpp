@@ -28,7 +28,7 @@ inline short_list lost_pods(const pod_job& group, const kubernetes_options& opti
   return lost;
 }
 
-/// What the user should know of the pods that match `which`. A wait says by itself who is missing.
+/// What the user should know of the pods that match `which`. A wait already reports who is missing.
 inline std::set<std::string> pod_warnings(const std::vector<pod_job>& jobs,
                                           const std::string& which,
                                           const kubernetes_options& options, bool waiting) {

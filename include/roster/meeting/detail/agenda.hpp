@@ -26,7 +26,7 @@ struct agenda {
   listing_facts facts;
   std::string pending;                // Who is not ready, in words.
   std::string exclusion;              // The source's reason for leaving this machine out.
-  std::optional<task_id> self;        // By the source's word.
+  std::optional<task_id> self;        // According to the source.
   std::vector<std::size_t> likely{};  // The places that may be this member's.
 };
 
@@ -95,7 +95,8 @@ inline std::vector<place> places_of(const resolution& found, bool by_host) {
   return places;
 }
 
-/// The members that a job lacks by the source's word: those of its gaps, and up to its size.
+/// Counts the members that the source says a job lacks: those in its gaps, and those needed to
+/// reach its size.
 inline std::size_t complete_size(const resolution& found, const job& tasks, std::size_t places) {
   std::size_t size = 0;
   for (const task each : tasks) size = static_cast<std::size_t>(each.index) + 1;

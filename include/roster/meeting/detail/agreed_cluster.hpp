@@ -75,7 +75,7 @@ inline result<resolution> cluster_of(const proposal& list, incarnation self) {
   return found;
 }
 
-/// Tells one meeting from all others. The round's number alone may come twice.
+/// A unique id for a meeting. The round's number is not enough, since it can repeat.
 inline std::string id_of(const proposal& list) {
   hash digest;
   digest.add_number(list.round);

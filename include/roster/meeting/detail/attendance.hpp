@@ -71,7 +71,7 @@ class attendance {
     }
   }
 
-  /// Takes part in one collective. After a failure, so do all later ones.
+  /// Takes part in one collective. Once one has failed, all later ones fail too.
   result<gathered> take_part(contribute part, const context& ctx) {
     const char* name = name_of(part.kind);
     if (part.part.bytes.size() > limits::shared_bytes) {

@@ -149,8 +149,8 @@ class attendee {
     return std::nullopt;
   }
 
-  // Only one that knows the latest round can keep its ranks. But newcomers may have started a job
-  // while this member was cut off, and then it has to join them.
+  // Only a leader that knows the latest round can keep that round's ranks. But newcomers may have
+  // started a job while this member was cut off, and then it has to join them.
   bool is_behind(const ballot& from) const {
     return rules_.in_rounds && last_ && !from.running && from.round < last_->round;
   }
@@ -242,7 +242,7 @@ class attendee {
   }
 
   void take(stop& why, time_point) {
-    // One that has stopped for a failure of its own still learns which was the first.
+    // A member that has stopped because of its own failure still learns which failure came first.
     if (state_ == state::pledged) {
       state_ = state::waiting;
     } else if (has_run_ && state_ != state::concluded) {
@@ -268,7 +268,7 @@ class attendee {
     if (state_ == state::concluded) return;
     state_ = state::concluded;
     verdict_ = ended;
-    // Long enough for one that was not told to miss its leader, and to call.
+    // Long enough for a member that was not told to notice that its leader has gone, and to call.
     stays_until_ = after(now, scaled(rules_.heartbeat_timeout, 2));
     out_.tell(ended);
   }

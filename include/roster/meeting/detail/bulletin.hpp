@@ -9,7 +9,7 @@
 
 namespace roster::detail::protocol {
 
-/// Keeps a leader's members informed: that it lives, and of who is missing.
+/// Keeps a leader's members informed: that the leader is alive, and who is missing.
 class bulletin {
  public:
   bulletin(const rules& own, call_sheet& sheet, alarm& wake, time_point now)

@@ -159,7 +159,7 @@ class call_sheet {
     return count_sites([](const site& each) { return each.former != 0; });
   }
 
-  /// Those of them that have not been seen to stop.
+  /// The members of the last round that have not been seen to stop.
   std::size_t count_maybe_running() const {
     return count_sites([](const site& each) { return !each.former_has_stopped; });
   }

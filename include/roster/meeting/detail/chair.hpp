@@ -454,7 +454,7 @@ class chair {
     bulletin_.send_beats(now);
     if (phase_ == phase::concluding || phase_ == phase::ended) return;
     auto news = bulletin_.send_standing(now, [&] { return describe_standing(now); });
-    // Its own process hears the rest as any member does.
+    // Once confirmed, the leader's own process gets the news as any member does.
     if (news && !confirmed_) out_.tell(std::move(*news));
   }
 

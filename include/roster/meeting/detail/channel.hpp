@@ -28,7 +28,7 @@ class channel {
   static constexpr std::string_view magic = "roster\r\n";
   static constexpr std::size_t nonce_bytes = 16;
   static constexpr std::size_t greeting_bytes = magic.size() + 2 + nonce_bytes;
-  /// A stranger can make a member hold no more than this.
+  /// The most that an unknown caller can make a member hold in memory.
   static constexpr std::size_t first_frame_bytes = std::size_t{64} << 10U;
 
   /// `signer` must outlive this.
@@ -90,7 +90,7 @@ class channel {
   /// Whether the other side has greeted.
   bool greeted() const { return !greetings_.empty(); }
 
-  /// Whether it has sent a sound message.
+  /// Whether it has sent a valid message.
   bool proven() const { return proven_; }
 
  private:

@@ -84,7 +84,7 @@ class message_reader {
 
   void get(errc& code) { code = get_up_to(errc::cancelled); }
 
-  // Any text may end on a terminal.
+  // Any text may end up on a terminal.
   void get(std::string& text) {
     text = get_bytes();
     for (char& c : text) {
@@ -96,7 +96,7 @@ class message_reader {
 
   template <class T>
   void get(std::vector<T>& items) {
-    // The count is a stranger's, so no room is made for it beforehand.
+    // The count comes from the network, so no memory is reserved for it in advance.
     for (auto left = get_number(limits::meeting_members); left > 0 && !malformed_; --left) {
       get(items.emplace_back());
     }

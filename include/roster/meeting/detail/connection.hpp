@@ -93,13 +93,13 @@ class connection {
   /// Why it is over, if it is.
   std::optional<absence> ending() const { return ending_; }
 
-  /// Whether it is over for want of a file descriptor.
+  /// Whether it is over because no file descriptor was available.
   bool lacked_descriptor() const { return lacked_descriptor_; }
 
  private:
   enum class stage { looking_up, connecting, open };
 
-  // For a stranger's first message, and for the other end's closing.
+  // How long to wait for an unknown caller's first message, and for the other end to close.
   static constexpr seconds patience{3};
 
   void end(absence why) { ending_ = ending_.value_or(why); }
@@ -135,7 +135,7 @@ class connection {
     for (std::string_view bytes; !(bytes = frames.unsent()).empty();) {
       has_sent_much_ = has_sent_much_ || bytes.size() > channel::first_frame_bytes;
       const auto count = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-      // After any error the next read tells the end, behind what the other side has said.
+      // After any error, reading reports the end, once all that the other side sent has been read.
       write_is_blocked_ = count < 0;
       if (count < 0) return;
       frames.mark_written(static_cast<std::size_t>(count));

@@ -50,7 +50,8 @@ inline void release_files_but(std::initializer_list<int> kept) {
 }
 
 /// Starts a process that answers calls for a session that has been closed. It reads a pipe whose
-/// other end outlasts `exec`, and so ends with this process and its heirs.
+/// other end outlasts `exec`, and so ends when this process and all that inherit the pipe have
+/// ended.
 inline result<void> leave_doorkeeper(session& closed) {
   int ends[2] = {};
   if (::pipe2(ends, O_CLOEXEC) != 0) return system_failure("open", "a pipe");

@@ -44,7 +44,7 @@ class listing_clerk {
                        participant& member, time_point now) { member.listed(listed, now); });
       return {};
     }
-    // A look that the deadline cut short says less than the one before it.
+    // A poll that the deadline cut short is less informative than the one before it.
     if (own.cancelled() || !ctx.may_continue()) {
       if (ctx.may_continue()) {
         running.post([](participant& member, time_point) { member.listing_cancelled(); });

@@ -17,7 +17,8 @@ namespace roster::detail::protocol {
 
 inline constexpr std::uint8_t version = 1;
 
-/// Why a member is not with a leader. Of two reasons, the later one here says more.
+/// Why a member is not with a leader. If two reasons apply, the later one in this list is the more
+/// informative.
 enum class absence : std::uint8_t {
   untried,
   probed,
@@ -56,7 +57,7 @@ struct ballot {
   }
 };
 
-/// Bytes that are a user's, and no text to print.
+/// A user's bytes, which are not text and must not be printed.
 struct payload {
   std::string bytes;
 };
@@ -258,7 +259,7 @@ struct beat {};
 /// Member: I have the verdict.
 struct noted {};
 
-/// Leader: so has everybody.
+/// Leader: everybody has the verdict.
 struct dismiss {};
 
 using message = std::variant<call, present, refusal, join, propose, accept, commit, report, stop,

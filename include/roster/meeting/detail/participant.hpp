@@ -45,7 +45,8 @@ class participant {
     if (chair_) chair_->receive(link, std::move(said), now);
   }
 
-  /// Part of a long frame has come. Rounds have none, and there only a whole one shows life.
+  /// Part of a long frame has come. Jobs in rounds have no long frames, so there only a whole frame
+  /// counts as a sign of life.
   void heard(link_id link, time_point now) {
     if (rules_.in_rounds) return;
     attendee_.heard(link, now);
@@ -155,14 +156,14 @@ class participant {
     // Each wave of timers is e times the last, and a listing with its calls takes about one wave.
     // So few members list a metered source before the first of them has called the rest.
     const duration wave = agenda_ ? milliseconds{200} : milliseconds{550};
-    // Were the first leader slow, hundreds must not start calling everyone at once. A quorum always
-    // has a member that is near the front.
+    // If the first leader is slow, hundreds must not start calling everyone at once. A quorum
+    // always has a member that is near the front.
     const duration turn = agenda_ ? milliseconds{50} : duration{};
     const duration wait = scaled(wave, std::log1p(position)) + scaled(turn, position);
     return std::max(least, std::min(wait, rules_.longest_wait_to_lead));
   }
 
-  // In the listing. One that does not know its own draws lots.
+  // This member's position in the listing. A member that does not know it picks one at random.
   double likely_position() {
     if (!agenda_ || agenda_->likely.empty()) return uniform() * static_cast<double>(likely_size());
     const auto& likely = agenda_->likely;

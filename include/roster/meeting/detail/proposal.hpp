@@ -12,7 +12,7 @@ namespace roster::detail::protocol {
 /// A random number that tells one process from every other, and from its own successor.
 using incarnation = std::uint64_t;
 
-/// Names a round. Its number alone may come twice, under two leaders.
+/// Names a round. The number is not enough, since two leaders may use the same one.
 struct round_id {
   std::uint64_t number = 0;
   incarnation leader = 0;

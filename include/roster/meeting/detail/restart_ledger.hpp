@@ -51,7 +51,7 @@ class restart_ledger {
   }
 
  private:
-  // A round that has run for this long was no part of a crash loop.
+  // A round that has run for this long was not part of a crash loop.
   static constexpr seconds steady_run{60};
 
   const round_rules& rules_;

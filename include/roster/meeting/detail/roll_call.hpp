@@ -70,7 +70,7 @@ inline std::string describe(const place& listed, const line& door, const rules& 
   return own.in_rounds ? host : cat(listed.job, ":", listed.index, " (", host, ")");
 }
 
-/// The doors of a host that gave no place its member, with the most telling first.
+/// The doors of a host that did not supply a member for any place, with the most informative first.
 inline std::vector<const line*> empty_doors(const site& host, const holders& come) {
   std::vector<const line*> doors;
   for (const line& each : host.lines) {
@@ -126,7 +126,7 @@ inline std::string describe_undecided(const call_sheet& sheet, const agenda& lis
   return "; yet to accept the list: " + names.str();
 }
 
-/// The places that each bound could have, were all that are listed to come.
+/// How many places a bound would have if every listed member came.
 inline std::size_t count_listed(const bound& limit, const agenda& listed) {
   if (limit.job.empty()) return listed.facts.members;
   const auto is_its = [&limit](const place& each) { return each.job == limit.job; };

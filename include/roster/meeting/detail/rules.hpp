@@ -56,8 +56,8 @@ struct rules {
 
   duration beat_interval() const { return heartbeat_timeout / 5; }
 
-  /// When one that was heard `now` will have fallen silent. A process that has been suspended must
-  /// not take itself for gone.
+  /// When a member that was heard `now` will count as silent. A process that has been suspended
+  /// must not conclude that it has gone itself.
   time_point silent_at(time_point now, bool is_self) const {
     return is_self ? never : after(now, heartbeat_timeout);
   }
@@ -77,7 +77,7 @@ struct rules {
     return digest.value();
   }
 
-  /// Of what all members must have alike.
+  /// A digest of the settings that all members must share.
   std::uint64_t settings_digest() const {
     std::uint64_t ranges = 0;  // A sum, so that their order does not matter.
     for (const quorum& each : quorums) {

@@ -11,7 +11,7 @@
 #include <roster/meeting/detail/call_sheet.hpp>
 #include <roster/rank.hpp>
 
-// Who of those that have come is in the list, and at which rank.
+// Chooses which of the members that have come go into the list, and at which rank.
 namespace roster::detail::protocol {
 
 /// Whether a member could be in a new list now.

@@ -37,7 +37,8 @@ inline result<rules> rules_of(const meet_options& options, bool metered, duratio
                    quote(options.listen_address));
   }
   if (const auto secret = exact_env(ctx, "ROSTER_SECRET"); secret && !options.signer) {
-    // As `ROSTER_SECRET=$(cat missing)` leaves it, which must not turn the checks off.
+    // `ROSTER_SECRET=$(cat missing)` leaves the variable empty, and that must not turn the checks
+    // off.
     if (secret->empty()) {
       return invalid("ROSTER_SECRET is empty").with_hint("unset it to meet without a secret");
     }
@@ -48,7 +49,7 @@ inline result<rules> rules_of(const meet_options& options, bool metered, duratio
     return invalid("the meeting's signer refuses its own signature");
   }
   rules own;
-  // What a meeting has started may hold meetings of its own, on the same hosts.
+  // A program that a meeting has started may hold meetings of its own, on the same hosts.
   own.run_id = cat(run_id_of(options, ctx), "\n", ctx.env("ROSTER_MEETING").value_or(""));
   own.port = options.port;
   own.quorums = options.quorums;

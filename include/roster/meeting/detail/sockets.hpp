@@ -14,7 +14,7 @@
 #include <roster/address.hpp>
 #include <roster/os/detail/descriptor.hpp>
 
-// Non-blocking TCP sockets. Where one is not open, errno says why.
+// Non-blocking TCP sockets. If a returned socket is not open, errno says why.
 namespace roster::detail::protocol {
 
 inline void set_option(const descriptor& socket, int level, int name, int value) {
@@ -64,7 +64,8 @@ inline std::uint16_t own_port(const descriptor& socket) {
 inline descriptor start_connecting(const std::string& ip, std::uint16_t port) {
   return open_socket(ip, port, [](const descriptor& socket, const addrinfo& where) {
     set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
-    // Else the port that the system picks for this end is barred to listeners for a while after.
+    // Without this, no listener could use the port that the system picks for this end until a while
+    // after it closes.
     set_option(socket, SOL_SOCKET, SO_REUSEADDR, 1);
     return ::connect(socket.get(), where.ai_addr, where.ai_addrlen) == 0 || errno == EINPROGRESS;
   });

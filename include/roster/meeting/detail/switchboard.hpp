@@ -102,7 +102,8 @@ class switchboard {
 
   const descriptor& door() const { return door_.socket(); }
 
-  /// Whether a call has failed for want of a descriptor, with no stranger to take one from.
+  /// Whether a call has failed because no descriptor was free, and no stranger's link could be
+  /// closed to free one.
   bool is_out_of_descriptors() { return std::exchange(out_of_descriptors_, false); }
 
  private:
@@ -114,7 +115,8 @@ class switchboard {
 
   channel new_channel(channel::side own) {
     std::string nonce(channel::nonce_bytes, '\0');
-    // It has worked once in this process, and a nonce that repeats would let frames be replayed.
+    // getentropy has already worked once in this process, and a nonce that repeats would let frames
+    // be replayed.
     if (signer_ && ::getentropy(nonce.data(), nonce.size()) != 0) std::abort();
     return {own, signer_, nonce};
   }

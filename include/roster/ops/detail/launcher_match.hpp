@@ -18,14 +18,16 @@ inline std::string describe(const launcher& starter) {
   return cat(starter.name, " (", launcher_mark(starter), ")");
 }
 
-/// A launcher within another makes more processes, or passes the ranks on as they are.
+/// A launcher that runs inside another either starts more processes or passes the ranks on as they
+/// are.
 inline bool can_run_within(const launcher& inner, const launcher& outer) {
   // With no size, all that is known is that each process before this one has at least one rank.
   if (!outer.size) return inner.rank >= outer.rank;
   return inner.size > outer.size || (inner.size == outer.size && inner.rank == outer.rank);
 }
 
-/// A `RANK` that no torchrun has set may be the shell's, the same in every process of the launcher.
+/// A `RANK` that torchrun did not set may be inherited from the shell, and so be the same in every
+/// process of the launcher.
 inline result<void> check_rank_is_own(const launcher& starter, const context& ctx) {
   const std::string_view proof = launcher_with(starter.variable).proof_variable;
   if (proof.empty() || ctx.env(proof)) return {};
@@ -38,7 +40,7 @@ inline result<void> check_rank_is_own(const launcher& starter, const context& ct
       .with_hint(cat("unset ", starter.variable, " if it was inherited"));
 }
 
-/// The number of processes, had each low port been a count of slots.
+/// The number of processes that there would be if each low port were a count of slots.
 inline std::int64_t ports_as_slots(const cluster_spec& spec) {
   std::int64_t slot_count = 0;
   for (const job& tasks : spec) {
@@ -50,7 +52,7 @@ inline std::int64_t ports_as_slots(const cluster_spec& spec) {
   return slot_count;
 }
 
-/// How many processes a launcher has started for each member, if its counts add up so; else 1.
+/// How many processes a launcher has started for each member, if its counts fit that; otherwise 1.
 inline std::int32_t processes_per_member(const resolution& found, const context& ctx) {
   const auto starter = find_launcher(ctx).value_or(std::nullopt);
   if (!starter || has_heard_rank(found, starter->variable)) return 1;
@@ -77,7 +79,7 @@ inline result<resolution> fit_to_launcher(resolution found, const context& ctx) 
   return fitted;
 }
 
-/// Which of hosts, tasks and processes was likely counted in place of another.
+/// A hint for sizes that disagree. It guesses which of hosts, tasks and processes were mixed up.
 inline std::string size_hint(const resolution& found, const launcher& starter) {
   const std::int64_t size = starter.size.value_or(0);
   if (size == ports_as_slots(found.spec())) {
@@ -128,7 +130,7 @@ inline std::vector<task_id> task_at(const resolution& found, std::int32_t place)
   return tasks;
 }
 
-/// Where a launcher gives no size, its count for this host is all that the list can be held to.
+/// If a launcher gives no total size, the list can be checked only against its count for this host.
 inline result<void> check_local_size(const resolution& found, const launcher& starter,
                                      const task_id& id) {
   if (starter.size || !starter.local_size) return {};

@@ -11,7 +11,7 @@
 
 namespace roster::detail {
 
-/// The host of an address in its one spelling; the whole text if it is no address.
+/// The host of an address in its canonical spelling; the whole text if it is not an address.
 inline std::string host_of(std::string_view text) {
   const auto where = parse_address(text, 1);
   return where ? canonical_host(where->host) : std::string{text};
@@ -48,7 +48,8 @@ class machine_match {
     local_.insert(alike.begin(), alike.end());
   }
 
-  /// The tasks that this process may be. Loopback is every machine, so it counts last.
+  /// The tasks that this process may be. A loopback address matches every machine, so it counts
+  /// only if nothing else matches.
   const std::vector<task_id>& tasks() const { return named_.empty() ? loopback_ : named_; }
 
   /// Whether the list names this machine, but not for `id`.

@@ -11,7 +11,7 @@
 
 namespace roster::detail {
 
-/// A headcount held against what is wanted.
+/// How a headcount compares with the quorums.
 struct quorum_status {
   bool full = true;    // Every quorum is at its maximum.
   bool enough = true;  // Every quorum is within its range.

@@ -6,7 +6,7 @@
 #include <roster/ops/detail/ranked_hosts.hpp>
 #include <roster/scheduler/launcher.hpp>
 
-// Where a job's variables may not be what the user meant.
+// Warnings for when a job's variables may not be what the user meant.
 namespace roster::detail {
 
 /// Warns that the first of two variables that says otherwise is replaced.
@@ -26,7 +26,7 @@ inline void warn_if_replaced(const char* name, const char* torchrun_name, const 
 
 inline void warn_of_replaced_coordinator(const address& leader, bool host_chosen, bool port_chosen,
                                          const context& ctx) {
-  // Those of a running torchrun are for its own store, and not the user's choice.
+  // A running torchrun sets these variables for its own store, so they are not the user's choice.
   if (ctx.env("TORCHELASTIC_RUN_ID")) return;
   if (!host_chosen) {
     warn_if_replaced("MASTER_ADDR", "PET_MASTER_ADDR", leader.host, "variable_options::master_addr",

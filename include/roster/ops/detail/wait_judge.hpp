@@ -13,7 +13,7 @@
 
 namespace roster::detail {
 
-/// What a look at the source comes to while the members are not all there. It has no message,
+/// The result of a poll while some members are still missing. It has no message,
 /// since the judge's `progress` says who is missing.
 inline error not_yet() {
   return {errc::not_ready, {}};
@@ -39,7 +39,7 @@ class wait_judge {
     return not_yet();
   }
 
-  /// Succeeds if the snapshot bears out `cheap`, the count that `observe` has just accepted.
+  /// Succeeds if the snapshot confirms `cheap`, the count that `observe` has just accepted.
   result<void> confirm(const resolution& found, const headcount& cheap) {
     headcount count = headcount_of(found);
     for (job_count& each : count.jobs) {
@@ -54,7 +54,7 @@ class wait_judge {
     return not_yet();
   }
 
-  /// Whether there are enough members only once they have stayed the same.
+  /// Whether the members are enough only if they stay the same for the settling time.
   bool must_settle() const { return must_settle_; }
 
   clock::time_point settled_at() const { return after(changed_at_, options_.settle); }

@@ -32,7 +32,7 @@ class waiter {
         if (auto accepted = options_.accept(*found); !accepted) found = accepted.error();
       }
       if (found || (!found.error().retryable() && ctx_.may_continue())) return found;
-      // A look that the deadline cut short says less than the one before it.
+      // A poll that the deadline cut short is less informative than the one before it.
       const bool cut_short = found.error().code() == errc::timeout && !ctx_.may_continue();
       if (!ctx_.cancelled() && (!cut_short || setback.message().empty())) setback = found.error();
       report(setback);

@@ -49,7 +49,7 @@ class agent {
     over_.cancel();
     if (thread_.joinable()) thread_.join();
     session_->close();
-    // A slow reader gets all of the output, unless the user wants the end.
+    // A slow reader gets all of the output, unless the user cancels.
     relay_.drain(given_);
     relay_.drain(context{}.with_timeout(std::chrono::seconds{1}));
   }

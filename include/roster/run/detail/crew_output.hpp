@@ -46,7 +46,7 @@ class crew_output {
     const auto log = logs_ ? logs_->create(round_, worker.label, worker.ranked) : nullptr;
     const std::string mark = marked_ ? cat("[", worker.label, "] ") : "";
     pipes_.push_back({std::move(out), 1, ++writers_, mark, log, line_buffer{may_prompt_}, {}});
-    // The streams of an only worker mix as they would without roster.
+    // If there is only one worker, its streams mix as they would without roster.
     if (marked_) ++writers_;
     pipes_.push_back({std::move(err), 2, writers_, mark, log, line_buffer{may_prompt_}, {}});
   }
@@ -65,7 +65,8 @@ class crew_output {
   /// Passes on what is ready. `polled` has the `count` entries that `watch` added.
   void pump(const pollfd* polled, std::size_t count) {
     const auto now = clock::now();
-    // It goes on from where it last had to stop, so that a loud worker starves no other.
+    // It goes on from where it last had to stop, so that a worker with much output cannot starve
+    // the others.
     for (std::size_t done = 0; done < count && !full(); ++done) {
       turn_ = (turn_ + 1) % count;
       stream& each = pipes_[turn_];
@@ -143,7 +144,7 @@ class crew_output {
     if (!from.source) return;
     from.source = descriptor{};
     pass(from, from.lines.release());
-    // An only worker's standard output may be data, to which nothing is added.
+    // If there is only one worker, its standard output may be data, so nothing is added to it.
     if (marked_ || from.number == 2)
       relay_->write(from.number, marker_of(from).end_line(from.writer));
   }

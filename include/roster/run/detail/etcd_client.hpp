@@ -26,7 +26,7 @@ class etcd_client {
   etcd_client(etcd_client&&) = default;
   etcd_client& operator=(etcd_client&&) = default;
 
-  /// The reply to a method such as `kv/txn`. Passing faults are retried, so it may run twice.
+  /// The reply to a method such as `kv/txn`. Temporary faults are retried, so it may run twice.
   result<json_object> call(std::string_view method, const json_object& body,
                            const std::string& purpose, const context& ctx) {
     if (!login_) {
@@ -46,7 +46,8 @@ class etcd_client {
   }
 
  private:
-  // A token lasts minutes, and not past a restart. A server that gave none may since want one.
+  // A token lasts for minutes, and does not survive a restart. A server that gave no token may need
+  // one by now.
   bool needs_new_token(errc code) const {
     return code == errc::unauthenticated || (code == errc::permission_denied && token_.empty());
   }

@@ -50,7 +50,7 @@ class etcd_lease_engine {
     const auto alive = client_.call("lease/keepalive", wanted, "renewing " + place(), ctx);
     if (!alive) return alive.error();
     // The etcd lease outlives a takeover, and a member cut off from the rest may still renew it.
-    // A reading shows the first, and fails in the second.
+    // Reading the keys reveals a takeover, and fails on a member that is cut off.
     const auto record = read(ctx);
     if (!record) return record.error();
     if (auto kept = tenure_.check_kept(record->state, place()); !kept) return kept;

@@ -10,7 +10,7 @@
 
 namespace roster::detail {
 
-/// Whom to trust as etcd, and who to be.
+/// How to verify the etcd server, and how to log in to it.
 struct etcd_login {
   std::shared_ptr<const net::tls_settings> tls;
   std::string user;

@@ -112,7 +112,7 @@ inline result<std::int32_t> count_gpus_under(const std::string& root, const cont
   std::vector<const char*> filters{"CUDA_VISIBLE_DEVICES"};
   if (count == 0) {
     count = amd_devices(root);
-    // HIP reads CUDA's variable for want of its own.
+    // HIP reads CUDA's variable if its own is not set.
     if (exact_env(ctx, "HIP_VISIBLE_DEVICES")) filters = {"HIP_VISIBLE_DEVICES"};
     filters.insert(filters.begin(), "ROCR_VISIBLE_DEVICES");
   }

@@ -43,7 +43,8 @@ class held_port {
     if (family == AF_INET6) ::setsockopt(bound.get(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);
     auto* const plain = reinterpret_cast<sockaddr*>(&where);
     socklen_t size = sizeof where;
-    // Reuse is allowed only after the choice, which might else fall on a port that is held too.
+    // Reuse is allowed only after the choice, because otherwise the system might choose a port that
+    // is already held.
     const bool held = ::bind(bound.get(), plain, size) == 0 &&
                       ::setsockopt(bound.get(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
                       ::getsockname(bound.get(), plain, &size) == 0;

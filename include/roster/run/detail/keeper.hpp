@@ -84,7 +84,8 @@ class keeper {
     plan.own_session = true;
     plan.unset = wanted.unset;
     // A lifeline takes two descriptors, and the limit on those must stay what workers are to
-    // inherit. It matters only if the guard and the keeper die together, so a crowd does without.
+    // inherit. It matters only if the guard and the keeper die together, so with many workers it is
+    // left out.
     plan.detached = static_cast<long>(2 * workers_.size() + 64) > ::sysconf(_SC_OPEN_MAX);
     return child::start(wanted.command, plan, {});
   }
@@ -136,7 +137,8 @@ class keeper {
     for (const pid_t id : own_children()) {
       if (workers_.count(id) != 0) continue;
       tell(group_target(id), stop_signal_);
-      // A shell has its background jobs ignore Ctrl-C, and they would sit out the grace.
+      // A shell makes its background jobs ignore Ctrl-C, so they would run for the whole grace
+      // period.
       if (stop_signal_ != SIGTERM && ignores_signal(id, stop_signal_)) tell(id, SIGTERM);
     }
   }

@@ -148,7 +148,7 @@ class keeper_link {
     out.message.msg_controllen = size == 0 ? 0 : CMSG_SPACE(size);
     const auto count = ::sendmsg(socket_.get(), &out.message, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
-    // If the other end has gone, reading tells, after what it said last.
+    // If the other end has gone, reading will report that after its last message.
     if (count < 0) hang_up();
     unsent_.erase(0, count < 0 ? unsent_.size() : static_cast<std::size_t>(count));
     unsent_streams_.clear();

@@ -68,7 +68,8 @@ class keeper_process {
  private:
   keeper_process(pid_t guard, descriptor socket) : guard_{guard}, link_{std::move(socket)} {}
 
-  // Were one closed, a socket would get its number, and with it the workers' output.
+  // If a standard stream were closed, a socket would get its number, and with it the workers'
+  // output.
   static void fill_standard_streams() {
     for (int number = 0; number < 3; ++number) {
       if (::fcntl(number, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
@@ -81,7 +82,7 @@ class keeper_process {
     if (guard != 0) return guard;
     ::close(agents_end);
     close_as_exec_would(socket.get());
-    // Were it ignored, children would vanish without a status.
+    // If SIGCHLD were ignored, children would vanish without a status.
     std::signal(SIGCHLD, SIG_DFL);
     become_reaper("job-guard");
     const pid_t below = ::fork();
@@ -95,7 +96,8 @@ class keeper_process {
     ::_exit(0);
   }
 
-  // The name is not the agent's, so that whoever kills that by name leaves these to clean up.
+  // The name differs from the agent's, so that killing the agent by name leaves these processes to
+  // clean up.
   static void become_reaper(const char* name) {
     if (::setsid() < 0 || ::prctl(PR_SET_CHILD_SUBREAPER, 1UL) != 0) ::_exit(1);
     set_process_title(name);

@@ -22,8 +22,8 @@ inline void skip_escape_sequence(std::string_view& text) {
   }
 }
 
-/// One line as valid UTF-8 that gives a terminal no orders. Of a progress bar, the last state is
-/// left.
+/// One line as valid UTF-8 without terminal control codes. Only the last state of a progress bar is
+/// kept.
 inline std::string harmless_line(std::string_view line) {
   while (!line.empty() && is_space(line.back())) line.remove_suffix(1);
   line.remove_prefix(line.rfind('\r') + 1);

@@ -16,7 +16,7 @@ namespace roster::detail {
 /// Puts a session's requests to the lease's engine, on a thread of its own.
 class lease_clerk {
  public:
-  /// `refused` hears of a claim that could never succeed, as for want of a permission.
+  /// `refused` hears of a claim that could never succeed, such as one that lacks a permission.
   lease_clerk(any_lease lease, const protocol::rules& own, protocol::session& running,
               const context& ctx, std::function<void(const error&)> refused)
       : lease_{std::move(lease)},

@@ -8,7 +8,8 @@
 
 namespace roster::detail {
 
-/// Joins the text of several writers for one destination, so that no line holds that of two.
+/// Joins the text of several writers for one destination, so that no line mixes the text of two
+/// writers.
 class line_marker {
  public:
   /// `text` with `mark` before each line, and before each state of a progress bar. A line that

@@ -30,7 +30,7 @@ inline pid_t ended_child() {
   return ::waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 ? ended.si_pid : 0;
 }
 
-/// This process's children. Not every kernel lists them, so each process is asked after.
+/// This process's children. Not every kernel lists them, so every process is checked.
 inline std::vector<pid_t> own_children(const std::string& processes = "/proc") {
   std::vector<pid_t> children;
   if (!has_child()) return children;

@@ -17,8 +17,9 @@
 
 namespace roster::detail {
 
-/// Starts and stops one host's workers as the meeting says, and tells it how they fare. It waits
-/// neither for the source nor for a reader of the output, since a host that is cut off must stop.
+/// Starts and stops one host's workers as the meeting says, and reports back how they are doing. It
+/// waits neither for the source nor for a reader of the output, since a host that is cut off must
+/// stop.
 class supervisor {
  public:
   /// `ctx` must log through `relay`.

@@ -9,8 +9,8 @@
 
 namespace roster::detail {
 
-/// How many of `present` devices a value of `CUDA_VISIBLE_DEVICES`, or of ROCm's like, leaves. An
-/// entry that names no device ends the list, and a repeated one empties it.
+/// How many of `present` devices a value of `CUDA_VISIBLE_DEVICES`, or of ROCm's equivalent,
+/// leaves. An entry that names no device ends the list, and a repeated one empties it.
 inline std::int32_t visible_devices(std::string_view list, std::int32_t present) {
   const std::string_view kind = trim(list).substr(0, 4);
   const bool by_id = kind == "GPU-" || kind == "MIG-";

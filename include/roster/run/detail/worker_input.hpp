@@ -13,7 +13,7 @@ namespace roster::detail {
 
 /// Who reads this process's standard input.
 enum class input_sharing : unsigned char {
-  first,   ///< A pipe or a file, which readers would tear apart.
+  first,   ///< For a pipe or a file, since several readers would each get only a part.
   all,     ///< A terminal, since any rank may stop in a debugger.
   nobody,  ///< A terminal while this process is in the background: the keys are for the shell.
 };

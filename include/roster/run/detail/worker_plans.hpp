@@ -62,7 +62,8 @@ inline std::vector<job_variable> default_variables(bool ranked, local_place loca
   if (ranked) all.push_back({"TORCH_NCCL_ASYNC_ERROR_HANDLING", "1"});
   if (ranked && local.size > 1) {
     all.push_back({"OMP_NUM_THREADS", "1"});
-    // Else each would take every GPU or, under srun or mpirun, the one of the agent's local rank.
+    // Otherwise each worker would take every GPU or, under srun or mpirun, the one of the agent's
+    // local rank.
     all.push_back({"JAX_LOCAL_DEVICE_IDS", cat(local.rank)});
   }
   return all;
@@ -123,7 +124,8 @@ class worker_planner {
     const auto rank = ranked ? seen_.rank() : result<std::int32_t>{0};
     if (!rank) return rank.error();
     if (ranked && local.rank == 0) prepare_for_ranks();
-    // Its warnings are of a coordinator that is replaced by design here, and of nested torchruns.
+    // Its warnings do not apply here. They are about replacing the coordinator, which is
+    // deliberate, and about nested torchruns.
     auto shared = job_variables(seen_, options_, quiet_);
     if (!shared) return shared.error();
     drop_oversized_variables(*shared, is_first_try() && id == plan_.own.front() ? loud_ : quiet_);

@@ -16,7 +16,8 @@
 
 namespace roster::detail {
 
-/// A thread that does, in order, writes that may block. It gets no signal, not even SIGPIPE.
+/// A thread that carries out writes in order, since they may block. It gets no signal, not even
+/// SIGPIPE.
 class write_queue {
  public:
   /// Raised when the queue is destroyed; a write that waits should then give up.

@@ -43,7 +43,7 @@ inline result<resolution> read_batch_file(dialect_reader dialect, std::string_vi
                      variable, " to the copy"));
 }
 
-/// Refuses a list that has not as many `things` as `variable` says, if that is set.
+/// Refuses a list that does not have as many `things` as `variable` says, if that is set.
 inline result<void> check_batch_count(std::string_view variable, std::size_t count,
                                       std::string_view things, const context& ctx) {
   const auto said = number_variable(ctx, variable);
@@ -53,7 +53,8 @@ inline result<void> check_batch_count(std::string_view variable, std::size_t cou
               things);
 }
 
-/// Makes this process one of the tasks on the host that `variable` counts to from 0, if it is set.
+/// If `variable` is set, it numbers this process's host, from 0. This marks that host's tasks as
+/// candidates for this process.
 inline result<void> mark_own_host(resolution& found, std::string_view variable,
                                   const context& ctx) {
   const auto number = number_variable(ctx, variable);

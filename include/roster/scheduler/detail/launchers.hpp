@@ -27,7 +27,8 @@ struct launcher_kind {
   /// Holds the number of processes on this host, if the launcher says it.
   std::string_view local_size_variable{};
   rank_scope scope = rank_scope::cluster;
-  /// Where shells and roster set the same two variables: one that only this launcher sets.
+  /// A variable that only this launcher sets, for when shells and roster also set its rank and size
+  /// variables.
   std::string_view proof_variable{};
   /// Whether the variables, though set, are to be believed; null for always.
   bool (*applies)(const context&) = nullptr;
@@ -77,7 +78,7 @@ inline constexpr launcher_kind launcher_kinds[] = {
 };
 
 /// LSF's blaunch numbers its tasks from 1 in the order in which it starts them. That need not be
-/// the order of the slots, so the number only chooses where nothing else does.
+/// the order of the slots, so the number is used only if nothing else identifies the task.
 inline constexpr const char* lsf_task_variable = "LSF_PM_TASKID";
 
 constexpr launcher_kind launcher_with(std::string_view rank_variable) {

@@ -43,7 +43,7 @@ inline error unknown_layout(std::string_view why, std::string_view fix) {
       .with_hint(fix);
 }
 
-/// Whether block, cyclic and plane distributions all come to the same.
+/// Whether block, cyclic and plane distributions all give the same layout.
 inline bool has_one_layout(const slurm_nodes& nodes) {
   return std::all_of(nodes.begin(), nodes.end() - 1,
                      [](const slurm_node* node) { return node->tasks <= 1; });
@@ -134,7 +134,7 @@ inline error explain_moved_ranks(const error& mismatch, const slurm_layout& layo
           "slurm.conf, or list the hosts in a file");
 }
 
-/// Holds the layout against all that Slurm told this task about its own node.
+/// Checks the layout against all that Slurm told this task about its own node.
 inline result<void> verify_layout(const slurm_layout& layout, std::size_t rank,
                                   const context& ctx) {
   const slurm_node* own = layout.of_rank[rank];

@@ -20,7 +20,7 @@ struct slurm_node {
   std::size_t tasks = 0;
 };
 
-/// What every task of a step is told, and this task's rank.
+/// What Slurm tells every task of a step, and this task's rank.
 struct slurm_step {
   std::uint32_t job_id = 0;
   std::uint32_t step_id = 0;
@@ -49,7 +49,7 @@ inline result<void> require_slurm_step(const context& ctx) {
       .with_hint("start the command with srun");
 }
 
-// Only the SLURM_STEP_ variables will do: the others may describe the whole allocation.
+// Reads only the SLURM_STEP_ variables, because the others may describe the whole allocation.
 inline result<std::vector<slurm_node>> read_slurm_nodes(const context& ctx, std::size_t size) {
   const auto names = expand_slurm_nodes(ctx.env("SLURM_STEP_NODELIST").value_or(""));
   if (!names) return names.error().within("SLURM_STEP_NODELIST");

@@ -56,7 +56,7 @@ class command_reader {
     return program.empty() ? "the command" : cat("the command ", quote(program));
   }
 
-  /// All that a successful run printed, which is not nothing.
+  /// All that a successful run printed, which is never empty.
   result<std::string> read(const context& ctx) const {
     if (words_.empty()) return invalid("the command has no program");
     if (auto go = ctx.may_continue(); !go) return go.error().within(name());
@@ -84,8 +84,8 @@ class command_reader {
     return words_.size() >= 3 && ends_with(words_[0], "sh") && words_[1] == "-c";
   }
 
-  // A shell gives 126 and 127 for a program that it cannot run or find, which waiting will not
-  // mend.
+  // A shell gives 126 and 127 for a program that it cannot run or find, and waiting will not fix
+  // that.
   error failure_of(const os::process_outcome& ended) const {
     errc code = errc::unavailable;
     if (ended.status == 126) code = errc::permission_denied;

@@ -139,7 +139,7 @@ class resolution_union {
       candidates_.push_back(id);
     }
     members_.insert(members_.end(), part.members().begin(), part.members().end());
-    // This machine is known to be no member only if every part says so.
+    // This machine is known not to be a member only if every part says so.
     if (counts_.empty() || part.exclusion().empty()) exclusion_ = part.exclusion();
     counts_.push_back(headcount_of(part));
     if (rpc_layer_.empty()) rpc_layer_ = part.rpc_layer();
@@ -163,7 +163,7 @@ class resolution_union {
   std::string rank_variable_;
   std::string exclusion_;
   std::optional<task_id> outsider_;
-  std::map<std::string, std::uint16_t> ports_;  // The coordinator's, should that task be rank 0.
+  std::map<std::string, std::uint16_t> ports_;  // The coordinator's port if that task is rank 0.
   bool rpc_layer_stated_ = false;
   bool sparse_view_ = false;
   bool open_ended_ = false;

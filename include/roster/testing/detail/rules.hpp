@@ -171,7 +171,8 @@ inline ruling says_broken(testing::trial broken, clock::duration patience) {
 /// Long enough for a policy to reach the step at which its source stalls.
 inline constexpr std::chrono::milliseconds time_to_stall{100};
 
-/// How late a policy may be. It is far more than any needs, so that a busy machine fails none.
+/// How late a policy may be. It is far more than any policy needs, so that a busy machine does not
+/// make a test fail.
 inline constexpr std::chrono::seconds time_to_notice{3};
 
 inline examination examine_stalled(testing::trial stalled, clock::duration patience) {

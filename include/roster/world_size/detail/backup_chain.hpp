@@ -36,7 +36,7 @@ inline bool record_changes(world_size_backup& backup, const world_size_plan& pla
   return all_kept;
 }
 
-/// Whether others have made the fleet their own since the run behind `backup`: no value is left
+/// Whether others have taken the fleet over since the run behind `backup`: no value is left
 /// that the run meant to replace, and some value is not the run's.
 inline bool was_superseded(const world_size_backup& backup, const world_size_plan& plan) {
   std::map<std::string_view, const vm_plan*> by_id;

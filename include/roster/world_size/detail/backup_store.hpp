@@ -23,9 +23,9 @@ inline result<std::string> default_backup_folder(const context& ctx) {
   return *state + "/world-size";
 }
 
-/// One fleet's backups. None is ever replaced. Until a run ends with no failure, a marker names the
-/// latest, and a run that finishes it starts from it, so that it too leads back to where the fleet
-/// began. The backup of a restore stands alone.
+/// One fleet's backups. A backup is never replaced. Until a run ends with no failure, a marker
+/// names the latest backup. The next run builds its own backup on that one, so that it too restores
+/// the fleet's original values. The backup that a restore makes is not part of such a chain.
 class backup_store {
  public:
   backup_store(std::string folder, const std::string& fleet)

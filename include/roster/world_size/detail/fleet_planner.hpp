@@ -194,7 +194,8 @@ class fleet_planner {
     return own ? options_.coordinator_script : options_.script;
   }
 
-  // A named coordinator has a warning of its own, and a script that reads the key keeps up.
+  // A named coordinator has a warning of its own, and a script that reads the metadata key stays up
+  // to date.
   bool may_go_stale(const vm_plan& vm) const {
     if (vm.changes.empty() || (vm.rank == 0U && options_.group.empty())) return false;
     const auto script = vm.metadata.find(metadata_keys::startup_script);

@@ -31,8 +31,8 @@ inline result<void> operation_outcome(const json_object& operation) {
   return fail(code, "the operation failed", said);
 }
 
-/// Carries out a plan. Each VM goes through write and wait, and after a conflict through a new read
-/// and round again. It is used once.
+/// Carries out a plan. For each VM it writes and then waits. After a conflict it reads the VM again
+/// and starts over. An object is used once.
 class metadata_writer {
  public:
   using progress_handler = std::function<void(std::size_t done, std::size_t total)>;

@@ -31,7 +31,8 @@ struct scanned_script {
 /// Splits a template into text and placeholders, in one of the two syntaxes.
 class script_scanner {
  public:
-  /// With `wary`, a name one slip from a placeholder's is an error rather than a suspect.
+  /// With `wary`, a name that is one typing mistake away from a placeholder is an error rather than
+  /// a warning.
   static result<scanned_script> scan(std::string_view text, bool python, bool wary) {
     script_scanner scanner{python, wary};
     for (std::size_t number = 1; !text.empty(); ++number) {
@@ -61,7 +62,8 @@ class script_scanner {
     return letters;
   }
 
-  // Such as `{rank}` or an unclosed `{rank_arg`. Python or jq within the script may mean them.
+  // Such as `{rank}` or an unclosed `{rank_arg`. These may be meant for Python or jq inside the
+  // script.
   static bool resembles_placeholder(std::string_view rest,
                                     const std::optional<script_field>& found) {
     const std::string name = found && found->format.empty() ? squeezed(found->name) + "arg" : "";
@@ -74,7 +76,7 @@ class script_scanner {
   static bool is_misspelt(const script_field& found) {
     std::string name = to_lower(trim(found.name));
     std::replace(name.begin(), name.end(), '-', '_');
-    // Spares jq's `{some_arg: .x}`.
+    // This lets jq's `{some_arg: .x}` through.
     if (!made_of(name, "_") || !python_format::parse(found.format, true)) return false;
     return ends_with(name, "_arg") ||
            std::any_of(placeholder_names.begin(), placeholder_names.end(),
@@ -145,7 +147,7 @@ class script_scanner {
   }
 
   result<std::size_t> add(const script_field& found) {
-    // As long as a value can be, so that any index that might fit does.
+    // The word is as long as a value can be, so that any index that could be valid is accepted.
     const std::string word(253, '1');
     if (!fill_field(found, {1, 1, word, word})) {
       return fail(errc::unsupported, "cannot fill in ", quote(found.whole), ": after the name may ",

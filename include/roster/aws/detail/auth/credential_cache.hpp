@@ -17,7 +17,7 @@ class credential_cache {
   result<aws::credentials> current(const aws::credentials_request& wanted, const context& ctx) {
     const auto start = clock::now();
     if (key_ && start < renew_at_) return *key_;
-    // While the old key works, a source that is down must leave time to use it.
+    // If the source is down and the old key still works, stop early enough to use that key.
     const bool usable = key_ && start < key_->expiry;
     const auto spare =
         usable ? time_left(start, std::min(key_->expiry, ctx.deadline())) : clock::duration{};

@@ -14,7 +14,7 @@ inline constexpr std::string_view aws_credentials_hint =
     "give the instance or pod a role, or run `aws configure`";
 
 /// Looks for a key in botocore's order. A source that is set up but broken ends the search, since
-/// the next one would act as somebody else.
+/// the next source might give the key of a different identity.
 class credential_chain {
  public:
   credential_chain(const aws::credentials_request& wanted, const aws_profile& profile,

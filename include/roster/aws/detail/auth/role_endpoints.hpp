@@ -12,7 +12,7 @@
 // The servers beside a machine that hand out its role's key: a container's, and an instance's.
 namespace roster::detail {
 
-/// That of ECS or EKS Pod Identity; empty outside both.
+/// The URL of the endpoint of ECS or of EKS Pod Identity; empty outside both.
 inline result<std::string> container_url(const context& ctx) {
   constexpr const char* relative = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI";
   constexpr const char* full = "AWS_CONTAINER_CREDENTIALS_FULL_URI";

@@ -77,7 +77,8 @@ class ec2_fleet {
     return {};
   }
 
-  // The list is whole without it, and `find_self` has other ways.
+  // This instance's id. The list is complete without it, and `find_self` has other ways to find
+  // this process.
   std::string own_id(const context& ctx) {
     if (!self_ && !imds_is_of_no_use_ && imds(ctx).expected()) {
       if (const auto learnt = learn_identity(ctx); !learnt) {
@@ -103,7 +104,8 @@ class ec2_fleet {
       if (cause.code() != errc::absent) return whole;
       return whole.with_hint("name one with ec2_options::group");
     }
-    // Instances that are named but cannot be looked for are no absent source.
+    // The user named these instances, so failing to look for them must not count as an absent
+    // source.
     return recoded(cause, cause.code() == errc::absent ? errc::invalid_input : cause.code(),
                    cause.retryable())
         .within("no AWS region is given")
@@ -145,7 +147,8 @@ class ec2_fleet {
     return view;
   }
 
-  // By tag and not by id, so that both calls go at once and an unknown id fails neither.
+  // Asks by tag rather than by id, so that both calls can run at once and an unknown id cannot make
+  // either fail.
   result<void> fetch(fleet_view& view, bool with_instances, const context& ctx) {
     net::batch calls = api_->new_batch(ctx);
     auto tags = options_.tags;

@@ -16,21 +16,22 @@
 
 namespace roster::detail {
 
-/// What the APIs said at one moment, and who is a member by it.
+/// What the APIs said at one moment, and which instances are members as a result.
 struct fleet_view {
   std::string origin;
   std::optional<scaling_group> group{};
   ec2_instances instances{};
-  /// For each instance that belongs: why it is no member now, or empty.
+  /// For each instance of the fleet, why it is not a member now; empty if it is one.
   std::map<std::string, std::string> objections{};
 
-  /// By the group's word alone. Warm instances have the group's tag too, but are not in its list.
+  /// Uses only what the group says. Warm instances have the group's tag too, but are not in its
+  /// list.
   void ask_group(bool waiting) {
     if (!group) return;
     for (const auto& [id, entry] : group->instances) objections[id] = entry.objection(waiting);
   }
 
-  /// Adds EC2's word, which may lag behind the group's.
+  /// Adds what EC2 says, which may lag behind what the group says.
   void ask_instances() {
     if (!group) {
       for (const auto& each : instances) objections.emplace(each.first, "");
@@ -46,7 +47,8 @@ struct fleet_view {
     }
   }
 
-  /// An instance whose like has a topology is about to get one, and all ranks would then shift.
+  /// If another instance of the same type has a topology, this one is about to get one too, and all
+  /// ranks would then shift.
   void await_topology() {
     std::set<std::string> types;
     for (const auto& [id, each] : instances) {
@@ -67,7 +69,8 @@ struct fleet_view {
     return ids;
   }
 
-  /// Refuses a reply that leaves out what every entry has, since a member would be lost.
+  /// Refuses a reply that lacks a field which every entry should have, since a member would be
+  /// lost.
   result<void> check() const {
     const auto is_id = [](const std::string& id) { return !id.empty() && made_of(id, "-"); };
     const bool listing_is_sound = std::all_of(instances.begin(), instances.end(), [&](auto& each) {
@@ -120,7 +123,7 @@ struct fleet_view {
   }
 
  private:
-  // In order of id as plain text, since the digits of a hexadecimal id make no number.
+  // Sorts ids as plain text, since the digits in a hexadecimal id do not form a number.
   result<std::vector<listed_member>> list_members(const ec2_options& options,
                                                   const std::string& self) const {
     std::vector<listed_member> members;

@@ -63,7 +63,7 @@ class instance_reader {
     if (path == "/attachment/deviceIndex" || path == "/attachment/networkCardIndex") {
       nic_.primary = nic_.primary && text == "0";
     } else if (path == "/ipv6AddressesSet/item/ipv6Address") {
-      // They come in no fixed order, and every member must choose the same.
+      // The addresses come in no fixed order, and every member must choose the same one.
       if (nic_.ipv6.empty() || text < nic_.ipv6) nic_.ipv6 = text;
     } else if (path.empty()) {
       if (nic_.primary) seen_.interface_ipv6 = nic_.ipv6;

@@ -11,14 +11,14 @@
 // The calls of EC2 Auto Scaling.
 namespace roster::detail {
 
-/// An Auto Scaling group's own account of itself. It has no addresses.
+/// What an Auto Scaling group reports about itself. It has no addresses.
 struct scaling_group {
   struct entry {
     std::string lifecycle;
     bool unhealthy = false;
 
-    /// Why it is no member, or empty. An unhealthy one is about to be replaced, so a wait for a
-    /// lasting cluster leaves it out.
+    /// Why the instance is not a member; empty if it is one. An unhealthy instance is about to be
+    /// replaced, so a wait for a lasting cluster leaves it out.
     std::string objection(bool waiting) const {
       if (lifecycle != "InService") return lifecycle.empty() ? "in an unknown state" : lifecycle;
       return waiting && unhealthy ? "Unhealthy" : "";

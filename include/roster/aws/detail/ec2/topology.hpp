@@ -32,7 +32,8 @@ class topology_reader {
   std::vector<std::string> nodes_;
 };
 
-/// Fetches the topology of the instances named. One of a type that has none is left as it is.
+/// Fetches the topology of the instances named. An instance whose type has no topology is left as
+/// it is.
 inline result<void> fetch_topology(query_client& api, const std::vector<std::string>& ids,
                                    ec2_instances& into, const context& ctx) {
   constexpr std::size_t ids_per_call = 100;

@@ -71,7 +71,7 @@ inline bool stands_out(const title_row& title) {
 inline result<void> read_headed_list(const title_row& title, line_reader top, host_tasks& tasks) {
   line_reader below = title.below;
   const auto next = below.peek();
-  // A host that has several slots is named on several lines running.
+  // A host that has several slots is named on several lines in a row.
   bool is_host = (next && next->text() == title.line.text()) || (!title.sure && !stands_out(title));
   line_reader above = top;
   for (auto line = above.next(); line && line->number < title.line.number; line = above.next()) {
@@ -122,7 +122,7 @@ inline result<void> read_any_dialect(line_reader lines, host_tasks& tasks) {
   if (!titles && (!chosen || options.column == "1")) titles = find_ruled_title(lines);
   if (!titles) return chosen ? read_by_number(lines, tasks) : read_list(lines, tasks);
   if (!chosen && heads_a_list(*titles)) return read_headed_list(*titles, lines, tasks);
-  // `node,fir` over more of the same is a list, as it always was.
+  // `node,fir` above more lines of that kind is a list, as in earlier releases.
   const bool alone = !titles->below.peek() && titles->known < count_filled(titles->cells);
   if (!chosen && (!titles->sure || alone) &&
       read_hosts_with(read_list, lines, {options.job, options.ports})) {

@@ -5,7 +5,8 @@
 
 #include <roster/format/detail/hosts/lines.hpp>
 
-// Documents that hold hosts in a form that roster does not read. Each is named, with a way out.
+// Documents that hold hosts in a form that roster does not read. The error names the form, and says
+// how to convert it.
 namespace roster::detail {
 
 inline bool is_ansible_line(std::string_view text) {

@@ -104,7 +104,7 @@ class host_tasks {
   }
 
  private:
-  // A short list can stand for a huge one, which is held to the same limit.
+  // A short list can expand to a huge one, so the size limit applies to the expanded list too.
   result<void> spend(std::uint64_t bytes) {
     bytes_ += bytes;
     if (bytes_ <= limits::document_bytes) return {};

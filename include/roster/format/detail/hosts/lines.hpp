@@ -55,7 +55,7 @@ inline result<std::string> host_text(std::string_view text) {
   return out;
 }
 
-/// A line that has something to say.
+/// A line that is neither blank nor a comment.
 struct host_line {
   std::size_t number = 0;
   std::string_view whole;  ///< With its indentation and any comment.
@@ -64,7 +64,7 @@ struct host_line {
   std::string_view text() const {
     const std::string_view all = trim(whole);
     if (!starts_with(all, "#")) return trim(all.substr(0, all.find('#')));
-    // Passed over as a comment, `#N/A` would shift the ranks after it.
+    // If `#N/A` were skipped as a comment, the ranks after it would shift.
     return is_spreadsheet_error(all.substr(0, all.find_first_of(",;\t"))) ? all
                                                                           : std::string_view{};
   }

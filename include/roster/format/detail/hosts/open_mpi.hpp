@@ -66,7 +66,7 @@ inline result<void> note_exclusions(line_reader lines, host_tasks& tasks) {
   while (const auto line = lines.next()) {
     std::string_view text = line->text();
     if (!consume(text, "^")) continue;
-    // A line that left nothing out would keep a host that the user wants gone.
+    // Ignoring a bad line here would keep a host that the user wants left out.
     const std::string_view host = without_user(take_word(text));
     if (!is_host(host)) {
       return at_line(line->number,

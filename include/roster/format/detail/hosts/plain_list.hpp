@@ -10,7 +10,7 @@
 #include <roster/format/detail/hosts/table_cells.hpp>
 #include <roster/format/detail/hosts/table_titles.hpp>
 
-// roster's own dialect, which takes in Open MPI's: addresses on lines or between commas.
+// roster's own dialect, which includes Open MPI's: addresses on lines or between commas.
 namespace roster::detail {
 
 constexpr std::string_view without_quotes(std::string_view word) {
@@ -52,7 +52,7 @@ class plain_list {
     uncounted_ = {};
     for (std::string_view rest = line; !rest.empty();) {
       const std::string_view item = take_list_item(rest);
-      // Likely an unset variable; passing over it would shift the ranks after it.
+      // This is probably an unset variable. Skipping it would shift the ranks after it.
       if (item.empty() && rest.find_first_not_of(",; \t") != std::string_view::npos) {
         return invalid("an address is missing before a comma in ", quote(line));
       }

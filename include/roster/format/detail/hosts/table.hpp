@@ -65,7 +65,7 @@ class table_reader {
     return place < row.size() ? std::string_view{row[place]} : std::string_view{};
   }
 
-  // Sorting a table moves its titles among the rows, and those above must not be lost.
+  // Sorting a table moves its titles among the rows, and the rows above them must not be lost.
   result<void> check_heading(line_reader top, const title_row& titles) const {
     for (auto line = top.next(); line && line->number < titles.line.number; line = top.next()) {
       if (line->whole.size() > limits::row_bytes) return at_line(line->number, too_long());

@@ -11,7 +11,7 @@
 namespace roster::detail {
 
 struct column_title {
-  /// Those that hold hosts come first, and the earlier is the better place to reach a host at.
+  /// The kinds of column that hold hosts come first, in order of preference for reaching a host.
   enum class holds : unsigned char {
     private_ip,
     ip,
@@ -34,7 +34,7 @@ struct column_title {
   };
 
   holds content = holds::unknown;
-  /// Whether no real host is likely to be called so. Some are called `node`, `server` or `gpu`.
+  /// Whether a real host is unlikely to have this name. Some are called `node`, `server` or `gpu`.
   bool sure = false;
 
   bool names_hosts() const { return content <= holds::some_host; }
@@ -51,7 +51,7 @@ inline bool is_spelt_as_a_title(std::string_view word) {
   return !made_of(word, "-.") || std::any_of(word.begin(), word.end(), is_capital);
 }
 
-/// A title of several words, such as `worker_ip` or `PeerHost`, by its last.
+/// Classifies a title of several words, such as `worker_ip` or `PeerHost`, by its last word.
 inline column_title compound_title(std::string_view cell) {
   using holds = column_title::holds;
   if (!is_spelt_as_a_title(cell)) return {};

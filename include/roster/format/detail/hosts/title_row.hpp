@@ -26,7 +26,8 @@ struct title_row {
   bool sure = false;      ///< Whether one of them is unlikely to be a host's name.
 };
 
-/// A line split at one separator, if it then has a title of hosts and nothing that only data has.
+/// Splits a line at one separator. It counts as titles if one cell is a title for hosts and no cell
+/// looks like data.
 inline std::optional<title_row> as_titles(title_row row, std::string_view column) {
   row.cells = split_row(row.line.text(), row.separator);
   bool names_hosts = false;

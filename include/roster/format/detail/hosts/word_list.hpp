@@ -17,7 +17,7 @@ constexpr bool are_alike(std::string_view a, std::string_view b) {
 }
 
 /// Whether the words of a lone line are hosts, and not a sentence such as `No resources found`:
-/// a host comes twice running, or all are alike.
+/// a host comes twice in a row, or all are alike.
 constexpr bool is_line_of_hosts(std::string_view text) {
   std::string_view previous = take_word(text);
   bool repeats = false;

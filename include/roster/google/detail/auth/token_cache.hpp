@@ -35,7 +35,8 @@ class token_cache {
   /// The current token, fetched anew shortly before it expires.
   result<google::access_token> current(const context& ctx) {
     if (token_ && clock::now() < refresh_at_) return *token_;
-    // While the old token works, a token server that is down must leave time to use it.
+    // If the token server is down and the old token still works, stop early enough to use that
+    // token.
     const bool usable = token_ && clock::now() < token_->expiry;
     const auto spare = usable ? time_left(clock::now(), std::min(token_->expiry, ctx.deadline()))
                               : clock::duration{};

@@ -72,7 +72,8 @@ class gce_group {
     return {};
   }
 
-  // Beside the listing, so that it costs no round trip. The list is whole without it.
+  // Runs alongside the listing, so that it costs no extra round trip. The list is complete without
+  // it.
   void ask_identity(net::batch& calls) {
     if (self_ || !google::expects_metadata_server(calls.ctx())) return;
     net::call wanted = google::metadata_call(
@@ -143,7 +144,7 @@ class gce_group {
   }
 
   bool is_self(const resource_ref& vm, const vm_state& state) const {
-    // The id tells this VM from its namesake in another project.
+    // The id distinguishes this VM from one of the same name in another project.
     return self_ && vm.name == self_->name && vm.location == self_->zone &&
            (state.id.empty() || self_->id.empty() || state.id == self_->id);
   }

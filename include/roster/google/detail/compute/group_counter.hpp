@@ -60,8 +60,8 @@ class group_counter {
       unmanaged_ = true;
       return std::nullopt;
     }
-    // The listing may lag behind a resize, or hold stopped VMs on standby, so a group that has come
-    // to rest is held against its target. Until then the one call is enough.
+    // The listing may lag behind a resize, or hold stopped VMs on standby, so once a group has
+    // stopped changing, it is compared with its target size. Until then the one call is enough.
     if (view->coming == 0) {
       const auto target = read_target_size(api, group.ref, ctx);
       if (!target && target.error().code() != errc::not_found) return target.error();
@@ -90,7 +90,8 @@ class group_counter {
 
   std::optional<managed_view> counted_;
   clock::time_point counted_at_;
-  // A group that does not exist has no manager either, so it takes both to call one unmanaged.
+  // A group that does not exist has no manager either, so a group counts as unmanaged only if it
+  // can be listed and has no manager.
   bool unmanaged_ = false;
   bool group_exists_ = false;
   std::string size_hidden_;

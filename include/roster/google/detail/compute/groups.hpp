@@ -89,7 +89,7 @@ constexpr bool is_stopped(std::string_view status) {
 
 /// What a managed group's manager says of its VMs.
 struct managed_view {
-  /// Each VM's state: `RUNNING` only if it runs and is to stay, else why it is no member.
+  /// Each VM's state: `RUNNING` only if it runs and is to stay, else why it is not a member.
   std::map<resource_ref, std::string> states;
   /// The size that the group is to have: its target if that was read, else the VMs that stay.
   std::size_t planned = 0;

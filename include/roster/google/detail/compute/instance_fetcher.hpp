@@ -32,7 +32,7 @@ inline std::string shared_prefix(const std::set<std::string>& names, bool more) 
 ///
 /// 1. for a few VMs, a get each;
 /// 2. one list, filtered by the prefix that the names share;
-/// 3. lists filtered by the names themselves, where they share none or strangers share it too;
+/// 3. lists filtered by the names themselves, where they share no prefix or other VMs share it too;
 /// 4. an unfiltered list, when the quota on filtered ones is spent: newest first, since those who
 ///    spend it are mostly a group that has just been made;
 /// 5. a get each, when the account may not list.
@@ -162,7 +162,7 @@ class instance_fetcher {
         const auto others = take(place, *page, place.missing);
         if (!others) return others.error();
         strangers += *others;
-        // Give up once the pages of strangers have cost what the next way would.
+        // Give up once the pages of unwanted VMs have cost as much as the next way would.
         const bool crowded = may_filter_ ? strangers >= place.asked.size() + page_size_
                                          : strangers >= place.asked.size() * page_size_;
         if (!page->last && !crowded && (more_ || !place.missing.empty())) return true;

@@ -41,7 +41,7 @@ struct resource_ref {
     return cat(location_path(project, location), "/", collection, "/", name);
   }
 
-  // One project has an id and a number, so it takes no part in comparing.
+  // A project can be named by its id or by its number, so the project is not compared.
   friend bool operator<(const resource_ref& a, const resource_ref& b) {
     return a.location == b.location ? a.name < b.name : a.location < b.location;
   }

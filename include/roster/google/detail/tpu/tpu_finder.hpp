@@ -198,7 +198,7 @@ class tpu_finder {
     return true;
   }
 
-  // A worker that names its own TPU must get the same rank as one that does not.
+  // A worker that names its own TPU must get the same rank as a worker that does not.
   result<resolution> placed(result<resolution> found, const tpu_choice& chosen, const context& ctx,
                             const tpu_node& node) const {
     if (!found) return found;

@@ -122,7 +122,7 @@ inline std::optional<error> queued_tpu(api_client& api, const tpu_ref& ref, cons
                                        "queuedResources", "tpu.nodes.list"),
                            ref.name, ctx);
   if (!queued) {
-    // A passing fault must not end a wait that may have taken hours.
+    // A temporary fault must not end a wait that may have taken hours.
     if (ctx.waiting() && queued.error().retryable()) return queued.error();
     ctx.log(log_level::debug, queued.error().message());
   }
@@ -145,7 +145,7 @@ inline error missing_tpu(api_client& api, const tpu_ref& ref, const context& ctx
   constexpr std::chrono::seconds patience{5};
   if (auto queued = queued_tpu(api, ref, ctx.with_timeout(patience))) return std::move(*queued);
   const std::string label = ref.label() + api.note_of_defaults();
-  // A wrong zone is the likeliest mistake, so all of them are tried first.
+  // A wrong zone is the likeliest mistake, so the search covers all zones first.
   for (const std::string& zone : {std::string{"-"}, ref.zone}) {
     const auto others = list_tpus(api, ref.project, zone, ctx.with_timeout(patience));
     if (others) {

@@ -151,7 +151,7 @@ inline result<void> place_slice(resolution& found, std::string_view tpu_env, con
                    most);
   }
   if (count == 1) return {};
-  // Without its own id every slice would take itself for the first.
+  // Without its own id, every slice would assume that it is the first.
   const auto id = read_number_below("MEGASCALE_SLICE_ID",
                                     tpu_setting("MEGASCALE_SLICE_ID", tpu_env, ctx), count);
   if (!id) return id.error();
