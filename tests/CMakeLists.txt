@@ -79,6 +79,13 @@ if(ROSTER_LINT_EXTRAS)
   # One translation unit for the programs that scripts build, with their clashing names changed.
   file(GLOB_RECURSE extras CONFIGURE_DEPENDS bench/*.cpp fuzz/*.cpp simulation/*.cpp interop/protobuf/*.cpp
        packaging/consumer/*.cpp ${PROJECT_SOURCE_DIR}/examples/cortex_m/cluster.cpp)
+  # The small examples join it, so that the linter parses Beast once for all of them.
+  file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cpp
+       ${PROJECT_SOURCE_DIR}/examples/compile_once/*.cpp ${PROJECT_SOURCE_DIR}/examples/cli/static_link/*.cpp)
+  list(APPEND extras ${examples})
+  foreach(example compile_once gce_member own_policy share_id static_list)
+    set_target_properties(roster-example-${example} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endforeach()
   list(FILTER extras EXCLUDE REGEX "/boost_json.cpp$")
   set(content "")
   foreach(source IN LISTS extras)

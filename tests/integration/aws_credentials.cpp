@@ -42,6 +42,11 @@ struct machine : account {
   test::scratch home;
 };
 
+BOOST_FIXTURE_TEST_CASE(a_key_in_quotes_is_refused_for_that, machine) {
+  home.write("keys", "[default]\n" + key_lines("\"AKID\""));
+  fails(fetch(), errc::unauthenticated, {"/keys are in quotes"});
+}
+
 BOOST_FIXTURE_TEST_CASE(each_source_wins_over_those_after_it, machine) {
   fails(fetch(), errc::absent, {"no AWS credentials", "not an EC2 instance"});
   fails(resolve(), errc::unauthenticated, {"aws configure"});

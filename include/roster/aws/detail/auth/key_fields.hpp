@@ -33,6 +33,11 @@ struct key_fields {
       return fail(errc::unauthenticated, "the credentials from ", origin, " have no ",
                   id.empty() ? "access key id" : "secret access key");
     }
+    for (const std::string* field : {&id, &secret, &token}) {
+      if (!starts_with(*field, "\"") && !starts_with(*field, "'")) continue;
+      return fail(errc::unauthenticated, "the credentials from ", origin, " are in quotes")
+          .with_hint("remove them, since AWS would take them as part of the key");
+    }
     aws::credentials key{id, secret, token, clock::time_point::max(), origin};
     if (expiration.empty()) return key;
     const auto end = parse_utc_time(expiration);
