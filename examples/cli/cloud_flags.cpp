@@ -6,7 +6,8 @@ namespace cli {
 
 void add_google_source_flags(CLI::App& command, google_flags& flags) {
   using kind = roster::google::address_kind;
-  command.add_option("--project", flags.project, "Where a SOURCE names none")
+  command
+      .add_option("--project", flags.project, "The project to use if a SOURCE does not name one")
       ->type_name("PROJECT")
       ->group(google_heading);
   add_choice<kind, kind>(
@@ -26,21 +27,26 @@ void add_google_client_flags(CLI::App& command, roster::google::client_options& 
   command.add_option("--quota-project", client.quota_project, "The project to charge API quota to")
       ->type_name("PROJECT")
       ->group(google_heading);
-  command.add_option("--ca-file", client.ca_file, "Authorities to trust, in place of the system's")
+  command
+      .add_option("--ca-file", client.ca_file,
+                  "Certificate authorities to trust instead of the\nsystem's")
       ->type_name("PEM")
       ->group(clouds_heading);
 }
 
 void add_kube_client_flags(CLI::App& command, roster::kube::client_options& client) {
   command
-      .add_option("-n,--namespace", client.namespace_name, "In place of the pod's or the context's")
+      .add_option("-n,--namespace", client.namespace_name,
+                  "The namespace (default: the pod's or the context's)")
       ->type_name("NAME")
       ->group(kubernetes_heading);
   command
-      .add_option("--kubeconfig", client.kubeconfig, "In place of KUBECONFIG; read with kubectl")
+      .add_option("--kubeconfig", client.kubeconfig,
+                  "Use this file instead of KUBECONFIG; kubectl reads it")
       ->type_name("FILE")
       ->group(kubernetes_heading);
-  command.add_option("--context", client.context, "In place of the kubeconfig's current context")
+  command
+      .add_option("--context", client.context, "The kubeconfig context (default: the current one)")
       ->type_name("NAME")
       ->group(kubernetes_heading);
 }

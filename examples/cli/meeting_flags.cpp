@@ -45,7 +45,7 @@ roster::result<std::optional<std::string>> read_secret(const meeting_flags& flag
 void add_meeting_flags(CLI::App& command, meeting_flags& flags) {
   roster::meet_options& options = flags.options;
   add_parsed(command, "--meet-port", options.port, roster::parse_port,
-             cat("Where members listen for each other (", roster::default_meeting_port, ")"))
+             cat("The port that members meet on (default: ", roster::default_meeting_port, ")"))
       ->type_name("N")
       ->group(meeting_heading);
   command.add_option("--meet-address", options.listen_address, "Listen on this address alone")
@@ -53,12 +53,13 @@ void add_meeting_flags(CLI::App& command, meeting_flags& flags) {
       ->group(meeting_heading);
   command
       .add_option("--run-id", options.run_id,
-                  "Keeps this job apart from others on the same hosts\n(ROSTER_RUN_ID)")
+                  "Keeps this job apart from others on the same hosts\n(default: ROSTER_RUN_ID)")
       ->type_name("TEXT")
       ->group(meeting_heading);
   command
       .add_option("--secret-file", flags.secret_file,
-                  "Meet only those who have this secret (ROSTER_SECRET)")
+                  "Meet only members that have the secret in this file\n(default: the value of "
+                  "ROSTER_SECRET)")
       ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; })
       ->type_name("PATH")
       ->group(meeting_heading);
@@ -69,7 +70,7 @@ void add_meeting_flags(CLI::App& command, meeting_flags& flags) {
                 "Start without a majority of the listed members")
       ->group(meeting_heading);
   add_seconds(command, "--heartbeat-timeout", options.heartbeat_timeout,
-              "A member that is silent for this long has gone (10)")
+              "Treat a member as gone once it has been silent for\nthis long (default: 10)")
       ->group(meeting_heading);
 }
 

@@ -44,27 +44,28 @@ roster::result<std::string> parse_fingerprint(const std::string& value) {
 
 void add_cluster_flags(CLI::App& command, source_flags& flags) {
   using roster::member_order;
-  add_repeated(
-      command, "--port", flags.ports, parse_port_flag,
-      "For addresses without one (2222; 8470 for gce,\nec2, tpu). For gce, also a named port")
+  add_repeated(command, "--port", flags.ports, parse_port_flag,
+               "The port for addresses that have none (default:\n2222, or 8470 for gce, ec2 and "
+               "tpu). For gce it\ncan also be the name of a port")
       ->type_name("[JOB=]N");
   add_parsed(command, "--task", flags.task, roster::parse_task_id,
-             "This process's task, in place of finding it out")
+             "This process's task (default: roster finds it out)")
       ->type_name("JOB:INDEX");
-  command.add_option("--tasks-per-host", flags.tasks_per_host, "Make N tasks of each member")
+  command.add_option("--tasks-per-host", flags.tasks_per_host, "Turn each member into N tasks")
       ->check(CLI::Range(1, 65535).description(""))
       ->type_name("N");
   command.add_flag("--one-task-per-host", flags.one_task_per_host,
                    "Keep only each host's first task, as for torchrun");
-  add_repeated(command, "--rename-job", flags.renames, parse_rename, "As in master=chief")
+  add_repeated(command, "--rename-job", flags.renames, parse_rename,
+               "Rename a job, as in master=chief")
       ->type_name("OLD=NEW");
   add_choice<decltype(flags.order), member_order>(
       command, "--order", flags.order,
       {{"address", member_order::address},
        {"name", member_order::name},
        {"topology", member_order::topology}},
-      "For listings without an order of their own\n(address for gce, as TensorFlow; else name).\n"
-      "topology makes near machines neighbours")
+      "How to sort members that have no order of their own\n(default: name, or address for gce, as "
+      "TensorFlow\ndoes). topology puts nearby machines together")
       ->type_name("address|name|topology");
   add_parsed(command, "--expect-fingerprint", flags.expected_fingerprint, parse_fingerprint,
              "Fail unless the cluster has this fingerprint")
@@ -92,11 +93,14 @@ void add_waiting_flags(CLI::App& command, source_flags& flags) {
       "Wait for exactly N members. N may be `all` (a managed\ngroup's target size) or MIN:MAX")
       ->type_name("[JOB=]N")
       ->group(group);
-  add_seconds(command, "--settle", flags.settle,
-              "With MIN:MAX, accept fewer than MAX once they have\nnot changed for this long (30)",
-              true)
+  add_seconds(
+      command, "--settle", flags.settle,
+      "With MIN:MAX, accept fewer than MAX once they have\nnot changed for this long (default: 30)",
+      true)
       ->group(group);
-  add_seconds(command, "--interval", flags.interval, "The pause between polls (by source and size)")
+  add_seconds(
+      command, "--interval", flags.interval,
+      "The pause between polls (the default depends on\nthe source and on the cluster's size)")
       ->group(group);
 }
 
@@ -204,7 +208,7 @@ bool source_flags::any_source(bool source_traits::*trait) const {
 
 void add_common_flags(CLI::App& command, source_flags& flags) {
   add_seconds(command, "--timeout", flags.timeout,
-              "Give up after this long (120; 600 when waiting)");
+              "Give up after this long (default: 120, or 600\nwhen waiting)");
   command.add_flag("-v,--verbose", flags.verbose, "Say what is being done, and why");
 }
 

@@ -60,7 +60,7 @@ BOOST_FIXTURE_TEST_CASE(endpoints_follow_the_region_and_the_users_settings, acco
 
 BOOST_FIXTURE_TEST_CASE(only_a_region_becomes_part_of_a_host_name, account) {
   options.region = "elsewhere.test/1";
-  fails(resolve(), errc::invalid_input, {"is no region"});
+  fails(resolve(), errc::invalid_input, {"is not a region"});
   options.region = "us-east-1a";
   fails(resolve(), errc::invalid_input, {"availability zone"});
   options.region.clear();
@@ -80,7 +80,7 @@ BOOST_FIXTURE_TEST_CASE(pages_may_be_empty_or_overlap_but_not_circle, account) {
   };
   BOOST_TEST(must(resolve()).spec().num_tasks() == 2U);
   after_the_last = "a+";
-  fails(resolve(), errc::bad_reply, {"circle"});
+  fails(resolve(), errc::bad_reply, {"repeats a page token"});
 }
 
 BOOST_FIXTURE_TEST_CASE(a_reply_that_is_cut_anywhere_gives_no_ranks, account) {

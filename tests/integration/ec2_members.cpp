@@ -178,7 +178,7 @@ BOOST_FIXTURE_TEST_CASE(an_instance_finds_its_own_region_group_and_task, account
   replies["DescribeAutoScalingGroups"] = group(2, entry("i-0a") + entry("i-0b", "Pending:Wait"));
   BOOST_TEST(contains(must(resolve()).exclusion(), "i-0b, is Pending:Wait"));
   replies["DescribeAutoScalingInstances"] = reply("");
-  fails(resolve(), errc::absent, {"i-0b, is in no Auto Scaling group"});
+  fails(resolve(), errc::absent, {"i-0b, is not in an Auto Scaling group"});
 }
 
 BOOST_FIXTURE_TEST_CASE(a_silent_metadata_service_names_the_hop_limit_and_is_asked_once, account) {

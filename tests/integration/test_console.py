@@ -66,4 +66,4 @@ def test_each_outage_of_a_watch_is_told_once(roster, tmp_path):
         replace(hosts, "a:x")
         assert "keeping the last good list" in watcher.stdout.readline()
         replace(hosts, "a:1")
-        assert "the source answers again" in watcher.stdout.readline()
+        assert "the source is answering again" in watcher.stdout.readline()

@@ -170,7 +170,7 @@ def test_a_worker_needs_no_server_for_jax_but_must_answer(doctor, ports, tmp_pat
         return doctor("tpu", "--connect-timeout=0.5", python=python, env=env)
 
     report = on_worker(ports.closed())
-    report.expect("connections", "passed", "2 of 2 TPU workers answered")
+    report.expect("connections", "passed", "2 of 2 TPU workers refused")
     report.expect("tpu_computation", "passed", "as local")
     assert report["connected_to_tpu"] is None
     for other, words in [(ports.silent(), "1 timed out"), (ports.open(), "1 refused")]:
@@ -190,7 +190,7 @@ def test_files_in_the_current_folder_are_not_imported(doctor, tmp_path):
 def test_a_hanging_python_hides_nothing(doctor, tmp_path):
     body = f'[ "$4" = tpu_initialization ] && exec sleep 600; exec {sys.executable} -S "$@"'
     report = doctor("--tpu-name=oak", "--timeout=2", python=script(tmp_path, body))
-    report.expect("tpu_initialization", "failed", "still ran after 2.0 s", fix="--timeout")
+    report.expect("tpu_initialization", "failed", "still running after 2.0 s", fix="--timeout")
     report.expect("cpu_hello_world", "skipped", "has no TensorFlow", fix="--python")
     report.expect("tpu_computation", "skipped", "has no TensorFlow")
 
@@ -222,7 +222,7 @@ def test_says_which_source_won_and_why(doctor, ports):
 
 
 def test_a_plain_tpu_source_insists_on_one(doctor):
-    doctor("tpu").expect("tpu", "failed", "belongs to no TPU", fix="--tpu-name")
+    doctor("tpu").expect("tpu", "failed", "not part of a TPU", fix="--tpu-name")
 
 
 def test_the_report_for_people(roster, emulator, doctor):

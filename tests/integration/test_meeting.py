@@ -102,7 +102,7 @@ def test_a_dead_member_does_not_count_until_it_is_back(venue):
 
 def test_a_range_starts_without_the_absent_and_turns_them_away_later(roster, venue):
     flags = [THREE, "--wait-for=1:3", "--settle=0.2"]
-    first = venue.join(3, *flags).says("no majority of the 3 listed")
+    first = venue.join(3, *flags).says("not a majority of the 3 listed")
     assert "--allow-minority" in first.log()
     job = [venue.join(1, *flags), first]
     assert ranks(job) == [0, 1]

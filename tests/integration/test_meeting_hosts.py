@@ -56,7 +56,7 @@ def test_two_processes_never_get_one_task(venue):
     flags = [static(1), "--tasks-per-host=2"]
     twins = [venue.join(1, *flags, "--task=worker:0") for _ in range(2)]
     for each in twins:
-        each.says("a second process for a task that has come: worker:1")
+        each.says("a second process for a task that has already joined: worker:1")
     kill(twins[0].process)
     assert ranks([twins[1], venue.join(1, *flags, "--task=worker:1")]) == [0, 1]
 
@@ -65,7 +65,7 @@ def test_a_task_of_another_host_is_not_taken(venue):
     first = venue.join(1, static(1, 2))
     mistaken = venue.join(2, static(1, 2), "--task=worker:0")
     first.says(f"a task that is listed at another address: {venue.name(1, 2)}")
-    assert not mistaken.says("not listed for the task that --task").has_started()
+    assert not mistaken.says("the task comes from --task").has_started()
 
 
 def has_ipv6():

@@ -172,7 +172,7 @@ def test_an_earlier_run_holds_up_only_one_of_the_same_name(venue):
 
     again = [venue.join(number, PAIR) for number in (1, 2)]
     for each in again:
-        assert not each.says("give each a --run-id").has_started()
+        assert not each.says("give each job its own --run-id").has_started()
     for each in earlier:
         each.finish()
     assert ranks(again) == [0, 1]

@@ -87,7 +87,7 @@ def test_hosts_from_variables_are_placed_by_the_metadata(roster, env):
 def test_a_slice_that_cannot_be_learnt_gives_no_rank(roster, emulator, env):
     emulator.apply(tpus=[{"name": "oak", "node": {"multisliceNode": True}}])
     elsewhere = roster("resolve", NAME, env=emulator.env(vm="plain"))
-    assert "count it alone" in elsewhere.stderr
+    assert "count only this slice" in elsewhere.stderr
     emulator.fault(path="tpu-env", status=400, count=-1, headers={"Metadata-Flavor": "Google"})
     assert "this machine's slice" in roster("resolve", NAME, env=env, status=1).stderr
     listed = env | {"TPU_WORKER_HOSTNAMES": "fir,elm"}

@@ -142,7 +142,7 @@ def test_a_cut_answer_never_shrinks_a_watched_cluster(roster, name_server):
         name_server.whole = False
         assert "fewer than the 12" in watcher.stderr.readline()
         name_server.whole = True
-        assert "answers again" in watcher.stderr.readline()
+        assert "answering again" in watcher.stderr.readline()
     watcher.terminate()
     assert watcher.stdout.read() == ""
 

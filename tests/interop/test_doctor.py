@@ -40,7 +40,7 @@ def on_a_tpu_vm(roster, emulator, python):
     metadata = {"worker-network-endpoints": "127.0.0.2", "agent-worker-number": "0"}
     emulator.apply(vms=[{"name": "w0", "metadata": metadata}])
     report = Report(roster, python=python, env=emulator.env(vm="w0"), timeout=300)
-    report.expect("connections", "passed", "through no server")
+    report.expect("connections", "passed", "not use the TPU through a server")
     return report
 
 

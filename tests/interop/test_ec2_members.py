@@ -119,7 +119,7 @@ def test_an_instance_outside_the_group_gets_no_rank(roster, aws):
     aws.world.add(2, group="g")
     (loner,) = aws.world.add()
     env = aws.env(loner)
-    assert "in no Auto Scaling group" in roster("resolve", "ec2", env=env, status=1).stderr
+    assert "not in an Auto Scaling group" in roster("resolve", "ec2", env=env, status=1).stderr
     done = roster("exec", "ec2:g", "--timeout=5", "--", "echo", "started", env=env, status=None)
     assert done.returncode != 0 and done.stdout == "" and loner.id in done.stderr
 
@@ -129,7 +129,7 @@ def test_a_capacity_that_counts_no_instances_is_not_waited_for(roster, aws, weig
     members = aws.world.add(2, group="g", weight=weight)
     aws.world.groups["g"].desired, aws.world.groups["g"].capacity_type = 4, unit
     said = roster("resolve", "ec2:g", "--wait-for=all", env=aws.env(), status=1).stderr
-    assert "no number of instances" in said
+    assert "not a number of instances" in said
     done = roster("resolve", "ec2:g", "--wait-for=2", JSON, env=aws.env())
     assert workers(done) == addresses(members)
 

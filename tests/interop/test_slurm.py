@@ -86,7 +86,7 @@ def test_tasks_notice_a_layout_that_the_variables_hide(launch):
     line = "salloc -N3 -n12 srun -w node10 -N1 -n2 TASK : -w node[08-09] -N2 -n2 TASK"
     for _, status, said in launch(line):
         assert status == "1", said
-        assert "otherwise than its variables say" in said
+        assert "did not place the ranks as its variables say" in said
 
 
 def test_one_task_that_notices_can_end_the_whole_step(slurm, roster, tmp_path):

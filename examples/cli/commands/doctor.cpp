@@ -142,19 +142,24 @@ action declare_doctor(CLI::App& command) {
   const auto flags = std::make_shared<doctor_flags>();
   command.add_option("--tpu-name,--tpu_name", flags->tpu_name, "The TPU to examine")
       ->type_name("NAME");
-  command.add_option("--zone", flags->zone, "Its zone (this VM's)")->type_name("ZONE");
+  command.add_option("--zone", flags->zone, "The TPU's zone (default: this VM's zone)")
+      ->type_name("ZONE");
   command.add_option("--project-id,--project_id", flags->shared.google.project)->group("");
-  command.add_option("--python", flags->options.python, "The job's Python (python3)")
+  command
+      .add_option("--python", flags->options.python,
+                  "The Python that the job uses (default: python3)")
       ->type_name("PATH");
   command.add_flag("--spare-tpu", flags->options.spare_tpu, "Run nothing on the TPU");
   add_choice<bool, bool>(command, "--format", flags->json, {{"text", false}, {"json", true}},
-                         "For people (default), or for programs")
+                         "text for people (default), or json for programs")
       ->type_name("text|json");
   add_seconds(command, "--connect-timeout", flags->options.connect_timeout,
-              "How long a member may take to accept (5)");
+              "How long to wait for a member to accept a\nconnection (default: 5)");
   add_source_flags(command, flags->shared,
                    {"--project", "--address", "--quota-project", "--ca-file"});
-  command.get_option("--timeout")->description("For each check (20; 120 for those in Python)");
+  command.get_option("--timeout")
+      ->description(
+          "The time limit for each check (default: 20, or 120\nfor checks that run Python)");
   const std::string kinds = command.get_footer();
   command.footer(
       kinds.substr(0, kinds.rfind('\n')) +

@@ -98,7 +98,9 @@ roster::result<void> run_run(run_flags& flags, const invocation& call) {
     throw CLI::ValidationError{"no command is given; write roster run [SOURCE...] -- COMMAND..."};
   }
   if (!flags.shared.expected_fingerprint.empty()) {
-    throw CLI::ValidationError{"--expect-fingerprint", "the hosts of a run agree by meeting"};
+    throw CLI::ValidationError{
+        "--expect-fingerprint",
+        "roster run does not need it, because its hosts meet to agree on the list"};
   }
   const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
   if (runs_alone(flags.shared, ctx)) keep_to_this_machine(flags, ctx);
@@ -122,26 +124,30 @@ void add_running_flags(CLI::App& command, run_flags& flags) {
   const auto not_empty = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
   command
       .add_option("--nproc-per-node,--nproc_per_node", flags.processes,
-                  "The workers on this host (the source's count, else 1)")
+                  "How many workers to start on this host (default:\nthe source's count, or 1 if "
+                  "it has none)")
       ->check(not_empty)
       ->type_name("N|gpu|cpu|auto")
       ->group(group);
   command
       .add_option("--max-restarts,--max_restarts", flags.options.max_restarts,
-                  "Restarts of the whole job after a worker fails (0)")
+                  "How many times to restart the whole job after a\nworker fails (default: 0)")
       ->check(CLI::Range(0, INT32_MAX).description(""))
       ->type_name("N")
       ->group(group);
   add_seconds(command, "--max-backoff", flags.options.longest_backoff,
-              "The longest pause between restarts in a crash loop (15)", true)
+              "The longest pause between restarts when the job\nkeeps failing (default: 15)", true)
       ->group(group);
-  add_seconds(command, "--grace", flags.options.grace, "From SIGTERM until SIGKILL (15)", true)
+  add_seconds(command, "--grace", flags.options.grace,
+              "How long workers have between SIGTERM and SIGKILL\n(default: 15)", true)
       ->group(group);
-  command.add_option("--log-dir", flags.options.log_dir, "Keep a file for each rank and round")
+  command
+      .add_option("--log-dir", flags.options.log_dir,
+                  "Save the output in a file for each rank and round")
       ->check(not_empty)
       ->type_name("DIR")
       ->group(group);
-  command.add_option("--lease", flags.lease, "What a leader must hold to run a round")
+  command.add_option("--lease", flags.lease, "A lease that the leader must hold to run a round")
       ->check(not_empty)
       ->type_name("k8s:NAME|etcd:URL")
       ->group(group);
@@ -156,13 +162,13 @@ action declare_run(CLI::App& command) {
   add_source_flags(command, flags->shared, {"--namespace", "--kubeconfig", "--context"});
   add_coordinator_flags(command, flags->rendering);
   command.get_option("--master-port")
-      ->description("The coordinator's port (a free one each round)");
+      ->description("The coordinator's port (default: a free port,\nchosen for each round)");
   command.get_option("--wait-for")
       ->description(
           "The number of hosts; any more are spares. N may be\n`all` (a managed group's target "
           "size) or MIN:MAX");
   command.footer(command.get_footer() +
-                 "\nIf it names no cluster, the job runs on this machine alone.\n\n"
+                 "\nIf the environment names no cluster, the job runs on this machine alone.\n\n"
                  "The command follows --, as in: roster run gce --nproc-per-node gpu -- python "
                  "train.py\nThe exit status is that of the first worker to fail.");
   return [flags](const invocation& call) { return run_run(*flags, call); };

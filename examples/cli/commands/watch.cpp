@@ -37,7 +37,8 @@ struct watch_flags {
 void settle_watch_flags(watch_flags& flags) {
   if (flags.format == nullptr && !flags.output.empty()) flags.format = &format_named("json");
   if (flags.format != nullptr && flags.format->binary && flags.output.empty()) {
-    throw CLI::ValidationError{"--format", "binary snapshots would run together; give --output"};
+    throw CLI::ValidationError{
+        "--format", "binary snapshots cannot be told apart on standard output; give --output"};
   }
   if (flags.keep_ranks && !flags.output.empty() && !flags.format->keeps_indices) {
     throw CLI::ValidationError{"--keep-ranks",
@@ -159,7 +160,7 @@ result<void> run_watch(watch_flags& flags, const invocation& call) {
   };
   options.on_recovery = [&outage] {
     outage.clear();
-    warn("the source answers again");
+    warn("the source is answering again");
   };
   const auto on_change = [&](const resolution& found,
                              const std::vector<roster::member_change>& changes) {
@@ -189,10 +190,12 @@ action declare_watch(CLI::App& command) {
   command
       .add_option("-o,--output", flags->output, "Keep the cluster in this file (json by default)")
       ->type_name("FILE");
-  command.add_flag("--keep-ranks", flags->keep_ranks,
-                   "Survivors keep their indices; newcomers fill vacancies");
-  command.add_flag("--until-change", flags->until_change,
-                   "Exit at the first change, which may be one from\n--expect-fingerprint");
+  command.add_flag(
+      "--keep-ranks", flags->keep_ranks,
+      "Members that stay keep their indices, and new\nmembers take the indices that are free");
+  command.add_flag(
+      "--until-change", flags->until_change,
+      "Exit at the first change, or at once if the cluster\ndoes not match --expect-fingerprint");
   add_format_flag(command, flags->format);
   add_source_flags(command, flags->shared);
   return [flags](const invocation& call) { return run_watch(*flags, call); };

@@ -140,9 +140,9 @@ roster::result<void> run_world_size(const world_size_flags& flags, const invocat
 
   const std::size_t failed = report->count(roster::vm_outcome::failed);
   if (failed == 0) return {};
-  return fail(
-      roster::errc::conflict, failed, " of ", plan->vms.size(), " VMs ",
-      flags.dry_run ? "would fail" : "failed; once the cause is gone, run this again to finish");
+  return fail(roster::errc::conflict, failed, " of ", plan->vms.size(), " VMs ",
+              flags.dry_run ? "would fail"
+                            : "failed; when you have fixed the cause, run this again to finish");
 }
 
 void add_fleet_flags(CLI::App& command, world_size_flags& flags) {
@@ -151,7 +151,8 @@ void add_fleet_flags(CLI::App& command, world_size_flags& flags) {
                            "gce:[PROJECT/]LOCATION/GROUP, ranked by name")
                     ->type_name("");
   command
-      .add_option("--project", flags.shared.google.project, "By default, as gcloud's variables say")
+      .add_option("--project", flags.shared.google.project,
+                  "The project (default: from gcloud's variables)")
       ->type_name("PROJECT")
       ->group(heading);
   command.add_option("--zone", flags.options.location, "Likewise")
@@ -161,12 +162,15 @@ void add_fleet_flags(CLI::App& command, world_size_flags& flags) {
       ->type_name("NAME")
       ->group(heading)
       ->excludes(group);
-  command.add_option("--client-name", flags.options.client_name, "As in 'fl-client-{rank}'")
+  command
+      .add_option("--client-name", flags.options.client_name,
+                  "The clients' names, as in 'fl-client-{rank}'")
       ->type_name("NAME")
       ->group(heading)
       ->excludes(group);
   add_parsed(command, "--num-clients,--num_clients", flags.options.num_clients, parse_client_count,
-             "Ranks 1 to N (20, but that never shrinks a fleet)")
+             "The clients get ranks 1 to N (default: 20, but the\ndefault is refused if it would "
+             "shrink the fleet)")
       ->type_name("N")
       ->group(heading)
       ->excludes(group);
@@ -186,17 +190,19 @@ void add_script_flags(CLI::App& command, world_size_flags& flags) {
   using syntax = roster::template_syntax;
   constexpr const char* heading = "Startup scripts";
   add_path(command, "--template", flags.template_path,
-           "With {rank_arg}, {world_size_arg}, {host_arg}, {nic_arg}")
+           "A startup script in which {rank_arg}, {host_arg},\n{world_size_arg} and {nic_arg} are "
+           "filled in")
       ->group(heading);
   add_path(command, "--coordinator-template", flags.coordinator_template_path,
-           "The same, for rank 0")
+           "Like --template, but for rank 0")
       ->group(heading);
-  add_choice<syntax, syntax>(command, "--template-syntax", flags.syntax,
-                             {{"python", syntax::python}, {"shell", syntax::shell}},
-                             "Whether other braces are doubled (told from the text)")
+  add_choice<syntax, syntax>(
+      command, "--template-syntax", flags.syntax,
+      {{"python", syntax::python}, {"shell", syntax::shell}},
+      "In python syntax, other braces are doubled\n(default: guessed from the text)")
       ->type_name("python|shell")
       ->group(heading);
-  command.add_option("--nic", flags.options.nic, "The value of {nic_arg} (ens4)")
+  command.add_option("--nic", flags.options.nic, "The value of {nic_arg} (default: ens4)")
       ->type_name("NAME")
       ->group(heading);
 }
@@ -211,10 +217,13 @@ void add_restore_flags(CLI::App& command, world_size_flags& flags) {
   // CLI11's excludes() would list every one of them in the help.
   restore->each([others](const std::string&) {
     for (const CLI::Option* other : others) {
-      if (other->count() > 0) throw CLI::ValidationError{"it cannot go with " + other->get_name()};
+      if (other->count() > 0)
+        throw CLI::ValidationError{"it cannot be used with " + other->get_name()};
     }
   });
-  command.add_flag("--force", flags.force, "Even on a VM that was changed or recreated since")
+  command
+      .add_flag("--force", flags.force,
+                "Restore even a VM that was changed or recreated\nafter the backup")
       ->group(heading)
       ->needs(restore);
 }
@@ -228,10 +237,10 @@ action declare_world_size(CLI::App& command) {
   add_restore_flags(command, *flags);
   command.add_flag("--dry-run", flags->dry_run, "Show each VM's changes, and write nothing");
   add_choice<bool, bool>(command, "--format", flags->json, {{"table", false}, {"json", true}},
-                         "How to print the result (table)")
+                         "How to print the result (default: table)")
       ->type_name("table|json");
   add_common_flags(command, flags->shared);
-  command.get_option("--timeout")->description("Give up after this long (600)");
+  command.get_option("--timeout")->description("Give up after this long (default: 600)");
   add_google_client_flags(command, flags->shared.google.client);
   return [flags](const invocation& call) { return run_world_size(*flags, call); };
 }

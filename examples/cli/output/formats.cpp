@@ -101,7 +101,7 @@ rendered render_exports(const resolution& found, const render_options& options) 
 
 roster::result<std::string> parse_master_addr(const std::string& text) {
   if (roster::parse_address(text)) {
-    return invalid(roster::in_quotes(text), " has a port; give that with --master-port");
+    return invalid(roster::in_quotes(text), " has a port; give the port with --master-port");
   }
   return roster::parse_address(text, 1).transform(
       [](const roster::address& where) { return where.host; });
@@ -117,7 +117,7 @@ constexpr output_format output_formats[] = {
      render_server_def},
     {"text", "ClusterDef in protobuf text format", need_self::never, false, true,
      render_spec<roster::encode_cluster_def_text>},
-    {"hosts", "one address a line", need_self::never, false, false,
+    {"hosts", "one address on each line", need_self::never, false, false,
      render_hosts<roster::encode_hosts>},
     {"hostfile", "HOST slots=N, for Open MPI and DeepSpeed", need_self::never, false, false,
      render_hostfile},
@@ -126,7 +126,7 @@ constexpr output_format output_formats[] = {
     {"coordinator", "rank 0's HOST:PORT", need_self::never, false, false, render_coordinator},
     {"info", "all that is known, in JSON, for scripts", need_self::wanted, false, false,
      render_info},
-    {"urls", "a line a job: JOB grpc://HOST:PORT ...", need_self::never, false, false,
+    {"urls", "a line for each job: JOB grpc://HOST:PORT ...", need_self::never, false, false,
      render_spec<roster::encode_grpc_urls>},
     {"flags", "--ps_hosts=... --worker_hosts=...", need_self::never, false, false,
      render_spec<roster::encode_host_flags>},

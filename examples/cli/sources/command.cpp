@@ -10,7 +10,8 @@ namespace {
 class command_source final : public source_kind {
  public:
   source_traits traits() const override {
-    source_traits own{"command", "command:SHELL-LINE", "what it prints, in any format of file"};
+    source_traits own{"command", "command:SHELL-LINE",
+                      "what a command prints, in any format that file: reads"};
     own.remote = true;
     own.shared_flags = {"--column", "--read-as"};
     own.lags = true;

@@ -24,7 +24,7 @@ class dns_source final : public source_kind {
     add_choice<kind, kind>(
         command, "--dns-record", record_,
         {{"a", kind::a}, {"aaaa", kind::aaaa}, {"srv", kind::srv}},
-        "By default srv for a name that begins with _;\nelse a, or failing that aaaa")
+        "The record type (default: srv if the name begins\nwith _, otherwise a, and then aaaa)")
         ->type_name("a|aaaa|srv")
         ->group("DNS");
   }

@@ -50,7 +50,7 @@ std::map<std::string, std::string> parse_tags(std::string_view text, const sourc
     std::string key = take_prefix(value, '=').value_or("");
     if (key.rfind("tag:", 0) == 0) key.erase(0, 4);
     if (key.empty()) refuse_source(source, "write ec2:[REGION/]tag:KEY=VALUE[,KEY=VALUE]");
-    if (key.front() == ' ') refuse_source(source, "write no space before a tag's key");
+    if (key.front() == ' ') refuse_source(source, "do not put a space before a tag's key");
     if (!tags.emplace(key, value).second) refuse_source(source, "give each tag's key once");
   }
   return tags;
@@ -87,7 +87,7 @@ class ec2_source final : public source_kind {
  public:
   source_traits traits() const override {
     source_traits own{"ec2", "ec2:[REGION/]GROUP",
-                      "an Auto Scaling group, or tag:KEY=VALUE; `ec2` is this one's"};
+                      "an Auto Scaling group, or tag:KEY=VALUE; `ec2` is this VM's"};
     own.remote = true;
     own.implies_wait = true;
     own.flags = {{"ec2_options::group", "ec2:REGION/GROUP"},

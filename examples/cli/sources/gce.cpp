@@ -26,7 +26,7 @@ class gce_source final : public source_kind {
   }
 
   void add_flags(CLI::App& command) override {
-    command.add_option("--nic", nic_, "The VMs' network interface (0)")
+    command.add_option("--nic", nic_, "The VMs' network interface (default: 0)")
         ->check(CLI::Range(0, 63).description(""))
         ->type_name("N")
         ->group(google_heading);

@@ -34,7 +34,8 @@ class kubernetes_source final : public source_kind {
                     "The label whose value is each pod's index")
         ->type_name("KEY")
         ->group(kubernetes_heading);
-    command.add_option("--first-index", given_.first_index, "The index of the first pod (0)")
+    command
+        .add_option("--first-index", given_.first_index, "The index of the first pod (default: 0)")
         ->check(CLI::Range(0, INT32_MAX).description(""))
         ->type_name("N")
         ->group(kubernetes_heading);
@@ -43,7 +44,9 @@ class kubernetes_source final : public source_kind {
                            "A pod's IP address (default), or its stable name")
         ->type_name("ip|dns")
         ->group(kubernetes_heading);
-    command.add_option("--cluster-domain", given_.cluster_domain, "To follow .svc in pods' names")
+    command
+        .add_option("--cluster-domain", given_.cluster_domain,
+                    "The domain that follows .svc in pods' names")
         ->type_name("DOMAIN")
         ->group(kubernetes_heading);
     command.add_flag("--ready-only", given_.ready_only, "Count only pods that are Ready")
@@ -54,7 +57,7 @@ class kubernetes_source final : public source_kind {
     if (source.argument.empty())
       refuse_source(source, "give a label selector, as in k8s:app=train");
     if (!source.job.empty() && !given_.job_label.empty()) {
-      refuse_source(source, "--job-label names its jobs, so it cannot be given one");
+      refuse_source(source, "--job-label names the jobs, so this source cannot have a JOB= prefix");
     }
     roster::kubernetes_options options = given_;
     options.selector = source.argument;

@@ -30,7 +30,7 @@ class slurm_source final : public source_kind {
   roster::any_policy make(const source_string& source, const source_flags& flags) const override {
     if (!source.argument.empty()) refuse_source(source, "write slurm alone, for the current step");
     if (!source.job.empty() && !jobs_.empty()) {
-      refuse_source(source, "--jobs names its jobs, so it cannot be given one");
+      refuse_source(source, "--jobs names the jobs, so this source cannot have a JOB= prefix");
     }
     return roster::slurm{options_for(source, flags)};
   }

@@ -135,16 +135,20 @@ void add_training_flags(CLI::App& command, dist_test_flags& flags) {
                    "Average the workers' gradients at each step");
   command.add_flag("--setup-cluster-only,--setup_cluster_only", flags.setup_only,
                    "Stop once the cluster is up, and leave it");
-  command.add_option("--data", training.data, "MNIST's folder or the census table (downloaded)")
+  command
+      .add_option("--data", training.data,
+                  "MNIST's folder or the census table (default:\ndownload the data)")
       ->type_name("PATH");
   command
       .add_option("--data-claim", training.data_claim,
                   "A PersistentVolumeClaim that --data is inside")
       ->type_name("CLAIM");
-  command.add_option("--steps", training.steps, "For each worker (150)")
+  command.add_option("--steps", training.steps, "Training steps for each worker (default: 150)")
       ->check(count)
       ->type_name("N");
-  command.add_option("--training-timeout", training.seconds, "For the training itself (600)")
+  command
+      .add_option("--training-timeout", training.seconds,
+                  "The time limit for the training (default: 600)")
       ->check(count)
       ->type_name("SECONDS");
 }

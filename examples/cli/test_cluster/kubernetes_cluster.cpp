@@ -135,7 +135,7 @@ class kubernetes_cluster final : public test_cluster {
       if (was_clear) give_up_at = roster::clock::now() + grace;
       if (plan_.patient || blocked.empty() || roster::clock::now() < give_up_at) return false;
       return roster::error{errc::not_ready,
-                           "a pod cannot start (with --timeout, it is waited for):" + blocked};
+                           "a pod cannot start (give --timeout to wait for it):" + blocked};
     });
     clear_progress();
     if (waited || waited.error().code() != errc::timeout) return waited;

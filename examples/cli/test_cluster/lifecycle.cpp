@@ -24,8 +24,9 @@ constexpr const char* cluster_group = "Test cluster";
 // It begins the names of Kubernetes objects, and of a folder.
 roster::result<std::string> parse_cluster_name(const std::string& name) {
   if (name.size() <= 40 && roster::detail::is_resource_name(name)) return name;
-  return invalid(roster::in_quotes(name),
-                 " is not up to 40 small letters, digits and hyphens, a letter first");
+  return invalid(
+      roster::in_quotes(name),
+      " must be up to 40 lower-case letters, digits and hyphens, and begin with a letter");
 }
 
 std::vector<std::pair<std::string, std::string>> kube_flags_given(const cluster_plan& plan) {
@@ -70,31 +71,37 @@ roster::clock::duration cluster_flags::patience() const {
 void add_cluster_name_flags(CLI::App& command, cluster_flags& flags) {
   add_choice<platform, platform>(command, "--on", flags.plan.on,
                                  {{"local", platform::local}, {"kubernetes", platform::kubernetes}},
-                                 "Where the servers run (local)")
+                                 "Where the servers run (default: local)")
       ->type_name("local|kubernetes")
       ->group(cluster_group);
   add_parsed(command, "--name", flags.plan.name, parse_cluster_name,
-             "The cluster's name (roster-test)")
+             "The cluster's name (default: roster-test)")
       ->type_name("NAME")
       ->group(cluster_group);
 }
 
 void add_cluster_shape_flags(CLI::App& command, cluster_flags& flags) {
   cluster_plan& plan = flags.plan;
-  command.add_option("--num-workers,--num_workers", plan.workers, "Servers that compute (2)")
+  command
+      .add_option("--num-workers,--num_workers", plan.workers,
+                  "How many servers compute (default: 2)")
       ->check(CLI::Range(1, 500).description(""))
       ->type_name("N")
       ->group(cluster_group);
   command
       .add_option("--num-parameter-servers,--num_parameter_servers", plan.parameter_servers,
-                  "Servers that hold the variables (2)")
+                  "How many servers hold the variables (default: 2)")
       ->check(CLI::Range(0, 500).description(""))
       ->type_name("N")
       ->group(cluster_group);
-  command.add_option("--python", plan.python, "With TensorFlow, here or in the image (python3)")
+  command
+      .add_option("--python", plan.python,
+                  "A Python with TensorFlow, here or in the image\n(default: python3)")
       ->type_name("PATH")
       ->group(cluster_group);
-  command.add_option("--image", plan.image, "On Kubernetes (" + plan.image + ")")
+  command
+      .add_option("--image", plan.image,
+                  "The image to use on Kubernetes\n(default: " + plan.image + ")")
       ->type_name("IMAGE")
       ->group(cluster_group);
   command.add_flag("--dry-run", flags.dry_run, "Print the Kubernetes manifests, and make nothing")

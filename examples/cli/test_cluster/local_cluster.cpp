@@ -63,7 +63,7 @@ class local_cluster final : public test_cluster {
     const auto looked = roster::os::run({plan_.python, {"-c", look}}, ctx);
     if (!looked) return looked.error().within("--python");
     if (looked->ok()) return {};
-    return invalid(plan_.python, " has no TensorFlow; name a Python that has with --python");
+    return invalid(plan_.python, " has no TensorFlow; use --python to name a Python that has it");
   }
 
   result<bool> remove(const roster::context& ctx) override {

@@ -22,7 +22,7 @@ action declare_up(CLI::App& command) {
   const auto flags = declare_cluster(command);
   add_cluster_shape_flags(command, *flags);
   add_parsed(command, "--task", flags->shared.task, roster::parse_task_id,
-             "For the formats that describe one task")
+             "The task, for formats that describe only one")
       ->type_name("JOB:INDEX");
   return [flags](const invocation& call) {
     return bring_up(*flags, with_console_log(call.ctx, flags->shared.verbose));

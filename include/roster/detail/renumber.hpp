@@ -22,7 +22,7 @@ inline result<void> add_copies(job& tasks, std::int32_t index, std::string_view 
   auto where = parse_address(first_address);
   if (!where) return where.error();
   if (where->port + copies > 65536) {
-    return invalid(copies, " tasks on ", first_address, " need too high a port");
+    return invalid(copies, " tasks on ", first_address, " would need ports above 65535");
   }
   for (std::int32_t i = 0; i < copies; ++i, ++where->port) tasks.add(index + i, to_string(*where));
   return {};

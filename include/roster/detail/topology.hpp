@@ -19,7 +19,8 @@ inline void warn_of_missing_topology(const resolution& found, member_order order
   }
   if (any_has_one && !lacking.empty()) {
     ctx.log(log_level::warning,
-            cat(found.origin(), ": these have no topology, so they come last: ", lacking.str()));
+            cat(found.origin(),
+                ": these members have no topology, so they come last: ", lacking.str()));
   } else if (!any_has_one && found.spec().num_tasks() != 0) {
     ctx.log(log_level::warning,
             cat(found.origin(), ": no member has a topology, so they are ordered by name"));

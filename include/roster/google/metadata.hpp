@@ -52,7 +52,8 @@ inline error metadata_refusal(const net::response& reply) {
 }
 
 inline result<void> check_metadata_reply(const net::response& reply) {
-  constexpr const char* stranger = "what answered is no metadata server, so this is not a GCE VM";
+  constexpr const char* stranger =
+      "the server that answered is not a metadata server, so this is not a GCE VM";
   if (reply.ok()) {
     if (is_from_metadata_server(reply)) return {};
     return fail(errc::absent, stranger);

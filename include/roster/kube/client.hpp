@@ -90,7 +90,7 @@ class client {
     if (name.size() <= 63 && detail::made_of(name, "-") && detail::to_lower(name) == name)
       return {};
     return detail::invalid("the namespace ", detail::quote(name),
-                           " is not up to 63 small letters, digits and hyphens");
+                           " must be up to 63 lower-case letters, digits and hyphens");
   }
 
   std::string purpose(const request& wanted) const {

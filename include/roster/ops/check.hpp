@@ -101,7 +101,8 @@ class cluster_checker {
   void check_roles() {
     const auto size = [this](const char* name) { return spec_.num_tasks(name).value_or(0); };
     if (const std::size_t chiefs = size("chief") + size("master"); chiefs > 1) {
-      fatal("there are ", chiefs, " chiefs (tasks of \"chief\" or \"master\"); a job takes one");
+      fatal("there are ", chiefs,
+            " chiefs (tasks of \"chief\" or \"master\"); a job can have only one");
     }
     if (size("master") > 0) {
       findings_.push_back({false,
@@ -115,7 +116,8 @@ class cluster_checker {
     if (found_.pending().empty()) return;
     findings_.push_back(
         {false, cat("not ready, and so left out: ", describe_pending(found_.pending()),
-                    "; wait_options::quorums must count all that are to take part")});
+                    "; to wait for them, give wait_options::quorums the number of all the members "
+                    "that should take part")});
   }
 
   void check_self(const self_options& options, const context& ctx) {

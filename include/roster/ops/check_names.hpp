@@ -52,7 +52,7 @@ inline std::vector<cluster_finding> check_names(const cluster_spec& spec, const 
     if (!list.empty()) findings.push_back({false, detail::cat(what, list.str())});
   };
   report(outcome::unknown, "these names do not resolve on this machine, so check their spelling: ");
-  report(outcome::unanswered, "these names did not resolve in time, and so are not checked: ");
+  report(outcome::unanswered, "these names did not resolve in time, so they were not checked: ");
   return findings;
 }
 

@@ -78,20 +78,18 @@ class self_search {
       return recoded(overridable(errc::not_found, why), errc::not_found, true);
     }
     if (tasks_.size() > 1 && on_one_host() && tasks_.front().job == tasks_.back().job) {
-      return fail(errc::not_found, "by ", witness_, " this process could be any of ", list(tasks_))
-          .with_hint(
-              "if one process runs on each host, as torchrun does, give "
-              "roster::with_one_task_per_host; else set LOCAL_RANK, or say which task this "
-              "is with self_options::task");
+      return error{errc::not_found, several_fit()}.with_hint(
+          "if one process runs on each host, as torchrun does, give "
+          "roster::with_one_task_per_host; otherwise set LOCAL_RANK, or say which task this "
+          "is with self_options::task");
     }
     if (tasks_.size() > 1) {
       // Merged sources that place this process on different hosts contradict each other.
       const bool disputed = !found_.self_candidates().empty() && !on_one_host();
-      return overridable(disputed ? errc::conflict : errc::not_found,
-                         cat("by ", witness_, " this process could be any of ", list(tasks_)));
+      return overridable(disputed ? errc::conflict : errc::not_found, several_fit());
     }
     ctx.log(log_level::debug,
-            cat("this process is ", to_string(tasks_.front()), ", by ", witness_));
+            cat("this process is ", to_string(tasks_.front()), ", according to ", witness_));
     return tasks_.front();
   }
 
@@ -100,6 +98,10 @@ class self_search {
     short_list names;
     for (const task_id& id : tasks) names.add(to_string(id));
     return names.str();
+  }
+
+  std::string several_fit() const {
+    return cat("cannot tell which task this process is: ", witness_, " fits all of ", list(tasks_));
   }
 
   bool on_one_host() const {
@@ -125,8 +127,8 @@ class self_search {
     std::vector<task_id> agreed;
     std::copy_if(tasks_.begin(), tasks_.end(), std::back_inserter(agreed), allows);
     if (agreed.empty()) {
-      return overridable(errc::conflict, cat("by ", witness_, " this process is ", list(tasks_),
-                                             ", but by ", witness, " it is ", list(named)));
+      return overridable(errc::conflict, cat(witness_, " says that this process is ", list(tasks_),
+                                             ", but ", witness, " says that it is ", list(named)));
     }
     if (agreed.size() < tasks_.size()) witness_ += " and " + witness;
     tasks_ = std::move(agreed);
@@ -165,7 +167,7 @@ inline result<resolution> find_self_in(result<resolution> found, const self_opti
   if (!found) return found;
   auto self = search_self(*found, options, ctx);
   if (!self && found->tasks_per_node() > 1) {
-    return self.error().within("the launcher is taken to fill one host after another");
+    return self.error().within("assuming that the launcher fills one host after another");
   }
   if (!self) return self.error();
   found->set_self(std::move(*self));

@@ -102,8 +102,8 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   if (!own) return own.error();
   const std::int64_t per_node = std::int64_t{options.tasks_per_node} * found.tasks_per_node();
   if (per_node == 0 || own->world_size % per_node != 0) {
-    return detail::invalid(own->world_size, " ranks do not make whole nodes of ", per_node,
-                           " tasks");
+    return detail::invalid(own->world_size, " ranks cannot be divided evenly into nodes of ",
+                           per_node, " tasks");
   }
   const address& leader = own->coordinator;
   const std::int64_t nodes = own->world_size / per_node;

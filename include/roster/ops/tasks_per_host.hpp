@@ -23,7 +23,8 @@ inline result<resolution> with_tasks_per_host(resolution found, std::int32_t cou
   for (const job& tasks : found.spec()) {
     for (const task each : tasks) {
       if (each.index < INT32_MAX / count) continue;
-      return detail::invalid(count, " tasks on ", each.address, " need too high an index");
+      return detail::invalid(count, " tasks on ", each.address,
+                             " would need an index that is too high");
     }
   }
   const auto seat_of = [count](const task_id& id) { return task_id{id.job, id.index * count}; };

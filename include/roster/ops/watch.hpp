@@ -41,7 +41,7 @@ inline namespace ROSTER_DETAIL_MODE {
 
 inline void report_recovery(const watch_options& options, const context& ctx) {
   if (options.on_recovery) return options.on_recovery();
-  ctx.log(log_level::warning, "the source answers again");
+  ctx.log(log_level::warning, "the source is answering again");
 }
 
 template <class Resolver>

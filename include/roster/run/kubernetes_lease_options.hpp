@@ -41,12 +41,12 @@ inline result<void> check_lease_options(const kubernetes_lease_options& options)
     const std::string_view space = detail::take_field(name, "/");
     if (space.size() > 63 || !detail::is_kube_label(space)) {
       return detail::invalid(
-          "a Lease's namespace must be up to 63 small letters, digits and inner hyphens");
+          "a Lease's namespace must be up to 63 lower-case letters, digits and inner hyphens");
     }
   }
   if (detail::is_kube_name(name)) return {};
   return detail::invalid(
-      "a Lease's name must be up to 253 small letters, digits, and inner hyphens and dots");
+      "a Lease's name must be up to 253 lower-case letters, digits, and inner hyphens and dots");
 }
 
 }  // namespace roster

@@ -58,7 +58,8 @@ class detected {
     if (*starter) {
       return detail::fail(errc::absent, (*starter)->name,
                           " gives this process a rank but no list of hosts")
-          .with_hint("name a source of them, such as roster::file or roster::static_list");
+          .with_hint(
+              "name a source that lists the hosts, such as roster::file or roster::static_list");
     }
     return detail::fail(errc::absent, "the environment names no cluster (", found.error().message(),
                         ")")

@@ -90,9 +90,9 @@ class dns {
     auto whole = look_up_over_tcp(name, ctx);
     if (!whole) {
       if (ctx.cancelled()) return whole;
-      const std::string doubt = detail::cat("the records of ", name,
-                                            " may be incomplete, as they cannot be had over TCP (",
-                                            whole.error().message(), ")");
+      const std::string doubt = detail::cat(
+          "the records of ", name, " may be incomplete, as they cannot be fetched over TCP (",
+          whole.error().message(), ")");
       // A watch then keeps its list.
       if (const std::size_t before = *whole_size_; first.size() < before) {
         return detail::fail(errc::unavailable, doubt, ", and are fewer than the ", before,

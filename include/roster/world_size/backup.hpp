@@ -74,7 +74,7 @@ inline result<saved_key> read_saved_key(std::string_view key, const json_object&
     sound = sound && read_saved_value(each, saved.written.emplace_back());
   }
   if (sound && !saved.written.empty()) return saved;
-  return invalid(key, R"( needs "before", a string or null, and "written", a list of such)");
+  return invalid(key, R"( needs "before", a string or null, and "written", a list of such values)");
 }
 
 inline result<saved_vm> read_saved_vm(const json_object& fields) {

@@ -33,8 +33,9 @@ inline result<void> check_shell_word(std::string_view what, std::string_view val
   if (!value.empty() && value.size() <= longest && value.front() != '-' && made_of(value, "._:-")) {
     return {};
   }
-  return invalid("the ", what, " ", quote(value), " is not safe in a shell script: it takes up to ",
-                 longest, " letters, digits and ._:- with no hyphen first");
+  return invalid("the ", what, " ", quote(value),
+                 " is not safe in a shell script: it can have up to ", longest,
+                 " letters, digits and ._:- and cannot begin with a hyphen");
 }
 
 }  // namespace detail
@@ -68,7 +69,7 @@ class script_template {
       if (const auto at = text->find("${{"); at != std::string_view::npos) {
         return detail::fail(scanned.error().code(), scanned.error().message(), " (the ${{ on line ",
                             detail::line_at(*text, at), " marks the template as Python's)")
-            .with_hint("roster::template_syntax decides");
+            .with_hint("choose the syntax with roster::template_syntax");
       }
       std::string_view why = scanned.error().message();
       not_python = detail::take_field(why, ":");
@@ -104,7 +105,7 @@ class script_template {
     if (out.size() <= largest_script) return out;
     return detail::fail(errc::limit_exceeded, "the script is larger than the limit of ",
                         largest_script, " bytes")
-        .with_hint("let it download the rest");
+        .with_hint("shorten it, and have it download the rest");
   }
 
  private:
@@ -117,10 +118,10 @@ class script_template {
       warnings_.emplace_back("it has no placeholder, so every VM gets the same script");
     }
     if (!script_.suspect_lines.empty()) {
-      warnings_.push_back(detail::cat(
-          "line ", script_.suspect_lines.str(),
-          ": what looks like a placeholder stays as it is; they are {rank_arg}, {world_size_arg}, "
-          "{host_arg} and {nic_arg}"));
+      warnings_.push_back(detail::cat("line ", script_.suspect_lines.str(),
+                                      ": something that looks like a placeholder is left as it is; "
+                                      "the placeholders are {rank_arg}, {world_size_arg}, "
+                                      "{host_arg} and {nic_arg}"));
     }
     if (!guessed) return;
     warn(script_.doubled_lines, python ? "doubled braces become single, as in Python"

@@ -51,6 +51,16 @@ BOOST_AUTO_TEST_CASE(merge_joins_lists_and_shifts_self_and_names_along) {
   BOOST_TEST(!all->expected_size("ps"));
 }
 
+BOOST_AUTO_TEST_CASE(merge_names_each_origin_once) {
+  const static_list chief{{"chief", {"a:1"}}};
+  const static_list ps{{"ps", {"b:1"}}};
+  auto other = workers("c");
+  other.set_origin("a file");
+  BOOST_TEST(test::must(roster::merge{chief, ps}.resolve({})).origin() == "a static list");
+  BOOST_TEST(test::must(roster::merge{chief, sequence{other}, ps}.resolve({})).origin() ==
+             "a static list and a file");
+}
+
 BOOST_AUTO_TEST_CASE(merge_takes_sparse_jobs_by_index) {
   const static_list sparse{{"worker", {{1, "s:1"}, {5, "t:1"}}}};
   BOOST_TEST(show(roster::merge{sparse, sequence{workers("a")}}.resolve({})) ==

@@ -118,11 +118,11 @@ BOOST_FIXTURE_TEST_CASE(horovods_lines_give_slots_and_count_once, shell) {
 
 BOOST_FIXTURE_TEST_CASE(what_could_be_meant_otherwise_gets_a_warning, shell) {
   BOOST_TEST(test::must(printing("oak:22")).spec().num_tasks() == 22U);
-  BOOST_TEST(log.has("the 22 after a host is taken for its slots"));
+  BOOST_TEST(log.has("the 22 after a host is read as its number of slots"));
   BOOST_TEST(show(printing("oak\noak")) == "worker(0=oak:7000 1=oak:7001)");
   BOOST_TEST(log.has("\"oak\" is listed again"));
   BOOST_TEST(show(printing("oak:8\nfir:1024")) == "worker(0=oak:8 1=fir:1024)");
-  BOOST_TEST(log.has("\"oak:8\" is taken for port 8"));
+  BOOST_TEST(log.has("\"oak:8\" is read as port 8"));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_chosen_dialect_reads_as_in_a_file, shell) {

@@ -46,16 +46,16 @@ BOOST_AUTO_TEST_CASE(open_mpis_host_files_are_read) {
 }
 
 BOOST_AUTO_TEST_CASE(slots_that_may_be_meant_otherwise_get_a_warning) {
-  reads("oak,fir slots=2", "oak fir fir:2223", {"\"fir\" alone", "\"oak\""});
+  reads("oak,fir slots=2", "oak fir fir:2223", {"only to \"fir\"", "\"oak\""});
   reads("oak slots=2\noak slots=2", "oak oak:2223 oak:2224 oak:2225", {"line 2", "again"});
   reads("oak slots=1 slots=2", "oak oak:2223", {"twice"});
-  reads("oak max_slots=4", "oak", {"4 for Open MPI"});
+  reads("oak max_slots=4", "oak", {"Open MPI would make 4"});
   reads("oak port=22", "oak", {"ssh"});
 }
 
 BOOST_AUTO_TEST_CASE(ranges_are_written_out) {
   reads("node[01-04]", "node01 node02 node03 node04");
-  reads("n[1,3]:7000, m[9-10] slots=1\n", "n1:7000 n3:7000 m9 m10", {"alone"});
+  reads("n[1,3]:7000, m[9-10] slots=1\n", "n1:7000 n3:7000 m9 m10", {"apply only to"});
   reads("n[1,2]\nn[3,4] slots=2", "n1 n2 n3 n3:2223 n4 n4:2223");
   reads("10.0.0.[1-2]\n[::1]:7000", "10.0.0.1 10.0.0.2 [::1]:7000");
   for (const char* text : {"10.0.0.1-4", "10.0.0.1-10.0.0.4:7000", "10.0.0.0/29", "10.0.0.*"}) {

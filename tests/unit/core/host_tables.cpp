@@ -84,7 +84,7 @@ BOOST_AUTO_TEST_CASE(one_title_is_passed_over_with_a_note) {
                            "Host Name,\noak,\nfir,", "Hosts:\noak\nfir", "Name\n----\noak\nfir",
                            "  hosts (2):\n    oak\n    fir", "List of GPU nodes\n\noak\nfir",
                            "Rack seven\nhostname\noak\nfir", "| host |\n|---|\n| oak |\n| fir |"}) {
-    reads(text, "oak fir", {"is taken for a title", "with its port"});
+    reads(text, "oak fir", {"is read as a title", "with its port"});
   }
   reads("hostname\noak\nfir", "oak fir", {}, column("hostname"));
   reads("hostname\noak\nfir", "oak fir", {}, column("1"));
@@ -93,11 +93,11 @@ BOOST_AUTO_TEST_CASE(one_title_is_passed_over_with_a_note) {
 BOOST_AUTO_TEST_CASE(a_host_may_be_called_as_a_title_is) {
   reads("hostname:2222\noak", "hostname oak");
   reads("server\nclient1\nclient2", "server client1 client2", {"line 1", "read_options::column"});
-  reads("server,\n10.0.0.2", "server 10.0.0.2", {"is taken for a host"});
+  reads("server,\n10.0.0.2", "server 10.0.0.2", {"is read as a host"});
   reads("server\nclient1", "client1", {}, column("server"));
-  reads("host\nhost\nfir", "host host:2223 fir", {"is taken for a host"});
-  reads("fir\nhostname\noak", "fir hostname oak", {"line 2", "is taken for a host"});
-  reads("node,fir\nelm,ash", "node fir elm ash", {"is taken for a host"});
+  reads("host\nhost\nfir", "host host:2223 fir", {"is read as a host"});
+  reads("fir\nhostname\noak", "fir hostname oak", {"line 2", "is read as a host"});
+  reads("node,fir\nelm,ash", "node fir elm ash", {"is read as a host"});
   reads("name,ip\noak,10.0.0.2", "name ip oak 10.0.0.2", {},
         {{}, {}, {}, roster::host_dialect::list});
 }
@@ -189,8 +189,8 @@ BOOST_AUTO_TEST_CASE(a_title_that_is_not_in_the_dictionary_is_never_silently_a_h
 BOOST_AUTO_TEST_CASE(hosts_that_fold_to_a_title_stay_hosts) {
   reads("node-s\nnode-t", "node-s node-t");
   reads("gpu-host\ncpu-host", "gpu-host cpu-host");
-  reads("ml_host\nml_worker", "ml_host ml_worker", {"is taken for a host"});
-  reads("head,node,gpu\nn1,n2,n3", "head node gpu n1 n2 n3", {"is taken for a host"});
+  reads("ml_host\nml_worker", "ml_host ml_worker", {"is read as a host"});
+  reads("head,node,gpu\nn1,n2,n3", "head node gpu n1 n2 n3", {"is read as a host"});
   reads("workstation,server,gpu", "workstation server gpu");
 }
 
@@ -198,7 +198,7 @@ BOOST_AUTO_TEST_CASE(a_row_may_say_more_than_roster_can_use) {
   reads(
       "Name  State    IPv4\noak   Running  10.0.0.2\n               10.1.0.2\nfir   Running  "
       "10.0.0.3",
-      oak_and_fir, {"line 3", "further address"});
+      oak_and_fir, {"line 3", "another address"});
   reads(" Id   Name   State\n--------------------\n 1    oak    running\n -    fir    shut off",
         "oak", {"shut off"});
   reads("name,status\noak,Up 2 minutes\nfir,Saved", "oak fir", {"line 3", "Saved"});

@@ -68,8 +68,8 @@ BOOST_AUTO_TEST_CASE(mistakes_name_their_line) {
   test::fails(script_template::parse(stray), errc::invalid_input,
               {"line 2", "{port}", "${{ on line 1", "roster::template_syntax"});
   const auto meant = script_template::parse(stray + "{host_arn}", roster::template_syntax::shell);
-  BOOST_TEST(
-      roster::detail::contains(test::must(meant).warnings().at(0), "line 2: what looks like"));
+  BOOST_TEST(roster::detail::contains(test::must(meant).warnings().at(0),
+                                      "line 2: something that looks like"));
   test::fails(script_template::parse("a\n\xe9"), errc::invalid_input, {"line 2", "UTF-8"});
   test::fails(script_template::parse("\xef\xbb\xbf\r\n"), errc::invalid_input, {"empty"});
 }

@@ -123,7 +123,7 @@ BOOST_AUTO_TEST_CASE(a_quorum_that_cannot_be_met_is_refused_at_once) {
   roster::resolver resolver{sequence{workers("a,b")}};
   fails(roster::wait_for(resolver, -1), errc::invalid_input, {"cannot wait"});
   fails(roster::wait_for(resolver, {{roster::quorum::between(5, 2)}}), errc::invalid_input,
-        {"5 to 2"});
+        {"between 5 and 2"});
 }
 
 BOOST_AUTO_TEST_CASE(larger_groups_are_polled_less_often) {

@@ -81,9 +81,9 @@ BOOST_AUTO_TEST_CASE(the_last_good_list_stands_through_errors) {
     return found.spec().num_tasks() < 2;
   };
   BOOST_TEST(roster::watch(resolver, on_change, {1ms}, ctx).has_value());
-  BOOST_TEST((seen == lines{"503; trying again", "the source answers again", "joined worker:0 a:1",
-                            "half a file; keeping the last good list", "the source answers again",
-                            "joined worker:1 b:1"}));
+  BOOST_TEST((seen == lines{"503; trying again", "the source is answering again",
+                            "joined worker:0 a:1", "half a file; keeping the last good list",
+                            "the source is answering again", "joined worker:1 b:1"}));
 }
 
 BOOST_AUTO_TEST_CASE(a_source_that_never_worked_fails_and_cancellation_ends_the_watch) {

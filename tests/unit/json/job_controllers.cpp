@@ -381,7 +381,7 @@ BOOST_AUTO_TEST_CASE(an_mpi_launcher_has_a_rank_only_if_it_has_an_index) {
   apart.add("w", labels("worker", "0"));
   apart.variables["HOSTNAME"] = "launcher";
   BOOST_TEST(apart.tasks() == "worker:0=w");
-  BOOST_TEST(apart.self() == "this pod, launcher, is no member: it is the launcher of its job");
+  BOOST_TEST(apart.self() == "this pod, launcher, is not a member: it is the launcher of its job");
   cluster among;
   among.add("launcher", labels("launcher", "0"));
   among.add("w", labels("worker", "1"));

@@ -50,7 +50,7 @@ BOOST_FIXTURE_TEST_CASE(runs_killed_after_all_their_writes_still_lead_back, kill
              "old old ");
   BOOST_TEST(restored_by(save(rewriting("oak", "b", "c"), rewriting("fir", "b", "c"))) ==
              "old old ");
-  BOOST_TEST(contains(warnings, "leads back to the values before that run"), warnings);
+  BOOST_TEST(contains(warnings, "holds the values from before that run"), warnings);
 }
 
 BOOST_FIXTURE_TEST_CASE(where_others_have_written_the_next_backup_is_named, killed_run) {

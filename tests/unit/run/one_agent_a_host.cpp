@@ -24,7 +24,7 @@ BOOST_AUTO_TEST_SUITE(one_agent_a_host)
 BOOST_AUTO_TEST_CASE(a_launcher_may_start_one_for_each_host_but_not_for_each_task) {
   BOOST_TEST(check_agents({}, step_of("2")).has_value());
   test::fails(check_agents({}, step_of("4")), roster::errc::invalid_input,
-              {"Slurm has started 4 agents on 2 hosts", "one on each host"});
+              {"Slurm has started 4 agents on 2 hosts", "one agent on each host"});
 }
 
 BOOST_AUTO_TEST_CASE(an_agent_may_claim_only_the_first_task_of_a_host) {

@@ -48,7 +48,7 @@ BOOST_AUTO_TEST_CASE(a_count_is_a_number_or_a_word) {
 }
 
 BOOST_FIXTURE_TEST_CASE(nvidia_devices_that_open_are_counted, machine) {
-  test::fails(gpus(), errc::absent, {"no NVIDIA or AMD GPU"});
+  test::fails(gpus(), errc::absent, {"cannot open any NVIDIA or AMD GPU"});
   for (const char* name : {"0", "1", "5", "12", "ctl", "-uvm", "7/cannot-be-opened"})
     put(std::string{"dev/nvidia"} + name);
   BOOST_TEST(test::must(gpus()) == 4);

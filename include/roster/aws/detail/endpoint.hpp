@@ -29,7 +29,8 @@ inline result<void> check_aws_region(std::string_view region) {
   const bool plain = !region.empty() && made_of(region, "-") && region == to_lower(region);
   if (plain && is_digit(region.back())) return {};
   const bool zone = plain && region.size() > 1 && is_digit(region[region.size() - 2]);
-  return invalid(quote(region), zone ? " is an availability zone, not a region" : " is no region")
+  return invalid(quote(region),
+                 zone ? " is an availability zone, not a region" : " is not a region")
       .with_hint("write one such as us-east-1");
 }
 

@@ -120,7 +120,7 @@ struct aws_profile {
     if (wanted == "default" && !config_file->has(section)) section = wanted;
     if (wanted != "default" && !key_file->has(wanted) && !config_file->has(section)) {
       return fail(errc::not_found, "there is no AWS profile ", quote(wanted), ": ", key_file->path,
-                  " has no section of that name, and ", config_file->path, " none named ",
+                  " has no section of that name, and ", config_file->path, " has no section named ",
                   quote(section));
     }
     return aws_profile{wanted, std::move(*key_file), std::move(*config_file), section};

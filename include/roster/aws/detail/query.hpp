@@ -51,7 +51,8 @@ inline result<void> read_answer(std::string_view body, std::string_view action,
   const auto root = read_xml(body, handler);
   if (!root) return root.error();
   if (*root == cat(action, "Response")) return {};
-  return fail(errc::bad_reply, "the reply is ", quote(*root), ", and no answer to ", action);
+  return fail(errc::bad_reply, "the reply is ", quote(*root), ", which is not an answer to ",
+              action);
 }
 
 /// What a failed reply says of itself. Both are empty where it is not AWS's.

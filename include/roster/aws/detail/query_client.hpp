@@ -109,7 +109,8 @@ class query_client {
         });
     if (!read) return read.error();
     if (next.empty()) return next;
-    if (!paged.tokens.insert(next).second) return fail(errc::bad_reply, "the pages go in a circle");
+    if (!paged.tokens.insert(next).second)
+      return fail(errc::bad_reply, "the server repeats a page token");
     if (paged.tokens.size() < limits::pages) return next;
     return fail(errc::limit_exceeded, "there are over ", limits::pages, " pages");
   }

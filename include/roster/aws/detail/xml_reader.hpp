@@ -93,7 +93,8 @@ class xml_reader {
       return {};
     }
     if (starts_with(rest_, "<!") || starts_with(rest_, "<?")) {
-      return malformed("it has a DOCTYPE or an instruction, as AWS's replies never do");
+      return malformed(
+          "it has a DOCTYPE or a processing instruction, which AWS's replies never have");
     }
     take(1);
     return start_tag();

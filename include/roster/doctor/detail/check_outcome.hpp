@@ -63,10 +63,11 @@ inline check_outcome failed(const error& cause, std::string_view fallback_fix) {
                     "run `gcloud auth application-default login`, set "
                     "GOOGLE_APPLICATION_CREDENTIALS, or give the VM a service account");
     case errc::permission_denied:
-      return failed(said, hint_or(cause, "enable the API, and grant the permission named"));
+      return failed(
+          said, hint_or(cause, "enable the API, and grant the permission that the error names"));
     case errc::untrusted:
       return failed(said,
-                    "behind a proxy that inspects TLS, give its authority with "
+                    "behind a proxy that inspects TLS, give the proxy's certificate authority with "
                     "google::client_options::ca_file");
     case errc::unreachable:
     case errc::unavailable:

@@ -27,7 +27,7 @@ inline bool blocks_credentials(const error& cause) {
 inline check_outcome judge_credentials(const result<google::access_token>& token,
                                        std::string_view api_name,
                                        const std::optional<error>& refusal) {
-  constexpr const char* fix = "repair the credentials named, or choose others";
+  constexpr const char* fix = "repair these credentials, or choose others";
   if (!token) return failed(token.error(), fix);
   const std::string source =
       cat("from ", token->origin, token->account.empty() ? "" : ", for ", token->account);
@@ -42,7 +42,8 @@ inline check_outcome judge_other_credentials(const result<std::string>& origin) 
   if (origin) return passed(cat("from ", *origin, "; they reach the API"));
   const error& cause = origin.error();
   if (cause.code() == errc::absent) return skipped("they could not be tried: " + cause.message());
-  return failed(cause.message(), hint_or(cause, "correct what is named, or the way to the API"));
+  return failed(cause.message(),
+                hint_or(cause, "correct what the error names, or check the connection to the API"));
 }
 
 template <class T>
@@ -107,7 +108,7 @@ class tpu_examiner {
     constexpr const char* name_it = "name the TPU with diagnose_options::tpu.name";
     auto workers = finder_.without_api(chosen, ctx);
     if (!workers && workers.error().code() == errc::absent && !required_) {
-      return skipped("no TPU is named, and this machine belongs to none");
+      return skipped("no TPU is named, and this machine is not part of one");
     }
     if (!workers) return failed(workers.error(), name_it);
     found_.workers = std::move(*workers);
@@ -138,7 +139,7 @@ class tpu_examiner {
                   node.error().code() == errc::not_found
                       ? "correct diagnose_options::tpu.name, diagnose_options::tpu.zone or "
                         "diagnose_options::tpu.project, or create the TPU"
-                      : "correct what is named, or try again");
+                      : "correct what the error names, or try again");
   }
 
   check_outcome judge(const tpu_choice& chosen, const tpu_node& node, const context& ctx) {

@@ -36,7 +36,8 @@ inline constexpr connection_fault connection_faults[] = {
      "a host that refuses is up, but nothing listens on that port: start its server, or correct "
      "the port"},
     {net::probe_outcome::timed_out, "timed out",
-     "a timeout is a host that is down or a firewall that drops packets: allow the port from this "
+     "a timeout means that the host is down or that a firewall drops packets: allow the port from "
+     "this "
      "machine, and check that both are on one network"},
     {net::probe_outcome::unreachable, "unreachable",
      "for an unreachable host, check this machine's routes"},
@@ -51,9 +52,9 @@ inline check_outcome judge_connections(std::vector<member_connection> all, std::
   });
   check_outcome verdict = passed({});
   if (serverless > 0) {
-    verdict.detail =
-        cat(end - excused, " of ", serverless, " TPU workers answered, with a refusal, ",
-            "which is right: this Python uses the TPU through no server");
+    verdict.detail = cat(end - excused, " of ", serverless,
+                         " TPU workers refused the connection, which is expected: this Python does "
+                         "not use the TPU through a server");
   }
   all.erase(excused, end);
   if (all.empty()) return verdict;

@@ -90,7 +90,7 @@ class diagnosis {
     const auto token = api.token(ctx);
     if (token) secret_ = token->value;
     if (!token && !needed && token.error().code() == errc::unauthenticated) {
-      return skipped("nothing that is examined here needs them: " + token.error().message());
+      return skipped("nothing that is examined here needs credentials: " + token.error().message());
     }
     // Any other fault may have come before the API was called, and so proves nothing.
     const bool tried = needed && (cluster_ || blocks_credentials(cluster_.error()));
@@ -110,7 +110,7 @@ class diagnosis {
       if (cluster_fault_is_told_ && credentials.status == check_status::failed) {
         return skipped(credentials_failed);
       }
-      std::string fix = hint_or(cause, "correct the source, or the way to it");
+      std::string fix = hint_or(cause, "correct the source, or check the connection to it");
       if (options_.kind == cluster_kind::google) return failed(cause, fix);
       return failed(cause.message(), std::move(fix));
     }

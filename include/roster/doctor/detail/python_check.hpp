@@ -25,14 +25,15 @@ inline constexpr python_check cpu_hello_world{
     "reinstall the framework, or name another Python with diagnose_options::python"};
 inline constexpr python_check tpu_initialization{
     "tpu_initialization",
-    "check that the workers are a TPU's, that no other process holds it, and that its runtime "
+    "check that the workers belong to a TPU, that no other process is using the TPU, and that its "
+    "runtime "
     "version matches the framework's"};
 inline constexpr python_check tpu_computation{"tpu_computation",
-                                              "check that the workers' port is a TensorFlow "
-                                              "server's of the same version, or restart the TPU"};
+                                              "check that a TensorFlow server of the same version "
+                                              "listens on the workers' port, or restart the TPU"};
 
 inline constexpr const char* local_tpu_fix =
-    "check that the framework is built for TPUs and that no other process holds this one; with "
+    "check that the framework is built for TPUs and that no other process is using this TPU; with "
     "several workers, run doctor on all of them at once";
 
 struct python_setup {
@@ -78,8 +79,9 @@ inline check_outcome run_python_check(const python_check& check, python_setup& p
   }
   if (!ended && ended.error().code() == errc::timeout) {
     return failed(
-        cat(python.program, " still ran after ", describe_time(python.timeout), ", and was killed"),
-        cat("raise diagnose_options::python_timeout if it is only slow; else ", fix));
+        cat(python.program, " was still running after ", describe_time(python.timeout),
+            ", and was killed"),
+        cat("raise diagnose_options::python_timeout if it is only slow; otherwise ", fix));
   }
   if (!ended) return failed(ended.error().message(), hint_or(ended.error(), choose));
 

@@ -59,7 +59,8 @@ inline check_outcome check_vm(diagnostics_report& report, const net::any_transpo
   report.is_running_on_gce = present.has_value();
   if (!present) {
     return skipped(cat("this is not a GCE VM (", present.error().message(), ")"),
-                   "none is needed, but project, zone and credentials must then be given");
+                   "roster does not need a VM, but without one you must give the project, the zone "
+                   "and the credentials");
   }
   if (auto described = describe_vm(report, transport, retry, ctx); !described) {
     return failed(described.error().message(),

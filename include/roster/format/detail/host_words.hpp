@@ -88,7 +88,8 @@ inline result<void> check_is_a_host(std::string_view text, const read_options& o
   if (options.read_as == host_dialect::list && to_lower(host) == host) return {};
   return invalid(quote(text), " is what a program prints for a missing value, not a host")
       .with_hint(
-          "fill it in; a host that is really called so needs lower case and host_dialect::list");
+          "fill it in; if a host really has that name, write it in lower case and give "
+          "host_dialect::list");
 }
 
 /// The letters that a name begins with: `node` of `node07`.
@@ -111,7 +112,7 @@ inline std::string doubt_of_host(std::string_view host, const read_options& opti
   if (options.read_as == host_dialect::list) return {};
   const bool range = may_be_name_range(host);
   if (!range && !may_be_missing_value(host)) return {};
-  return cat(quote(host), " is taken for one host, but may be ",
+  return cat(quote(host), " is read as one host, but may be ",
              range ? "a range, which is written as node[01-04]" : "a missing value or a label",
              "; give host_dialect::list if it is a host");
 }

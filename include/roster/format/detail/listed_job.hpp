@@ -65,8 +65,8 @@ inline void add_doubts(const std::vector<listed_job>& jobs, const read_options& 
     }
   }
   if (misspelt.empty()) return;
-  add_warning(options, cat("a job that is not spelt exactly as its role is a job of its own, with "
-                           "ranks after the workers': ",
+  add_warning(options, cat("a job whose name is not spelt exactly like a role is treated as a "
+                           "separate job, ranked after the workers: ",
                            misspelt.str()));
 }
 

@@ -70,7 +70,7 @@ inline result<std::vector<std::string>> expand_node_item(std::string_view item, 
       endings = std::move(*numbers);
     } else {
       const std::string& text = endings.emplace_back(item.substr(0, item.find('[')));
-      if (contains(text, "]")) return invalid("a ] closes nothing");
+      if (contains(text, "]")) return invalid("a ] has no matching [");
       item.remove_prefix(text.size());
     }
     const auto shorter = [](const auto& a, const auto& b) { return a.size() < b.size(); };

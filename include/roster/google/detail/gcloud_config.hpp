@@ -46,7 +46,8 @@ inline result<std::string> gcloud_property(std::string_view section, std::string
   if (!active) return active.error();
   const std::string_view name = trim(*active).empty() ? "default" : trim(*active);
   if (name == "NONE") return "";
-  if (!made_of(name, "-")) return invalid(quote(name), " is no name of a gcloud configuration");
+  if (!made_of(name, "-"))
+    return invalid(quote(name), " is not a valid name for a gcloud configuration");
   const auto text = read(cat("configurations/config_", name));
   if (!text) return text.error();
   return ini_value(*text, section, key);

@@ -19,8 +19,9 @@ constexpr bool is_resource_name(std::string_view name) {
 
 inline result<void> check_resource_name(std::string_view kind, std::string_view name) {
   if (is_resource_name(name)) return {};
-  return invalid(quote(name), " cannot be the name of ", kind,
-                 ": it takes up to 63 lower-case letters, digits and hyphens, a letter first");
+  return invalid(
+      quote(name), " cannot be the name of ", kind,
+      ": a name has up to 63 lower-case letters, digits and hyphens, and begins with a letter");
 }
 
 inline result<void> check_project(std::string_view project) {

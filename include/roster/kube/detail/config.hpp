@@ -97,7 +97,7 @@ inline result<void> check_proxy_url(const kube_config& config) {
     return fail(errc::unsupported, "its proxy-url is of the kind ",
                 quote(std::string_view{url}.substr(0, url.find(':'))),
                 ", but only an http:// proxy is supported")
-        .with_hint("run `kubectl proxy`, and use a kubeconfig whose server is that");
+        .with_hint("run `kubectl proxy`, and use a kubeconfig whose server is that proxy");
   }
   if (auto parts = net::parse_url(url); !parts) return parts.error().within("its proxy-url");
   return {};

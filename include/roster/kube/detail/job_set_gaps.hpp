@@ -23,7 +23,7 @@ inline void retire_earlier_attempts(const pod_list& pods) {
   for (kube_pod* pod : live) {
     const pod_place& place = pod->place;
     if (place.controller == pod_controller::job_set && place.job.attempt < latest[place.owner]) {
-      pod->retire("left from before its JobSet restarted");
+      pod->retire("left over from before its JobSet restarted");
     }
   }
 }

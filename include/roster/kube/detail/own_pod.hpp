@@ -37,7 +37,7 @@ class own_pod {
   /// Why this pod is not a member. It is empty if the pod may be a member under another name.
   std::string exclusion(const std::vector<kube_pod>& pods) const {
     if (const kube_pod* own = among(pods)) {
-      return cat("this pod, ", own->name, ", is no member: it is ", own->state);
+      return cat("this pod, ", own->name, ", is not a member: it is ", own->state);
     }
     // On the host's network, HOSTNAME is the node's, and may only look like a Job's JOB-INDEX.
     const auto hides_its_name = [](const kube_pod& pod) { return pod.host_network; };

@@ -137,7 +137,7 @@ class pod_job {
     if (lowest == 0 || live_pods(pods_).front()->place.job.replica > 0) return;
     gap_warning_ = cat("job ", quote(name_), " begins with a gap, as no pod has an index below ",
                        lowest + first_,
-                       "; if they are numbered from there, give that number as "
+                       "; if the pods are numbered from there, give that number as "
                        "kubernetes_options::first_index");
   }
 

@@ -102,7 +102,7 @@ inline result<joined_parts> join_parts(const pod_list& pods, const pod_choice& c
     const std::int64_t width = std::max<std::int64_t>(stated.value_or(0), part.width_seen());
     if (whole.places + replicas * width > std::int64_t{INT32_MAX} + 1) {
       return fail(errc::limit_exceeded, "the labels of the pod ", part.pods.front()->name,
-                  " and its like give indices above ", INT32_MAX);
+                  " and of the other pods in its group give indices above ", INT32_MAX);
     }
     for (kube_pod* pod : part.pods) {
       const std::int32_t own = pod->place.job.replica;

@@ -37,18 +37,19 @@ inline std::set<std::string> pod_warnings(const std::vector<pod_job>& jobs,
     if (!each.gap_warning().empty()) all.insert(each.gap_warning());
     if (each.may_lack_workers()) {
       all.insert(cat("job ", quote(each.name()),
-                     " joins the leaders of several groups, whose workers may be yet to come; add ",
+                     " holds the leaders of several groups, whose workers may not exist yet; add ",
                      pod_label::lws_worker,
-                     "=0 to the selector if that is meant, or else select "
+                     "=0 to the selector if you want only the leaders, or else select "
                      "by ",
                      pod_label::lws, " alone"));
     }
     if (waiting) continue;
     if (each.guesses_widths()) {
-      all.insert(cat("the ranks of job ", quote(each.name()),
-                     " will move if a Job still lacks pods, as the Jobs' sizes cannot be read; "
-                     "give the number of pods to wait_options::quorums, or grant permission to get "
-                     "jobs.batch"));
+      all.insert(
+          cat("the ranks of job ", quote(each.name()),
+              " will change if a Job still lacks pods, because the Jobs' sizes cannot be read; "
+              "give the number of pods to wait_options::quorums, or grant permission to get "
+              "jobs.batch"));
     }
     if (const short_list lost = lost_pods(each, options); !lost.empty()) {
       all.insert(

@@ -54,7 +54,7 @@ inline result<void> check_can_be_called(const std::vector<place>& places) {
   }
   if (loopback != nullptr && remote != nullptr) {
     return invalid(remote->address, " cannot reach the loopback address ", loopback->address)
-        .with_hint("list an address that it can");
+        .with_hint("list an address that the other hosts can reach");
   }
   std::sort(all.begin(), all.end());
   if (const auto twice = std::adjacent_find(all.begin(), all.end()); twice != all.end()) {
@@ -157,14 +157,14 @@ inline std::size_t count_hosts(const std::vector<place>& places) {
 }
 
 inline result<void> check_can_meet(const resolution& found, const rules& own) {
-  if (found.sparse_view()) return fail(errc::unsupported, "it does not list every task");
+  if (found.sparse_view()) return fail(errc::unsupported, "the source does not list every task");
   if (found.slice() && own.in_rounds) {
     return fail(errc::unsupported,
                 "it is one slice of a larger job, whose other hosts are unknown");
   }
   if (const auto self = found.self(); self && found.spec().find(self->job) == nullptr) {
     return fail(errc::unsupported, "this process is ", to_string(*self),
-                ", which it does not list");
+                ", which the source does not list");
   }
   return {};
 }
@@ -179,7 +179,7 @@ inline result<agenda> agenda_of(const resolution& found, const std::vector<task_
   agenda made{places_of(found, own.in_rounds), facts_of(found), describe_pending(found.pending()),
               found.exclusion(), found.self()};
   if (made.places.size() > limits::meeting_members) {
-    return refuse(fail(errc::limit_exceeded, "they are over ", limits::meeting_members));
+    return refuse(fail(errc::limit_exceeded, "there are more than ", limits::meeting_members));
   }
   if (auto sound = check_can_be_called(made.places); !sound) {
     // A cloud may list a new machine at an address before it has dropped the old one.

@@ -21,7 +21,8 @@ inline result<void> add_tasks(job& tasks, const seat& taken) {
   const auto& listed_ports = taken.listed.more_ports;
   for (std::size_t i = 0; i + 1 < taken.processes; ++i) {
     if (i >= listed_ports.size() && where->port == 65535) {
-      return invalid(taken.processes, " tasks on ", taken.listed.address, " need too high a port");
+      return invalid(taken.processes, " tasks on ", taken.listed.address,
+                     " would need ports above 65535");
     }
     where->port =
         i < listed_ports.size() ? listed_ports[i] : static_cast<std::uint16_t>(where->port + 1);

@@ -56,7 +56,7 @@ class attendance {
         const std::string& last = progress.summary();
         return waited_in_vain(
             go.error(), start,
-            cat(last, last.empty() ? "" : "; ", "the leader has not said to start"));
+            cat(last, last.empty() ? "" : "; ", "the leader has not told the members to start"));
       }
       if (!news) continue;
       if (auto* agreed = std::get_if<started>(&*news)) return std::move(agreed->list);

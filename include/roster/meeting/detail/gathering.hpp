@@ -86,12 +86,13 @@ class gathering {
     const bool may_still_run = now < run_on_until_ && sheet_.count_maybe_running() != 0;
     told.pausing = may_still_run && !shut_out_ && (chosen.enough() || waits_only_for_stops());
     if (shut_out_) {
-      told.summary += cat("; ", started_without_you,
-                          "; if that is another job, give each a meet_options::run_id");
+      told.summary +=
+          cat("; ", started_without_you,
+              "; if that is a different job, give each job its own meet_options::run_id");
     } else if (chosen.enough() && now < doubted_until_) {
       told.summary += "; the list has only just become shorter";
     } else if (chosen.enough() && !chosen.full && now < settled_at_) {
-      told.summary += "; they have not yet stayed the same for the settling time";
+      told.summary += "; waiting for the list of members to stay the same for the settling time";
     } else if (chosen.enough() && !last_obstacle.empty()) {
       told.summary += "; " + last_obstacle;
     } else if (chosen.enough() && may_still_run) {
@@ -103,8 +104,8 @@ class gathering {
  private:
   std::string why_not_called(const agenda& listed) const {
     if (claims_elsewhere_) {
-      return "this member's address is not listed for the task that meet_options::task, the "
-             "source, a launcher's rank or LOCAL_RANK gives it";
+      return "this member's task is listed at another address; the task comes from "
+             "meet_options::task, the source, a launcher's rank or LOCAL_RANK";
     }
     const bool is_displaced = sheet_.any_line([](const line& each) {
       return each.at->likely_own && (each.why == absence::probed || each.why == absence::running ||

@@ -74,7 +74,7 @@ class listing_clerk {
                                              : result<resolution>{std::move(listed)};
     if (!found) return found.error();
     if (claims_unknown_job(*found)) {
-      return invalid("this process is to be ", to_string(*rules_.claim.task), ", but ",
+      return invalid("this process is meant to be ", to_string(*rules_.claim.task), ", but ",
                      found->origin(), " has no such job");
     }
     auto made = agenda_of(*found, likely_tasks(*found, ctx), rules_);

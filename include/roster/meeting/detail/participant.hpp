@@ -253,8 +253,9 @@ class participant {
     if (chair_) known.hear(chair_->describe_standing(now), now);
     if (std::string heard = known.summary(now); !heard.empty()) return heard;
     if (!source_trouble_.empty()) return source_trouble_;
-    return attendee_.leader() != 0 ? "the leader has only just called"
-                                   : "nobody has called, and the source has not answered";
+    return attendee_.leader() != 0
+               ? "the leader has only just called"
+               : "no leader has called this member, and the source has not answered";
   }
 
   const rules rules_;

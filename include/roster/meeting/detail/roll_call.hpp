@@ -86,7 +86,7 @@ inline std::vector<const line*> empty_doors(const site& host, const holders& com
 inline const char* describe(const line& door) {
   if (!door.attached()) return describe(door.why);
   if (!door.joined) return "waiting for its last round to end";
-  return door.joined->leaving ? "leaving" : "a second process for a task that has come";
+  return door.joined->leaving ? "leaving" : "a second process for a task that has already joined";
 }
 
 /// Such as `; silent: worker:1 (fir:27100); another secret: worker:2 (elm:27100)`.
@@ -153,8 +153,8 @@ inline standing count_standing(const selection& chosen, const agenda& listed) {
   if (unlisted > 0) now.summary += cat("; not listed: ", unlisted, " more");
   if (!listed.pending.empty()) now.summary += "; not ready: " + listed.pending;
   if (chosen.meets_bounds && !chosen.has_majority) {
-    now.summary += cat("; that is no majority of the ", listed.facts.members,
-                       " listed; meet_options::allow_minority would start without one");
+    now.summary += cat("; that is not a majority of the ", listed.facts.members,
+                       " listed; give meet_options::allow_minority to start without a majority");
   }
   return now;
 }

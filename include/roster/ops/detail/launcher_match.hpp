@@ -73,7 +73,7 @@ inline std::int32_t processes_per_member(const resolution& found, const context&
 inline result<resolution> fit_to_launcher(resolution found, const context& ctx) {
   const std::int32_t count = processes_per_member(found, ctx);
   if (count == 1) return found;
-  ctx.log(log_level::debug, cat("making ", count, " tasks of each member, as the launcher has"));
+  ctx.log(log_level::debug, cat("making ", count, " tasks of each member, to match the launcher"));
   auto fitted = with_tasks_per_host(std::move(found), count);
   if (fitted) fitted->set_tasks_per_node(static_cast<std::uint16_t>(count));
   return fitted;
@@ -84,13 +84,12 @@ inline std::string size_hint(const resolution& found, const launcher& starter) {
   const std::int64_t size = starter.size.value_or(0);
   if (size == ports_as_slots(found.spec())) {
     return cat("the ports add up to ", size,
-               ", so they may be numbers of slots, which "
-               "host_dialect::mpich reads");
+               ", so they may be numbers of slots; give host_dialect::mpich to read them as slots");
   }
   const auto hosts = static_cast<std::int64_t>(ranked_hosts(found.spec()).size());
   if (size == hosts) {
-    return cat("they are on ", hosts,
-               " hosts, and roster::with_one_task_per_host makes one task of each");
+    return cat("the ranks are on ", hosts,
+               " hosts; give roster::with_one_task_per_host to keep one task on each host");
   }
   if (hosts == found.world_size().value_or(0) && hosts > 0 && size % hosts == 0) {
     return cat("make the sizes agree with roster::with_tasks_per_host ", size / hosts,
@@ -140,7 +139,9 @@ inline result<void> check_local_size(const resolution& found, const launcher& st
     return fail(errc::conflict, describe(starter), " started ", *starter.local_size,
                 " processes on this host, but the cluster from ", found.origin(), " has ",
                 host.size(), " there")
-        .with_hint("roster::with_one_task_per_host lets the launcher's count decide");
+        .with_hint(
+            "give roster::with_one_task_per_host, so that each host gets as many tasks as the "
+            "launcher starts on it");
   }
   return {};
 }

@@ -34,7 +34,7 @@ struct quorum_status {
 inline result<void> check_quorums_can_be_met(const std::vector<quorum>& quorums) {
   for (const quorum& each : quorums) {
     if (each.min <= each.max && each.max <= INT32_MAX) continue;
-    return invalid("cannot wait for from ", each.min, " to ", each.max, " members");
+    return invalid("cannot wait for between ", each.min, " and ", each.max, " members");
   }
   return {};
 }
@@ -70,8 +70,8 @@ inline result<void> add_quorum(quorum_status& status, const quorum& wanted,
     if (wanted.basis == quorum::kind::all) status.full = status.enough = false;
   } else if (wanted.basis == quorum::kind::all && !sized) {
     return fail(errc::unsupported,
-                "cannot wait for all members: the source has no target size, as a managed instance "
-                "group has")
+                "cannot wait for all members: the source has no target size, unlike a managed "
+                "instance group")
         .with_hint("give a number");
   }
   return {};

@@ -57,10 +57,11 @@ inline void warn_of_nodes_that_share_hosts(const resolution& found, std::size_t 
   const std::size_t hosts = ranked_hosts(found.spec()).size();
   const bool is_trial = hosts == 1 && is_loopback(host_of(found.coordinator().value_or({})));
   if (hosts >= nodes || is_trial) return;
-  ctx.log(log_level::warning, cat("PET_NNODES is ", nodes, ", but the tasks are on ", hosts,
-                                  hosts == 1 ? " host" : " hosts",
-                                  ", so one torchrun on each host would hang; "
-                                  "roster::with_one_task_per_host makes a node of each host"));
+  ctx.log(log_level::warning,
+          cat("PET_NNODES is ", nodes, ", but the tasks are on ", hosts,
+              hosts == 1 ? " host" : " hosts",
+              ", so one torchrun on each host would hang; "
+              "give roster::with_one_task_per_host to count each host as one node"));
 }
 
 }  // namespace roster::detail

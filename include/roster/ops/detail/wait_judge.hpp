@@ -63,7 +63,8 @@ class wait_judge {
 
   wait_progress progress() const {
     wait_progress now = progress_;
-    if (must_settle_) now.summary += "; they have not yet stayed the same for the settling time";
+    if (must_settle_)
+      now.summary += "; waiting for the list of members to stay the same for the settling time";
     return now;
   }
 

@@ -34,7 +34,7 @@ inline result<etcd_url> parse_etcd_url(std::string_view text) {
       return invalid("an etcd endpoint needs a host and a port, as in http://oak:2379");
     }
   } while (consume(text, ","));
-  if (contains(text, "://")) return invalid("an etcd key comes once, after the last endpoint");
+  if (contains(text, "://")) return invalid("give the etcd key only once, after the last endpoint");
   consume(text, "/");
   parts.key = text.substr(0, text.find_last_not_of('/') + 1);
   return parts;

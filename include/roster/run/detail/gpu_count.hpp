@@ -117,7 +117,7 @@ inline result<std::int32_t> count_gpus_under(const std::string& root, const cont
     filters.insert(filters.begin(), "ROCR_VISIBLE_DEVICES");
   }
   if (count == 0) {
-    return fail(errc::absent, "this process can open no NVIDIA or AMD GPU")
+    return fail(errc::absent, "this process cannot open any NVIDIA or AMD GPU")
         .with_hint(cat("check the driver and a container's devices, or ", gpu_count_hint));
   }
   for (const char* const name : filters) {

@@ -64,7 +64,8 @@ inline std::string describe_lease(std::string_view place, const lease_state& sto
 }
 
 inline error lease_keeps_changing(errc code, std::string_view place) {
-  return fail(code, place, " changed under each of ", lease_attempts, " attempts to write it");
+  return fail(code, place, " was changed by someone else during each of ", lease_attempts,
+              " attempts to write it");
 }
 
 /// What one process knows of its own part in a lease.
@@ -76,7 +77,7 @@ class lease_tenure {
     // Our own last round counts too, in case someone has deleted the record.
     const std::uint64_t last = std::max(stored.round, granted_.round);
     if (last == UINT64_MAX) {
-      return fail(errc::limit_exceeded, place, " is at the highest round there is")
+      return fail(errc::limit_exceeded, place, " has reached the highest possible round")
           .with_hint("use another lease");
     }
     const lease_state next{claim.holder, std::max(claim.round, last + 1)};

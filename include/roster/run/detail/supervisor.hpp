@@ -66,7 +66,8 @@ class supervisor {
       while (auto news = notices_.take())
         std::visit([this](auto& each) { this->take(each); }, *news);
       while (auto fault = faults_.take()) take_fault(*fault);
-      if (!crew_.has_keeper()) leave({errc::io, "job-keeper is lost, so this host leaves the job"});
+      if (!crew_.has_keeper())
+        leave({errc::io, "the job-keeper process has gone, so this host leaves the job"});
       if (clock::now() >= warn_at_) warn_of_stop();
       if (stage_ == stage::running) watch_workers();
       if (stage_ == stage::stopping) watch_stop();

@@ -155,9 +155,9 @@ inline result<void> verify_layout(const slurm_layout& layout, std::size_t rank,
     const auto told = ctx.env(name);
     if (!told || trim(*told) == value) continue;
     const error mismatch =
-        fail(errc::conflict, "by the step's distribution, rank ", rank, " would have ", name, "=",
-             quote(value), ", but it has ", quote(*told),
-             ", so Slurm placed the ranks otherwise than its variables say");
+        fail(errc::conflict, "according to the step's distribution, rank ", rank, " would have ",
+             name, "=", quote(value), ", but it has ", quote(*told),
+             ", so Slurm did not place the ranks as its variables say");
     return explain_moved_ranks(mismatch, layout, ctx);
   }
   return {};

@@ -43,9 +43,11 @@ inline result<void> require_slurm_step(const context& ctx) {
   }
   if (missing.empty()) return {};
   if (!ctx.env("SLURM_JOB_ID")) {
-    return error{errc::absent, "this is no Slurm step: SLURM_JOB_ID is not set"};
+    return error{errc::absent, "this is not a Slurm step: SLURM_JOB_ID is not set"};
   }
-  return fail(errc::absent, "this is a Slurm job but no step of it (not set: ", missing.str(), ")")
+  return fail(errc::absent,
+              "this process is in a Slurm job, but not in one of its steps (not set: ",
+              missing.str(), ")")
       .with_hint("start the command with srun");
 }
 
@@ -63,10 +65,10 @@ inline result<std::vector<slurm_node>> read_slurm_nodes(const context& ctx, std:
   std::set<std::string_view> seen;
   std::uint64_t total = 0;
   for (const std::string& name : *names) {
-    if (!is_host(name)) return invalid("SLURM_STEP_NODELIST: ", quote(name), " is no host name");
+    if (!is_host(name)) return invalid("SLURM_STEP_NODELIST: ", quote(name), " is not a host name");
     if (!seen.insert(name).second) {
       return fail(errc::unsupported, "SLURM_STEP_NODELIST has ", name,
-                  " twice, so its ranks cannot be told");
+                  " twice, so roster cannot tell which ranks that node has");
     }
     nodes.push_back({name, static_cast<std::size_t>((*counts)[nodes.size()])});
     total += nodes.back().tasks;

@@ -45,7 +45,7 @@ class discovered_hosts {
     options.read_as = host_dialect::mpich;
     // No service has a port as low as a machine's number of GPUs.
     if (most_slots_ <= 16) return std::string{};
-    return cat("the ", most_slots_, " after a host is taken for its slots; give ",
+    return cat("the ", most_slots_, " after a host is read as its number of slots; give ",
                "host_dialect::mpich if that is right, or host_dialect::list if it is a port");
   }
 
@@ -70,8 +70,9 @@ class discovered_hosts {
 
   std::string doubt_of_repeat() const {
     if (repeated_.empty()) return {};
-    return cat(quote(repeated_), " is listed again, and gets further slots, where Horovod would ",
-               "count it once; list it once, or give host_dialect::mpich if that is meant");
+    return cat(quote(repeated_),
+               " is listed again and gets more slots, although Horovod would count it once; list "
+               "it once, or give host_dialect::mpich if that is meant");
   }
 
   std::map<std::string, std::uint32_t> slots_;

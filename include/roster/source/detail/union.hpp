@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -85,8 +86,8 @@ class resolution_union {
     if (!all) return all;
 
     if (outsider_) {
-      return fail(errc::conflict, "one source has this process as ", to_string(*outsider_),
-                  " outside its cluster, but another lists that job");
+      return fail(errc::conflict, "one source says that this process is ", to_string(*outsider_),
+                  ", outside its cluster, but another source lists that job");
     }
     headcount total = unite(counts_);
     std::vector<job_size> expected;
@@ -150,7 +151,9 @@ class resolution_union {
       launcher_ = part.launcher();
       rank_variable_ = part.rank_variable();
     }
-    origin_ += cat(origin_.empty() ? "" : " and ", part.origin());
+    if (origins_.insert(part.origin()).second) {
+      origin_ += cat(origin_.empty() ? "" : " and ", part.origin());
+    }
   }
 
   std::map<std::string, merged_job> jobs_;
@@ -159,6 +162,7 @@ class resolution_union {
   std::vector<headcount> counts_;
   std::string rpc_layer_;
   std::string origin_;
+  std::set<std::string> origins_;  // Those that `origin_` already names.
   std::string launcher_;
   std::string rank_variable_;
   std::string exclusion_;

@@ -98,7 +98,7 @@ inline std::string fault_in_list(const result<resolution>& found,
   if (listed != expected) return cat("gave other addresses, or another order: ", shown.str());
   for (const task_id& id : found->self_candidates()) {
     if (!check_membership(found->spec(), id))
-      return cat("takes this process for ", to_string(id), ", which it does not list");
+      return cat("says that this process is ", to_string(id), ", which it does not list");
   }
   return found->origin().empty() ? "gave no origin" : "";
 }

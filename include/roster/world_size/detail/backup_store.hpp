@@ -80,11 +80,11 @@ class backup_store {
     const bool whole = record_changes(backup, plan) && carried;
     if (earlier.path.empty()) return backup;
     ctx.log(log_level::warning,
-            whole ? "an earlier run did not finish; the backup leads back to the values before "
-                    "that run"
-                  : cat("an earlier run did not finish, and others have written to its VMs since; "
-                        "the backup leads back to their values, and to go back further, restore ",
-                        earlier.path, " next, with plan_restore's force"));
+            whole
+                ? "an earlier run did not finish; the backup holds the values from before that run"
+                : cat("an earlier run did not finish, and others have written to its VMs since; "
+                      "the backup holds the values that they wrote; to go back further, restore ",
+                      earlier.path, " next, with plan_restore's force"));
     return backup;
   }
 

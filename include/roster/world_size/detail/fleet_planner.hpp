@@ -49,7 +49,7 @@ class fleet_planner {
     if (!options_.coordinator_name.empty() || !options_.client_name.empty() ||
         options_.num_clients) {
       return invalid("a group decides its own members")
-          .with_hint("give no names or number of clients with it");
+          .with_hint("do not give names or a number of clients together with a group");
     }
     const auto group =
         locate_group(api_, {options_.project, options_.location, options_.group}, ctx_);

@@ -26,7 +26,7 @@ class name_pattern {
       }
       if (!pattern.format_)
         return invalid(quote(text), " has a malformed placeholder")
-            .with_hint("write {rank}, or as in {rank:03d}");
+            .with_hint("write {rank}, or add a format, as in {rank:03d}");
       pattern.suffix_ = rest;
     }
     if (auto sound = check_resource_name("a VM", pattern.name(1)); !sound) return sound.error();

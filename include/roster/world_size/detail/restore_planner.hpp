@@ -19,9 +19,9 @@ inline result<std::vector<metadata_change>> changes_to_restore(const vm_plan& vm
     if (now != values.before) changes.push_back({key, std::move(now), values.before});
   }
   if (!force && !changes.empty() && vm.id != saved.id) {
-    return fail(errc::conflict, "it was recreated after the backup, so the saved values are ",
-                "another VM's")
-        .with_hint("plan_restore's force writes them anyway");
+    return fail(errc::conflict,
+                "it was recreated after the backup, so the saved values belong to another VM")
+        .with_hint("give plan_restore's force to write them anyway");
   }
   if (!force && !foreign.empty()) {
     return fail(errc::conflict, foreign.str(), " changed after the backup")

@@ -132,13 +132,15 @@ class script_scanner {
     if (known) return add(*found);
     const bool near_miss = found && is_near_miss(*found);
     if ((found && is_misspelt(*found)) || (near_miss && wary_)) {
-      return invalid(quote(found->whole), " is no placeholder; they are {rank_arg}, ",
-                     "{world_size_arg}, {host_arg} and {nic_arg}");
+      return invalid(quote(found->whole),
+                     " is not a placeholder; the placeholders are {rank_arg}, {world_size_arg}, "
+                     "{host_arg} and {nic_arg}");
     }
     suspect_seen_ = suspect_seen_ || near_miss || resembles_placeholder(rest, found);
     if (!python_) return keep(first, 1);
-    return invalid(quote(found ? found->whole : rest.substr(0, 1)),
-                   " is no placeholder, and in Python's syntax other braces are doubled");
+    return invalid(
+        quote(found ? found->whole : rest.substr(0, 1)),
+        " is not a placeholder, and in Python's syntax all other braces must be doubled");
   }
 
   std::size_t keep(char c, std::size_t used) {
@@ -150,9 +152,10 @@ class script_scanner {
     // The word is as long as a value can be, so that any index that could be valid is accepted.
     const std::string word(253, '1');
     if (!fill_field(found, {1, 1, word, word})) {
-      return fail(errc::unsupported, "cannot fill in ", quote(found.whole), ": after the name may ",
-                  "come a string's index, !s, !r, !a, and a format that suits the value, up to ",
-                  python_format::widest, " wide and other than c");
+      return fail(errc::unsupported, "cannot fill in ", quote(found.whole),
+                  ": the name can be followed only by an index into a string, by !s, !r or !a, and "
+                  "by a format that suits the value; the format can be up to ",
+                  python_format::widest, " wide, and its type cannot be c");
     }
     script_.placeholders.push_back(
         {std::exchange(script_.tail, {}), std::string{found.whole}, line_});

@@ -70,7 +70,7 @@ inline result<aws::credentials> instance_credentials(imds_session imds) {
   const std::string_view role = take_word(rest);
   if (role.empty()) return fail(errc::absent, "this instance has no role");
   if (!made_of(role, "+=,.@_-")) {
-    return fail(errc::bad_reply, "the instance metadata service gives a malformed name of a role");
+    return fail(errc::bad_reply, "the instance metadata service gave a malformed role name");
   }
   const auto text = imds.read(cat(folder, role));
   if (!text) return text.error();

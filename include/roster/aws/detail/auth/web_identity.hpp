@@ -22,7 +22,7 @@ inline result<aws::credentials> web_identity_credentials(const web_identity& giv
                                                          const aws_profile& profile,
                                                          const context& ctx) {
   if (given.role.empty()) {
-    return fail(errc::unauthenticated, "a web identity's token file is named, but no role")
+    return fail(errc::unauthenticated, "a token file for a web identity is given, but no role is")
         .with_hint("set AWS_ROLE_ARN");
   }
   // The file is replaced as the token ages, so it is read each time.

@@ -28,8 +28,8 @@ class ec2_fleet {
       if (ctx.waiting()) view->await_topology();
     }
     if (!view->group && view->instances.empty() && !ctx.waiting()) {
-      ctx.log(log_level::warning,
-              cat("there are none of ", view->origin, "; tags are case-sensitive"));
+      ctx.log(log_level::warning, cat("found no instances when looking for ", view->origin,
+                                      "; tags are case-sensitive"));
     }
     auto found = view->to_resolution(options_, own_id(ctx));
     if (found) warn_of_missing_topology(*found, options_.order, ctx);

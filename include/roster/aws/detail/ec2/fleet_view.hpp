@@ -86,7 +86,7 @@ struct fleet_view {
   headcount to_headcount(const std::string& job_name) const {
     headcount count{{{job_name, 0, group ? group->size() : std::nullopt}}, {}, 0, true};
     if (group && !group->size()) {
-      count.size_hidden = cat("the desired capacity of ", origin, " is no number of instances");
+      count.size_hidden = cat("the desired capacity of ", origin, " is not a number of instances");
       count.size_hidden_code = errc::unsupported;
     }
     hash digest;
@@ -146,8 +146,8 @@ struct fleet_view {
 
   std::string exclusion(const std::string& self) const {
     const auto own = objections.find(self);
-    if (own == objections.end()) return cat("this instance, ", self, ", is no part of ", origin);
-    return cat("this instance, ", self, ", is ", own->second, ", so it is no member of ", origin,
+    if (own == objections.end()) return cat("this instance, ", self, ", is not part of ", origin);
+    return cat("this instance, ", self, ", is ", own->second, ", so it is not a member of ", origin,
                " now");
   }
 };

@@ -81,7 +81,7 @@ inline result<std::string> find_group_of(query_client& api, const std::string& i
       ctx);
   if (!asked) return asked.error();
   if (!name.empty()) return name;
-  return fail(errc::absent, "this instance, ", id, ", is in no Auto Scaling group")
+  return fail(errc::absent, "this instance, ", id, ", is not in an Auto Scaling group")
       .with_hint("name one with ec2_options::group, or give ec2_options::tags");
 }
 

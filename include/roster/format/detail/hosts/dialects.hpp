@@ -40,20 +40,20 @@ inline result<void> read_list(line_reader lines, host_tasks& tasks) {
   }
   if (sample.may_be_table()) {
     tasks.doubt_at(first->number, "table",
-                   "every word is taken for a host, but this may be a table; ", settle);
+                   "every word is read as a host, but this may be a table; ", settle);
   }
   if (first_line_stands_out(lines)) {
     tasks.doubt_at(first->number, "title", quote(text),
-                   " is taken for a host; if it is a title, put # before it or name its column "
-                   "with read_options::column, and else give host_dialect::list");
+                   " is read as a host; if it is a title, put # before it or name its column with "
+                   "read_options::column; if it is a host, give host_dialect::list");
   }
   return read_plain_list(lines, tasks);
 }
 
 inline void note_title(const host_line& line, host_tasks& tasks) {
   tasks.doubt_at(line.number, "titles", quote(line.text()),
-                 " is taken for a title and passed over; to name a host that is really called so, "
-                 "write it with its port, or give host_dialect::list");
+                 " is read as a title and skipped; if a host really has that name, write it with "
+                 "its port, or give host_dialect::list");
 }
 
 /// Whether a lone word such as `node` stands out from the line below it, as a title would.
@@ -83,8 +83,8 @@ inline result<void> read_headed_list(const title_row& title, line_reader top, ho
   }
   if (is_host) return read_list(top, tasks);
   if (!next) {
-    return invalid("it has only ", quote(title.line.text()), ", which is taken for a title")
-        .with_hint("if a host is really called so, write it with its port");
+    return invalid("it has only ", quote(title.line.text()), ", which is read as a title")
+        .with_hint("if a host really has that name, write it with its port");
   }
   if (is_rule(next->text())) below.next();
   if (tasks.options().column.empty()) note_title(title.line, tasks);
@@ -131,7 +131,7 @@ inline result<void> read_any_dialect(line_reader lines, host_tasks& tasks) {
   if (!chosen && titles->cells.size() == 1) note_title(titles->line, tasks);
   if (!chosen && titles->known == 1 && count_filled(titles->cells) > 1) {
     tasks.doubt_at(titles->line.number, "titles", quote(titles->line.text()),
-                   " is taken for a table's titles; choose the column of hosts with "
+                   " is read as a table's titles; choose the column of hosts with "
                    "read_options::column, or give host_dialect::list if every word is a host");
   }
   return table_reader{titles->separator, tasks}.read_titled(*titles, lines);

@@ -66,7 +66,7 @@ class etc_hosts {
     if (is_one_of(name, "ps evaluator")) {
       tasks_.doubt(
           "role", quote(name),
-          " is taken for a name and not a role, so that host is in the same job as the rest");
+          " is read as a name and not a role, so that host is in the same job as the rest");
     }
     return tasks_.add(ip, 1, name);
   }

@@ -25,9 +25,9 @@ inline result<void> read_counts_up_to(std::uint32_t most, line_reader lines, hos
             .with_hint("write HOST:PORT or HOST slots=N");
       }
       if (*slot_count == 22)
-        tasks.doubt(
-            "ssh",
-            "22 is taken for a number of slots, not for ssh's port; write HOST slots=22 if it is");
+        tasks.doubt("ssh",
+                    "22 is read as a number of slots, not as ssh's port; write HOST slots=22 if "
+                    "you mean 22 slots");
       if (auto added = tasks.add(host, *slot_count); !added) return added;
     }
     return {};

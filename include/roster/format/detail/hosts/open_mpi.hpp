@@ -45,18 +45,20 @@ inline result<std::optional<std::uint32_t>> take_slots(std::string_view& rest, h
     const auto number = parse_slots(value, 0);
     if (!number) return number.error();
     if (is_count && slot_count)
-      tasks.doubt("twice", "the slots are given twice, and the last counts");
+      tasks.doubt("twice", "the slots are given twice, so the last number is used");
     if (is_count) slot_count = *number;
     if (is_limit) most = *number;
     if (name == "port") {
       tasks.doubt("port", "port=", value,
-                  " is ssh's port to Open MPI, and is passed over; "
-                  "write HOST:PORT for a task's port");
+                  " is ignored, because Open MPI uses it as the port for ssh; write HOST:PORT for "
+                  "a task's port");
     }
   }
   if (!slot_count && most > 1) {
-    tasks.doubt("limit", "a limit of slots alone makes one task here, but ", most,
-                " for Open MPI; write slots=N");
+    tasks.doubt("limit",
+                "the line gives only a maximum number of slots, so roster makes one task where "
+                "Open MPI would make ",
+                most, "; write slots=N");
   }
   return slot_count;
 }

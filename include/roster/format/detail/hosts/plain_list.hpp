@@ -33,7 +33,7 @@ inline std::string doubt_of_port(std::string_view text, const read_options& opti
   // One slot and one port make the same number of tasks.
   if (host_part(text) == text || parse_unsigned(port, lowest_usual_port - 1).value_or(0) < 2)
     return {};
-  return cat(quote(text), " is taken for port ", port, "; give host_dialect::mpich if ", port,
+  return cat(quote(text), " is read as port ", port, "; give host_dialect::mpich if ", port,
              " is a number of slots, or host_dialect::list if it is a port");
 }
 
@@ -88,14 +88,14 @@ class plain_list {
 
   void weigh_doubts(std::string_view text, bool has_slots, bool is_last) {
     if (has_slots && is_last && !uncounted_.empty()) {
-      tasks_.doubt("shared", "the slots count for ", quote(text), " alone, not for ",
+      tasks_.doubt("shared", "the slots apply only to ", quote(text), ", not to ",
                    quote(uncounted_), "; write each host and its slots on a line of its own");
     }
     if (!has_slots) uncounted_ = text;
     if (has_slots && !counted_.emplace(text).second) {
       tasks_.doubt("again", "the slots of ", quote(text),
-                   " are given again, and are added up, "
-                   "where Open MPI would refuse; name the host once");
+                   " are given again; roster adds them up, but Open MPI would refuse the file; "
+                   "name the host once");
     }
     if (const std::string why = doubt_of_port(text, tasks_.options()); !why.empty()) {
       tasks_.doubt("slots", why);
@@ -103,10 +103,9 @@ class plain_list {
     const bool is_word = made_of(text, "_-") && std::none_of(text.begin(), text.end(), is_digit);
     const auto title = is_word ? title_of(text) : column_title{};
     if (title.names_hosts() && (title.sure || tasks_.size() == 0)) {
-      tasks_.doubt(
-          "title", quote(text),
-          " is taken for a host; if it is a column's title, put # "
-          "before it or name it with read_options::column, and else give host_dialect::list");
+      tasks_.doubt("title", quote(text),
+                   " is read as a host; if it is a column's title, put # before it or name it with "
+                   "read_options::column; if it is a host, give host_dialect::list");
     }
   }
 

@@ -36,8 +36,8 @@ class table_reader {
     if (columns_.passed_over != table_columns::none) {
       tasks_.doubt_at(titles.line.number, "titles", "the column ",
                       quote(titles_[columns_.passed_over]),
-                      " is passed over; choose a column of addresses with read_options::column, "
-                      "and give one of ports the title port");
+                      " is ignored; if it has the addresses, choose it with read_options::column, "
+                      "and if it has the ports, give it the title port");
     }
     if (auto read = read_rows(titles.below); !read) return read;
     if (rows_ > 0) return {};
@@ -114,7 +114,7 @@ class table_reader {
     if (is_ip(host.substr(0, host.find('/')))) host = host.substr(0, host.find('/'));
     if (continues_last_row(row)) {
       tasks_.doubt("continued", quote(host),
-                   " is taken for a further address of the machine above, and is passed over");
+                   " is read as another address of the machine above, and is ignored");
       return {};
     }
     const std::string name = printable(std::string{cell(row, columns_.name)});
@@ -172,11 +172,12 @@ class table_reader {
 
   void weigh_doubts(const table_row& row, std::string_view host) {
     if (tasks_.has(std::string{host})) {
-      tasks_.doubt("again", quote(host), " has a second row, and so a second task");
+      tasks_.doubt("again", quote(host), " has a second row, so it gets a second task");
     }
     if (const std::string_view state = state_of(row); !state.empty() && !is_up_state(state)) {
-      tasks_.doubt("state", quote(host), " is a member, though its state ", quote(state),
-                   " may not mean that it is running; remove the rows of those that are not");
+      tasks_.doubt(
+          "state", quote(host), " is a member, though its state ", quote(state),
+          " may not mean that it is running; remove the rows of machines that are not running");
     }
     if (const auto port = parse_unsigned(cell(row, columns_.port), lowest_usual_port - 1)) {
       tasks_.doubt("port", "the task's port is ", *port,
@@ -187,13 +188,14 @@ class table_reader {
       if (place == columns_.host || place == columns_.name) continue;
       if (!is_one_of(role, "ps chief evaluator") && (place != columns_.role || role != "master"))
         continue;
-      tasks_.doubt("role", "every row is in one job, though this one says ", quote(row[place]),
+      tasks_.doubt("role", "all rows go into one job, though this row says ", quote(row[place]),
                    "; give each job a source of its own, or write the cluster in JSON");
     }
     const auto rank = parse_index(cell(row, columns_.rank));
     if (rank && std::exchange(last_rank_, *rank) > *rank) {
-      tasks_.doubt("rank", "ranks follow the order of the rows, which is not that of the column ",
-                   quote(cell(titles_, columns_.rank)), "; sort the table by it");
+      tasks_.doubt(
+          "rank", "ranks follow the order of the rows, which differs from the order of the column ",
+          quote(cell(titles_, columns_.rank)), "; sort the table by it");
     }
   }
 

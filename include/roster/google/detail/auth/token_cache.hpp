@@ -82,7 +82,8 @@ class token_cache {
         first_variable(ctx, {"GOOGLE_CLOUD_UNIVERSE_DOMAIN", "CLOUDSDK_CORE_UNIVERSE_DOMAIN"});
     std::string& own = fresh->universe_domain;
     if (own.empty()) own = universe.empty() ? "googleapis.com" : universe;
-    if (!is_host_name(own)) return invalid("the universe domain ", quote(own), " is no domain");
+    if (!is_host_name(own))
+      return invalid("the universe domain ", quote(own), " is not a domain name");
     if (universe.empty() || universe == own) return fresh;
     return fail(errc::conflict, "the credentials from ", fresh->origin, " belong to the universe ",
                 own, ", but GOOGLE_CLOUD_UNIVERSE_DOMAIN is ", quote(universe));

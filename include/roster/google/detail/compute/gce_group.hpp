@@ -153,7 +153,7 @@ class gce_group {
     const auto own = vms.find({{}, self_->zone, self_->name});
     const bool listed = own != vms.end() && own->second.status != vm_running;
     return cat("this VM, ", self_->name, ", is ", listed ? own->second.status : "not",
-               " in the group ", group_->ref.name, listed ? ", so it is no member now" : "");
+               " in the group ", group_->ref.name, listed ? ", so it is not a member now" : "");
   }
 
   result<resolution> assemble(const vm_map& vms, const std::optional<managed_view>& managed) const {

@@ -38,7 +38,7 @@ inline result<located_group> locate_own_group(const api_client& api, const gce_o
   if (!same_project || (!options.location.empty() && options.location != ref->location)) {
     return fail(errc::conflict, "this VM's own group is ", ref->project, "/", ref->location, "/",
                 ref->name)
-        .with_hint("to resolve one elsewhere, name it");
+        .with_hint("to resolve a group elsewhere, give its name");
   }
   if (auto sound = check_project(ref->project); !sound) return sound.error();
   return located_group{std::move(*ref), std::move(*self)};

@@ -116,7 +116,8 @@ class tpu_finder {
     auto found =
         placed(read_workers({label, list}, options_.job, options_.port), chosen, ctx, node);
     if (found && node.multislice && !found->slice()) {
-      ctx.log(log_level::warning, label + " is one of several slices; these ranks count it alone");
+      ctx.log(log_level::warning,
+              label + " is one of several slices; these ranks count only this slice");
     }
     return found;
   }
@@ -185,7 +186,7 @@ class tpu_finder {
     const auto vm = attributes(ctx);
     if (vm) return read_vm_workers(*vm, options_.job, options_.port, ctx);
     if (vm.error().code() != errc::absent) return vm.error();
-    return fail(errc::absent, "this machine belongs to no TPU (", vm.error().message(), ")")
+    return fail(errc::absent, "this machine is not part of a TPU (", vm.error().message(), ")")
         .with_hint("name one with tpu_options::name, or set TPU_NAME");
   }
 
