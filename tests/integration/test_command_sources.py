@@ -7,7 +7,13 @@ ROOT = Path(__file__).parents[2]
 COMMAND = ROOT / "examples/cli"
 LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 # The library's advice on other programs has their flags.
-OTHER_PROGRAMS = {"api_error.hpp", "find_config.hpp", "refusal.hpp", "tpu_nodes.hpp"}
+OTHER_PROGRAMS = {
+    "api_error.hpp",
+    "credential_chain.hpp",
+    "find_config.hpp",
+    "refusal.hpp",
+    "tpu_nodes.hpp",
+}
 
 
 def files(folder):

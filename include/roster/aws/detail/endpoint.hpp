@@ -70,7 +70,7 @@ inline result<std::string> aws_url(const aws_service& service, std::string_view 
                                    const aws::client_options& options, const aws_profile& profile,
                                    const context& ctx) {
   const std::pair<std::string, std::string_view> choices[] = {
-      {options.endpoint, "aws::client_options::endpoint"},
+      {options.endpoint, "the endpoint"},
       {first_variable(ctx, {service.endpoint_variable}), service.endpoint_variable},
       {first_variable(ctx, {"AWS_ENDPOINT_URL"}), "AWS_ENDPOINT_URL"},
       {profile.config.value("services " + profile.value("services"),
