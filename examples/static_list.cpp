@@ -1,5 +1,10 @@
 // A list of addresses becomes ClusterDef bytes, with the standard library alone.
 
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
+
 #include <cstdio>
 #include <string>
 
@@ -15,6 +20,10 @@ int main() {
     std::fprintf(stderr, "%s\n", spec.error().message().c_str());
     return 1;
   }
+#ifdef _WIN32
+  // In text mode, Windows would put a carriage return before each byte that equals a newline.
+  _setmode(_fileno(stdout), _O_BINARY);
+#endif
   const std::string bytes = roster::encode_cluster_def(*spec);
   std::fwrite(bytes.data(), 1, bytes.size(), stdout);
 }

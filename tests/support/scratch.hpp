@@ -6,6 +6,9 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#ifdef _WIN32
+#include <random>
+#endif
 
 namespace test {
 
@@ -13,7 +16,12 @@ namespace test {
 class scratch {
  public:
   scratch() {
+#ifdef _WIN32
+    root_ += std::to_string(std::random_device{}());
+    if (!std::filesystem::create_directory(root_)) std::abort();
+#else
     if (::mkdtemp(root_.data()) == nullptr) std::abort();
+#endif
   }
   scratch(const scratch&) = delete;
   scratch& operator=(const scratch&) = delete;
@@ -22,8 +30,12 @@ class scratch {
     std::filesystem::remove_all(root_, ignored);
   }
 
-  const std::string& root() const { return root_; }
-  std::string path(const std::string& name) const { return root_ + "/" + name; }
+  const std::string& root() const {
+    return root_;
+  }
+  std::string path(const std::string& name) const {
+    return root_ + "/" + name;
+  }
 
   /// Writes a file, and returns its path.
   std::string write(const std::string& name, std::string_view bytes) const {

@@ -28,12 +28,24 @@ inline bool becomes_readable(int source) {
   ::_setmode(source, O_BINARY);
   return true;
 }
+
+// Windows refuses to open a folder with EACCES, where other systems fail to read it with EISDIR.
+inline error open_failure(const std::string& path, int number = errno) {
+  struct stat status {};
+  const bool is_folder =
+      number == EACCES && ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+  return is_folder ? system_failure("read", path, EISDIR) : system_failure("open", path, number);
+}
 #else
 inline constexpr int read_flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
 
 inline bool becomes_readable(int source) {
   pollfd wanted{source, POLLIN, 0};
   return ::poll(&wanted, 1, static_cast<int>(cancellation_latency.count())) > 0;
+}
+
+inline error open_failure(const std::string& path) {
+  return system_failure("open", path);
 }
 #endif
 
@@ -68,7 +80,7 @@ namespace os {
 inline result<std::string> read_file(const std::string& path, const context& ctx = {},
                                      std::size_t limit = limits::document_bytes) {
   const detail::descriptor source{::open(path.c_str(), detail::read_flags)};
-  if (!source) return detail::system_failure("open", path);
+  if (!source) return detail::open_failure(path);
   return detail::read_to_end(source.get(), path, ctx.with_default_timeout(), limit);
 }
 

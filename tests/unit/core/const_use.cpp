@@ -55,6 +55,7 @@ BOOST_FIXTURE_TEST_CASE(a_temporary_resolver_may_hold_a_policy_that_changes, oak
   BOOST_TEST(roster::watch(source(), [](const auto&, const auto&) { return false; }).has_value());
 }
 
+#ifndef _WIN32
 BOOST_FIXTURE_TEST_CASE(threads_that_share_a_pipe_all_get_the_whole_list, oak_everywhere) {
   BOOST_TEST_REQUIRE(::mkfifo(folder.path("pipe").c_str(), 0600) == 0);
   const hosts_file pipe{folder.path("pipe")};
@@ -70,5 +71,6 @@ BOOST_FIXTURE_TEST_CASE(threads_that_share_a_pipe_all_get_the_whole_list, oak_ev
   for (const std::string& each : seen) BOOST_TEST(each == oak);
   BOOST_TEST(show(hosts_file{pipe}.resolve(ctx)) == oak);
 }
+#endif
 
 BOOST_AUTO_TEST_SUITE_END()

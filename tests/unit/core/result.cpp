@@ -1,8 +1,10 @@
 #include <roster/result.hpp>
 
+#ifndef _WIN32
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <csignal>
 #include <cstdio>
@@ -32,6 +34,7 @@ error full_disk() {
   return error{errc::io, "the disk is full", true}.with_hint("free some; then try again");
 }
 
+#ifndef _WIN32
 // What `misuse` writes to standard error, in a process of its own that must abort.
 template <class Misuse>
 std::string last_words(Misuse misuse) {
@@ -63,6 +66,7 @@ BOOST_AUTO_TEST_CASE(reading_a_failure_tells_why_before_it_aborts) {
   BOOST_TEST(last_words([] { static_cast<void>(result<int>{1}.error()); }).find("successful") !=
              std::string::npos);
 }
+#endif
 
 static_assert(std::is_same_v<decltype(std::declval<result<int>>().value()), int>);
 static_assert(std::is_same_v<decltype(std::declval<const result<int>>().value()), int>);
