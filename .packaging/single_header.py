@@ -157,7 +157,7 @@ def main() -> None:
         metavar="HEADER",
         nargs="*",
         default=[],
-        help="a path under include/roster; with none, the core tier less source/dns.hpp",
+        help="a path under include/roster; with none, the core tier except source/dns.hpp",
     )
     arguments = parser.parse_args()
     try:

@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / ".packaging"))
@@ -28,21 +29,11 @@ LAYERS = (
     ["run"],
 )
 LEVELS = {folder: level for level, folders in enumerate(LAYERS) for folder in folders}
-# Largest first.
-PRECOMPILED = (
-    "net/beast_transport.hpp",
-    "net/detail/connection.hpp",
-    "google/detail/api_client.hpp",
-    "meeting/detail/participant.hpp",
-    "format/json.hpp",
-    "format/detail/json_value.hpp",
-    "meeting/detail/call_sheet.hpp",
-    "net/transport.hpp",
-    "policy.hpp",
-    "resolution.hpp",
-    "context.hpp",
-    "result.hpp",
-)
+# In the units of weight().
+WORTH_PRECOMPILING = 100_000
+# clang 14 drops a macro from a chain of precompiled headers if a later link uses its name for a
+# variable, as the x86 intrinsics do with this one of libstdc++'s. Defining it again keeps it.
+KEEP_MACRO = '#pragma push_macro("__N")\n#undef __N\n#pragma pop_macro("__N")\n'
 STREAMS = {"iostream", "istream", "ostream", "sstream", "fstream", "iomanip", "regex", "locale"}
 HEAP = {"string", "vector", "memory"}
 BANNED = {
@@ -54,7 +45,7 @@ CORE = headers.FOLDER / "core.hpp"
 CORE_PREAMBLE = """\
 #pragma once
 
-// The whole core tier, less source/dns.hpp, whose system header defines macros such as DELETE.
+// The whole core tier, except source/dns.hpp, whose system header defines macros such as DELETE.
 """
 MANUAL = headers.ROOT / "docs/building.md"
 TABLE = re.compile(r"^\| Folder \| Tier \|.*?\n\n", re.MULTILINE | re.DOTALL)
@@ -135,28 +126,74 @@ def rules():
 
 def compiles(source, *how):
     flags = ["-std=c++17", "-Wall", "-Wextra", "-Wglobal-constructors", "-Werror"]
-    command = ["clang++", *flags, "-Wno-invalid-offsetof", f"-I{headers.FOLDER.parent}", *how, "-"]
-    return subprocess.run(command, input=source, text=True, check=False).returncode == 0
+    command = [
+        "clang++",
+        *flags,
+        "-Wno-invalid-offsetof",
+        f"-I{headers.FOLDER.parent}",
+        *how,
+        source,
+    ]
+    return subprocess.run(command, check=False).returncode == 0
+
+
+@cache
+def weight(name):
+    """A guess at what the header's own text, and what it includes from outside, cost to parse."""
+    heavy = ("boost/asio", "boost/beast", "boost/test")
+    outside = headers.other_includes(name)
+    return len(headers.text(name)) + sum(
+        100_000 if each.startswith(heavy) else 30_000 if each.startswith("boost/") else 2_000
+        for each in outside
+    )
+
+
+def best_to_share(waiting, parsed):
+    """Headers that several of those waiting all include, chosen to save the most parsing."""
+    groups = {
+        frozenset(name for name in waiting if shared in headers.closure(name))
+        for shared in set().union(*map(headers.closure, waiting)) - parsed
+    }
+
+    def offer(group):
+        shared = frozenset.intersection(*map(headers.closure, group)) - parsed
+        return (len(group) - 1) * sum(map(weight, shared)), sorted(group), shared
+
+    return max(map(offer, groups), default=(0, [], set()))
+
+
+def compile_each(waiting, released, scratch, parsed=frozenset(), base=()):
+    """Each of `waiting` includes all of `parsed`, whose precompiled form `base` brings in."""
+    while waiting:
+        saving, group, shared = best_to_share(waiting, parsed)
+        if saving < WORTH_PRECOMPILING:
+            break
+        stem = scratch / str(len(parsed))
+        source, made = stem.with_suffix(".hpp"), stem.with_suffix(".pch")
+        includes = "".join(f"#include <roster/{name}>\n" for name in sorted(shared))
+        source.write_text(includes + KEEP_MACRO)
+        if not compiles(source, *base, "-fpch-instantiate-templates", "-o", made):
+            break  # The headers themselves will show where the fault is.
+        yield from compile_each(group, released, scratch, parsed | shared, ("-include-pch", made))
+        waiting = [name for name in waiting if name not in group]
+    for name in waiting:
+        source = scratch / "alone.cpp"
+        source.write_text(f"#include <roster/{name}>\n{released.get(name, '')}")
+        # clang crashes on some chains, so only a second try, from nothing, can blame the header.
+        if not compiles(source, *base, "-fsyntax-only") and not compiles(source, "-fsyntax-only"):
+            yield f"{name} fails alone, has a static initialiser, or lost a released name"
 
 
 def alone():
-    """For speed, a header starts from the precompiled form of a large one that it includes.
+    """For speed, a header starts from a precompiled form of others that it includes.
 
-    That one is compiled from nothing, so all that is in scope is what the header asked for.
+    Those come from a chain of precompiled headers, which holds nothing that it does not include.
+    So all that is in scope is what the header asked for.
     """
     released = names.probes()
     yield from (f"{name} was released, and is gone" for name in released.keys() - headers.names())
     with tempfile.TemporaryDirectory() as scratch:
-        made = {name: Path(scratch, f"{number}.pch") for number, name in enumerate(PRECOMPILED)}
-        for name, path in made.items():
-            how = ["-xc++-header", "-fpch-instantiate-templates", "-o", path]
-            if not compiles(f"#include <roster/{name}>\n", *how):
-                yield f"{name} does not compile alone, or has a static initialiser"
-        for name in headers.names():
-            bases = [path for each, path in made.items() if each in headers.closure(name)]
-            how = ["-xc++", "-fsyntax-only", *(["-include-pch", bases[0]] if bases else [])]
-            if not compiles(f"#include <roster/{name}>\n{released.get(name, '')}", *how):
-                yield f"{name} fails alone, has a static initialiser, or lost a released name"
+        yield from compile_each(headers.names(), released, Path(scratch))
 
 
 def print_includes(kinds):

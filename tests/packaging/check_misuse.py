@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
@@ -60,9 +61,17 @@ MISUSES = [
 
 
 def faults(compiler):
-    command = [*compiler, f"-I{INCLUDE}", "-Werror", "-fsyntax-only", "-xc++", "-"]
+    with tempfile.TemporaryDirectory() as scratch:
+        yield from faults_with([*compiler, f"-I{INCLUDE}", "-Werror"], Path(scratch, "prelude.hpp"))
+
+
+def faults_with(compiler, prelude):
+    # Both g++ and clang take prelude.hpp.gch in place of the header, and so parse it only once.
+    prelude.write_text(PRELUDE)
+    subprocess.run([*compiler, prelude, "-o", f"{prelude}.gch"], check=True)
+    command = [*compiler, "-Winvalid-pch", "-include", prelude, "-fsyntax-only", "-xc++", "-"]
     for words, types, body in MISUSES:
-        source = f"{PRELUDE}{types}\nint main() {{ {body} }}\n"
+        source = f"{types}\nint main() {{ {body} }}\n"
         said = subprocess.run(command, input=source, text=True, capture_output=True).stderr
         first = next((line for line in said.splitlines() if "error: " in line), "it compiles")
         if words not in first:

@@ -1,10 +1,12 @@
-// Stands in for the commonest macros of Boost.Test where exceptions are off. Its folder goes first
-// on the include path. A file that uses any other macro is left to the real Boost.Test.
+// Stands in for the commonest macros of Boost.Test, where exceptions are off or Boost.Test has no
+// build. It is also quicker to compile. Its folder goes first on the include path. A file that uses
+// any other macro is left to the real Boost.Test. The program's arguments are cases to leave out.
 #pragma once
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <sstream>
+#include <iostream>
 #include <string>
 #include <vector>
 
@@ -27,10 +29,9 @@ inline bool passes(bool holds) {
   return holds;
 }
 
-inline bool fail(const char* file, int line, const std::ostringstream& text) {
+inline std::ostream& fail(const char* file, int line, const char* condition) {
   ++failures;
-  std::fprintf(stderr, "%s:%d: failed in %s: %s\n", file, line, current, text.str().c_str());
-  return false;
+  return std::cerr << file << ':' << line << ": failed in " << current << ": " << condition << ' ';
 }
 
 }  // namespace plain_test
@@ -49,19 +50,21 @@ inline bool fail(const char* file, int line, const std::ostringstream& text) {
 
 #define PLAIN_TEST_CHECK(condition, message, ...)        \
   (::plain_test::passes(static_cast<bool>(condition)) || \
-   ::plain_test::fail(__FILE__, __LINE__, std::ostringstream{} << #condition " " << message))
+   (::plain_test::fail(__FILE__, __LINE__, #condition) << message << '\n', false))
 #define BOOST_TEST(...) PLAIN_TEST_CHECK(__VA_ARGS__, "", )
 #define BOOST_TEST_REQUIRE(...) (BOOST_TEST(__VA_ARGS__) ? void() : std::exit(1))
 #define BOOST_TEST_CONTEXT(...)
 
 #ifdef BOOST_TEST_MODULE
-int main() {
+int main(int count, char** words) {
+  std::size_t ran = 0;
   for (const auto& each : plain_test::cases) {
+    if (std::count(words + 1, words + count, std::string{each.name}) > 0) continue;
+    ++ran;
     plain_test::current = each.name;
     each.run();
   }
-  std::printf("%zu cases, %d checks, %d failures\n", plain_test::cases.size(), plain_test::checks,
-              plain_test::failures);
+  std::printf("%zu cases, %d checks, %d failures\n", ran, plain_test::checks, plain_test::failures);
   return plain_test::failures == 0 && plain_test::checks > 0 ? 0 : 1;
 }
 #endif
