@@ -42,6 +42,13 @@ struct machine : account {
   test::scratch home;
 };
 
+BOOST_FIXTURE_TEST_CASE(no_key_that_aws_would_find_is_passed_over, machine) {
+  home.write("keys", "[DEFAULT]\n" + key_lines("inherited") + "[default]\n");
+  BOOST_TEST(key_id() == "inherited");
+  env["AWS_SHARED_CREDENTIALS_FILE"] = "$HOME/keys";
+  fails(fetch(), errc::invalid_input, {"AWS_SHARED_CREDENTIALS_FILE holds a variable"});
+}
+
 BOOST_FIXTURE_TEST_CASE(a_key_in_quotes_is_refused_for_that, machine) {
   home.write("keys", "[default]\n" + key_lines("\"AKID\""));
   fails(fetch(), errc::unauthenticated, {"/keys are in quotes"});
@@ -117,6 +124,10 @@ BOOST_FIXTURE_TEST_CASE(a_process_that_fails_shows_its_complaint_but_never_its_o
   home.write("config",
              "[default]\ncredential_process = sh -c 'echo hush; echo \"log in\" >&2; exit 3'\n");
   fails(fetch(), errc::unauthenticated, {"status 3: log in"});
+  BOOST_TEST(!contains(fetch().error().message(), "hush"));
+  home.write("config",
+             "[default]\ncredential_process = sh -xc 'echo SecretAccessKey: hush; exit 3'\n");
+  fails(fetch(), errc::unauthenticated, {"status 3"});
   BOOST_TEST(!contains(fetch().error().message(), "hush"));
   home.write("config", "[default]\ncredential_process = echo hush\n");
   fails(fetch(), errc::unauthenticated, {"Version 1"});

@@ -87,7 +87,7 @@ BOOST_FIXTURE_TEST_CASE(a_wait_outlasts_a_listing_that_lags, account) {
   roster::wait_options wanted{{roster::quorum::all()}};
   wanted.interval = std::chrono::milliseconds{1};
   BOOST_TEST(must(roster::wait_for(resolver, wanted, ctx())).spec().num_tasks() == 2U);
-  BOOST_TEST(asked("DescribeInstances") == 3U);
+  BOOST_TEST(asked("DescribeInstances") == 4U);  // Three looks, and then the snapshot.
 }
 
 BOOST_FIXTURE_TEST_CASE(a_capacity_that_counts_no_instances_is_not_waited_for, account) {

@@ -83,3 +83,8 @@ def test_run_starts_a_worker_for_each_slot(roster, processes, tmp_path, script):
     assert hosts_of(workers) == ["oak", "oak", "fir"]
     job.finish(workers)
     job.close()
+
+
+def test_the_command_does_not_get_the_meetings_secret(roster):
+    line = ["resolve", "command:echo oak$ROSTER_SECRET", "--format=hostnames"]
+    assert roster(*line, env={"ROSTER_SECRET": "hush"}).stdout == "oak\n"

@@ -72,7 +72,8 @@ struct own_port {
 };
 
 // What the transport makes of a server that sends `bytes`, `step` at a time, and then closes.
-roster::result<roster::net::response> reply_to(const std::string& bytes, std::size_t step) {
+roster::result<roster::net::response> reply_to(const std::string& bytes, std::size_t step,
+                                               bool as_proxy = false) {
   own_port server;
   server.socket.listen();
   std::thread serving{[&] {
@@ -86,9 +87,10 @@ roster::result<roster::net::response> reply_to(const std::string& bytes, std::si
       std::this_thread::sleep_for(200us);
     }
   }};
-  roster::net::request wanted{"GET", "http://" + to_string(server.where()) + "/"};
+  const std::string url = "http://" + to_string(server.where()) + "/";
+  roster::net::request wanted{"GET", as_proxy ? "https://api.test/" : url};
   wanted.reply_limit = 20;
-  auto reply = roster::net::beast_transport{}.send(wanted, test::with_env());
+  auto reply = roster::net::beast_transport{}.send(wanted, test::with_env({{"https_proxy", url}}));
   serving.join();
   return reply;
 }
@@ -117,8 +119,15 @@ BOOST_AUTO_TEST_CASE(a_reply_that_is_cut_short_or_too_long_is_an_error) {
   fails(reply_to(ok + "\r\n" + body, 1000), errc::limit_exceeded, {"20 bytes"});
   fails(reply_to(chunked + "15\r\n" + body + "\r\n0\r\n\r\n", 1000), errc::limit_exceeded,
         {"20 bytes"});
-  fails(reply_to(ok + "A: " + std::string(70'000, 'x'), 100'000), errc::limit_exceeded, {});
+  fails(reply_to(ok + "A: " + std::string(70'000, 'x'), 100'000), errc::limit_exceeded,
+        {"headers", "65536"});
   fails(reply_to("SSH-2.0-OpenSSH\r\n\r\n", 1000), errc::bad_reply, {"HTTP"});
+}
+
+BOOST_AUTO_TEST_CASE(a_proxy_cannot_answer_for_the_server) {
+  const std::string forged = "HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\noak";
+  fails(reply_to("HTTP/1.1 200 OK\r\n\r\n" + forged, 1000, true), errc::bad_reply,
+        {"the proxy", "into the tunnel"});
 }
 
 BOOST_AUTO_TEST_CASE(a_closed_port_is_unreachable) {

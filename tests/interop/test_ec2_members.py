@@ -112,7 +112,22 @@ def test_exec_on_an_instance_waits_for_its_own_group(roster, aws):
     out, said = started.communicate(timeout=60)
     by_id = sorted(members, key=lambda each: each.id)
     assert out == f"{by_id.index(members[0])} 3 {by_id[0].ip}\n", said
-    assert aws.steps().count("DescribeInstances") == 3
+    assert aws.steps().count("DescribeInstances") == 4
+
+
+@pytest.mark.parametrize("fault", [{"lag": math.inf}, {"topology": ()}])
+def test_a_range_is_met_although_one_instance_never_becomes_ready(roster, aws, fault):
+    members = aws.world.add(2, group="g", topology=("a", "b"))
+    aws.world.add(group="g", **{"topology": ("a", "b")} | fault)
+    line = ["resolve", "ec2:g", "--order=topology", "--wait-for=2:3", "--settle=0.1", QUICK, JSON]
+    assert workers(roster(*line, "--timeout=20", env=aws.env())) == addresses(members)
+
+
+def test_exec_warns_that_tags_give_no_size(roster, aws):
+    members = aws.world.add(2, tags={"job": "a"})
+    line, env = ["exec", "ec2:tag:job=a"], aws.env(members[0])
+    assert "does not say how many" in roster(*line, "--", "true", env=env).stderr
+    assert roster(*line, "--wait-for=2", "--", "true", env=env).stderr == ""
 
 
 def test_an_instance_outside_the_group_gets_no_rank(roster, aws):

@@ -84,9 +84,15 @@ roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
   const roster::context ctx = with_console_log(call.ctx, shared.verbose);
   flags.rendering.tasks_per_host = shared.tasks_per_host;
   if (flags.meeting.wanted) return meet_and_exec(flags, call, ctx);
+  const bool size_is_given = !shared.quorums.empty();
   add_implied_waits(shared);
   auto found = sources{shared}.until_listed().snapshot(ctx);
   if (!found) return found.error();
+  if (!size_is_given && !shared.quorums.empty() && found->open_ended()) {
+    warn(found->origin() +
+         ": the source does not say how many members there will be, so one that starts later may "
+         "see a larger job; give --wait-for N");
+  }
   if (auto sound = require_sound(*found, {shared.task}, call.ctx); !sound) return sound;
   found = identify(std::move(*found), shared, need_self::yes, ctx);
   if (!found) return found.error();

@@ -37,15 +37,16 @@ class process_run {
     auto process = start(ctx);
     if (!process) return process.error();
     for (;;) {
-      if (auto go = ctx.may_continue(); !go) return go.error().within("running " + wanted_.program);
-      const auto ending = process->ending();
+      if (auto go = ctx.may_continue(); !go) return given_up(go.error(), *process);
+      const auto ending =
+          awaits_document() ? std::optional<os::process_outcome>{} : process->ending();
       if (!ending) return ending.error();
       feed();
       if (!collect_output()) {
         return fail(errc::limit_exceeded, "it printed more than the limit of ",
                     wanted_.output_limit, " bytes");
       }
-      // The streams' end is not waited for: a daemon that the child started may hold them open.
+      // Any other stream may stay open, since a daemon that the child started may hold it.
       if (const auto& ended = *ending) {
         outcome_.status = ended->status;
         outcome_.signal = ended->signal;
@@ -56,8 +57,19 @@ class process_run {
   }
 
  private:
+  // A filter or a job in the background may still be printing after the program itself has ended.
+  bool awaits_document() const { return purpose_ == run_purpose::document && streams_[1].ours; }
+
+  error given_up(const error& stop, const child& process) const {
+    const error whole = stop.within("running " + wanted_.program);
+    if (!awaits_document() || !process.has_exited()) return whole;
+    return whole.with_hint(
+        "it left a process running that holds its output open; start that one with >/dev/null");
+  }
+
   result<child> start(const context& ctx) {
     child_plan plan;
+    if (purpose_ == run_purpose::document) plan.unset = {"ROSTER_SECRET"};
     for (int number = 0; number < 3; ++number) {
       auto opened = open_child_stream(number);
       if (!opened) return opened.error();

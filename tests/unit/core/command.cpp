@@ -59,10 +59,26 @@ BOOST_FIXTURE_TEST_CASE(a_failure_gives_the_last_words_and_no_list, shell) {
 }
 
 BOOST_FIXTURE_TEST_CASE(nothing_is_not_a_cluster, shell) {
-  for (const char* text : {"", " \r\n\n", "[]\n"}) {
+  for (const char* text : {"", " \r\n\n", "[]\n", "{}"}) {
     fails(printing(text), errc::not_ready, {"listed no hosts"});
   }
+  fails(printing("oak:0\nfir:0"), errc::not_ready, {"0 slots"});
+  BOOST_TEST(show(printing("oak:0\nfir")) == "worker(0=fir:7000)");
   fails(run("{ echo no login >&2; false; } | cat"), errc::not_ready, {"it said: no login"});
+}
+
+BOOST_FIXTURE_TEST_CASE(the_list_ends_only_when_the_output_does, shell) {
+  BOOST_TEST(show(run("echo oak; (sleep 0.3; echo fir) &")) == "worker(0=oak:7000 1=fir:7000)");
+  const hosts_command lingering{{"sh", "-c", "sleep 600 & echo oak"}};
+  fails(lingering.resolve(roster::context{}.with_timeout(std::chrono::seconds{2})), errc::timeout,
+        {"holds its output open"});
+}
+
+BOOST_AUTO_TEST_CASE(a_run_that_hangs_leaves_a_wait_time_for_the_next) {
+  const roster::detail::command_reader hung{{"sleep", "600"}, std::chrono::milliseconds{20}};
+  const auto wait = roster::context{}.with_timeout(std::chrono::seconds{300}).with_waiting();
+  fails(hung.read(wait), errc::timeout, {"sleep"});
+  BOOST_TEST(wait.may_continue().has_value());
 }
 
 BOOST_FIXTURE_TEST_CASE(a_complaint_beside_a_list_is_a_warning, shell) {

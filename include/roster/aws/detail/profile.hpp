@@ -83,7 +83,12 @@ struct aws_file {
       path.replace(0, 1, *home);
     }
     const auto bytes = os::read_file(path, ctx, std::size_t{16} << 20U);
-    if (!bytes && bytes.error().code() == errc::absent) return aws_file{path};
+    if (!bytes && bytes.error().code() == errc::absent) {
+      if (!contains(path, "$")) return aws_file{path};
+      // `aws` would expand it, and going on without the file could mean acting as somebody else.
+      return invalid(variable, " holds a variable, in ", quote(path))
+          .with_hint("write the path out");
+    }
     if (!bytes) return bytes.error();
     auto parsed = parse_aws_file(*bytes);
     if (!parsed) return parsed.error().within(path);
@@ -92,12 +97,15 @@ struct aws_file {
 
   bool has(std::string_view section) const { return sections.count(section) != 0; }
 
-  /// Empty if it is not set.
+  /// Empty if it is not set. As in Python's files, every section inherits from `[DEFAULT]`.
   std::string value(std::string_view section, std::string_view key) const {
-    const auto found = sections.find(section);
-    if (found == sections.end()) return {};
-    const auto setting = found->second.find(key);
-    return setting != found->second.end() ? setting->second : "";
+    for (const std::string_view name : {section, std::string_view{"DEFAULT"}}) {
+      const auto found = sections.find(name);
+      if (found == sections.end()) break;
+      const auto setting = found->second.find(key);
+      if (setting != found->second.end()) return setting->second;
+    }
+    return {};
   }
 };
 

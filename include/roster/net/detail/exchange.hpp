@@ -137,7 +137,12 @@ class exchange : public std::enable_shared_from_this<exchange> {
 
   void on_tunnel(unsigned status) {
     tunnelling_ = false;
-    if (status / 100 == 2) return secure();
+    if (status / 100 == 2) {
+      if (incoming_.size() == 0) return secure();
+      // These bytes came before TLS began, so they must never be taken for the server's reply.
+      return finish(fail(errc::bad_reply, "the proxy ", proxy_->authority,
+                         " sent data of its own into the tunnel"));
+    }
     finish(fail(status >= 500 ? errc::unreachable : errc::permission_denied, "the proxy ",
                 proxy_->authority, " answered HTTP ", status, " when asked for ",
                 to_string(url_.server))
@@ -230,8 +235,11 @@ class exchange : public std::enable_shared_from_this<exchange> {
   }
 
   void on_broken(error_code status) {
-    if (status == http::error::body_limit || status == http::error::header_limit ||
-        status == http::error::buffer_overflow) {
+    if (status == http::error::header_limit) {
+      return finish(fail(errc::limit_exceeded, "the headers from ", url_.authority,
+                         " are longer than the limit of ", block, " bytes"));
+    }
+    if (status == http::error::body_limit || status == http::error::buffer_overflow) {
       return finish(fail(errc::limit_exceeded, "the reply of ", url_.authority,
                          " is longer than the limit of ", request_.reply_limit, " bytes"));
     }

@@ -178,6 +178,14 @@ class child {
     return ending_;
   }
 
+  /// Whether the process has ended. Unlike after `ending`, its group can still be killed.
+  bool has_exited() const {
+    siginfo_t news{};
+    return id_ == 0 ||
+           (::waitid(P_PID, static_cast<id_t>(id_), &news, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+            news.si_pid != 0);
+  }
+
   /// Kills the group, unless the process has been seen to end: until then its id is nobody else's.
   void kill() {
     if (id_ == 0) return;

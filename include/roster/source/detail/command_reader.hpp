@@ -41,7 +41,10 @@ inline std::string last_words(std::string_view said) {
 /// Runs a program for the list that it prints.
 class command_reader {
  public:
-  explicit command_reader(std::vector<std::string> words) : words_{std::move(words)} {}
+  /// During a wait, a run is given up after `longest_poll`, so that the next one gets its turn.
+  explicit command_reader(std::vector<std::string> words,
+                          clock::duration longest_poll = default_timeout)
+      : words_{std::move(words)}, longest_poll_{longest_poll} {}
 
   /// Names the program alone, since its arguments may hold a secret.
   std::string name() const {
@@ -63,13 +66,15 @@ class command_reader {
     os::command wanted{words_[0], {words_.begin() + 1, words_.end()}};
     wanted.output_limit = limits::document_bytes;
     process_run running{wanted, run_purpose::document};
-    auto ended = running.run(ctx.with_default_timeout());
+    auto ended =
+        running.run(ctx.waiting() ? ctx.with_timeout(longest_poll_) : ctx.with_default_timeout());
     if (!ended) return with_words(ended.error().within(name()), running.said());
     if (!ended->ok()) {
       // Some programs complain on standard output.
       return with_words(failure_of(*ended), trim(ended->err).empty() ? ended->out : ended->err);
     }
-    if (const std::string_view text = trim(ended->out); text.empty() || text == "[]") {
+    if (const std::string_view text = trim(ended->out);
+        text.empty() || text == "[]" || text == "{}") {
       return with_words(fail(errc::not_ready, name(), " listed no hosts"), ended->err);
     }
     // This may be the only sign that an early stage of a pipeline failed.
@@ -102,6 +107,7 @@ class command_reader {
   }
 
   std::vector<std::string> words_;
+  clock::duration longest_poll_;
 };
 
 }  // namespace roster::detail

@@ -34,18 +34,19 @@ class discovered_hosts {
   /// Makes `text` and `options` say to a reader of host lists what Horovod would understand.
   /// Returns a warning, which may be empty.
   result<std::string> translate(std::string& text, read_options& options) && {
-    if (most_slots_ == 0) return doubt_of_repeat();
+    if (!most_slots_) return doubt_of_repeat();
     if (!conflict_.empty()) {
       return invalid(quote(conflict_), " is listed twice, with different slots")
           .with_hint(
               "list it once, or give host_dialect::mpich to add the slots up, or "
               "host_dialect::list if they are ports");
     }
+    if (trim(once_).empty()) return fail(errc::not_ready, "every host that it lists has 0 slots");
     text = std::move(once_);
     options.read_as = host_dialect::mpich;
     // No service has a port as low as a machine's number of GPUs.
-    if (most_slots_ <= 16) return std::string{};
-    return cat("the ", most_slots_, " after a host is read as its number of slots; give ",
+    if (*most_slots_ <= 16) return std::string{};
+    return cat("the ", *most_slots_, " after a host is read as its number of slots; give ",
                "host_dialect::mpich if that is right, or host_dialect::list if it is a port");
   }
 
@@ -56,7 +57,7 @@ class discovered_hosts {
     if (host != line) {
       count = parse_unsigned(line.substr(host.size() + 1), lowest_usual_port - 1);
       if (!count || host.empty()) return false;
-      most_slots_ = std::max(most_slots_, *count);
+      most_slots_ = std::max(most_slots_.value_or(0), *count);
     }
     if (!host.empty() && !made_of(host, "._-")) return false;
     const auto [known, is_new] = slots_.emplace(host, *count);
@@ -76,7 +77,7 @@ class discovered_hosts {
   }
 
   std::map<std::string, std::uint32_t> slots_;
-  std::uint32_t most_slots_ = 0;  // Of those that are written out.
+  std::optional<std::uint32_t> most_slots_;  // Of those that are written out.
   std::string once_;
   std::string repeated_;
   std::string conflict_;

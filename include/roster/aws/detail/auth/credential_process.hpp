@@ -49,7 +49,10 @@ inline result<aws::credentials> process_credentials(std::string_view line,
   const auto ran = os::run({words->front(), {words->begin() + 1, words->end()}}, ctx);
   if (!ran) return ran.error().within(origin);
   if (!ran->ok()) {
-    const std::string said = printable(std::string{trim(ran->err)});
+    // A script that traces its commands may repeat the key among its complaints.
+    const bool may_hold_key =
+        contains(ran->err, "SecretAccessKey") || contains(ran->out, "SecretAccessKey");
+    const std::string said = may_hold_key ? "" : printable(std::string{trim(ran->err)});
     return fail(errc::unauthenticated, origin, " ", ran->ending(), said.empty() ? "" : ": ", said);
   }
   const json_object fields = parse_json_object(ran->out).value_or({});

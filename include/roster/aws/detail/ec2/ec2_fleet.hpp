@@ -20,13 +20,8 @@ class ec2_fleet {
         credentials_{std::move(credentials)} {}
 
   result<resolution> resolve(const context& ctx) {
-    auto view = look(true, ctx);
+    auto view = look_closely(ctx);
     if (!view) return view.error();
-    if (options_.order == member_order::topology) {
-      auto fetched = fetch_topology(*api_, view->member_ids(), view->instances, ctx);
-      if (!fetched) return fetched.error();
-      if (ctx.waiting()) view->await_topology();
-    }
     if (!view->group && view->instances.empty() && !ctx.waiting()) {
       ctx.log(log_level::warning, cat("found no instances when looking for ", view->origin,
                                       "; tags are case-sensitive"));
@@ -37,7 +32,8 @@ class ec2_fleet {
   }
 
   result<headcount> count(const context& ctx) {
-    const auto view = look(!options_.tags.empty(), ctx);
+    const auto view =
+        options_.tags.empty() && !group_counts_too_many_ ? look(false, ctx) : look_closely(ctx);
     if (!view) return view.error();
     return view->to_headcount(options_.job);
   }
@@ -126,6 +122,18 @@ class ec2_fleet {
     return {};
   }
 
+  result<fleet_view> look_closely(const context& ctx) {
+    auto view = look(true, ctx);
+    if (!view) return view;
+    if (options_.order == member_order::topology) {
+      auto fetched = fetch_topology(*api_, view->member_ids(), view->instances, ctx);
+      if (!fetched) return fetched.error();
+      if (ctx.waiting()) view->await_topology();
+    }
+    group_counts_too_many_ = view->member_ids().size() < view->in_service;
+    return view;
+  }
+
   result<fleet_view> look(bool with_instances, const context& ctx) {
     if (auto ready = connect(ctx); !ready) return ready.error();
     if (wants_own_group()) {
@@ -183,6 +191,8 @@ class ec2_fleet {
   std::optional<query_client> api_;
   std::optional<instance_identity> self_;
   bool imds_is_of_no_use_ = false;
+  // While this holds, a count from the group alone would never be confirmed by a snapshot.
+  bool group_counts_too_many_ = false;
 };
 
 }  // namespace roster::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <map>
 #include <optional>
 #include <set>
@@ -23,12 +24,14 @@ struct fleet_view {
   ec2_instances instances{};
   /// For each instance of the fleet, why it is not a member now; empty if it is one.
   std::map<std::string, std::string> objections{};
+  std::size_t in_service = 0;  ///< How many members there are according to the group alone.
 
   /// Uses only what the group says. Warm instances have the group's tag too, but are not in its
   /// list.
   void ask_group(bool waiting) {
     if (!group) return;
     for (const auto& [id, entry] : group->instances) objections[id] = entry.objection(waiting);
+    in_service = member_ids().size();
   }
 
   /// Adds what EC2 says, which may lag behind what the group says.
