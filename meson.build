@@ -41,6 +41,7 @@ custom_target(
 
 if top_level
   install_subdir('include/roster', install_dir: get_option('includedir'))
+  install_data('LICENSE', install_dir: get_option('datadir') / 'licenses/roster')
   pkgconfig_dir = get_option('datadir') / 'pkgconfig'
   to_include = run_command(
     python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]), end="")',

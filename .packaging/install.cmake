@@ -2,6 +2,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/roster)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/roster TYPE INCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/licenses/roster)
 install(TARGETS roster_core roster_json roster_net EXPORT roster-targets)
 install(EXPORT roster-targets NAMESPACE roster:: DESTINATION ${package_dir})
 write_basic_package_version_file(roster-config-version.cmake

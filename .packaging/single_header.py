@@ -70,15 +70,20 @@ def header_named(word: str) -> str:
     return name
 
 
-def check_output(output: str) -> None:
-    """Someone who forgets OUTPUT would lose the first header that they name, or overwrite it."""
-    if headers.FOLDER in Path(output).resolve().parents:
-        raise Refusal(f"The first argument is the file to write, and {output} is in roster itself.")
+def doubt_of_output(output: str) -> str:
+    """Someone who forgets OUTPUT would lose their first header, or overwrite a file."""
+    path = Path(output)
+    if headers.FOLDER in path.resolve().parents:
+        return f"The first argument is the file to write, and {output} is in roster itself."
     if without_prefix(output) in headers.names():
-        raise Refusal(
+        return (
             f"The first argument is the file to write, but {output} is one of roster's headers."
             f" Put a name such as roster.hpp before it, or write ./{output} if you do mean it."
         )
+    old = path.read_bytes() if path.is_file() else b""
+    if old and b"generated from include/roster" not in old:
+        return f"The first argument is the file to write, and {output} is not a generated header."
+    return ""
 
 
 def what_to_link(wanted: list[str]) -> list[str]:
@@ -96,7 +101,10 @@ def what_to_link(wanted: list[str]) -> list[str]:
         lines.append("In place of -lboost_json, one source file may include <boost/json/src.hpp>.")
     old_glibc = "-pthread -lresolv" if uses("resolv.h") else "-pthread"
     lines.append(f"With a glibc older than 2.34, add {old_glibc}.")
-    if uses("winsock2.h") and not all(map(headers.posix_only, wanted)):
+    if any(name.endswith("_src.hpp") for name in wanted):
+        lines.append("Include it in exactly one source file.")
+        lines.append("For the others, generate a second header from compiled/declarations.hpp.")
+    elif uses("winsock2.h") and not all(map(headers.posix_only, wanted)):
         lines.append("With MinGW, add -lws2_32.")
     return lines
 
@@ -105,7 +113,7 @@ def preamble(wanted: list[str]) -> str:
     lines = [
         "Part of roster in one file, generated from include/roster. Do not edit.",
         *textwrap.wrap(f"It holds these headers and all that they need: {' '.join(wanted)}", 97),
-        "A program that includes it must include no other header of roster.",
+        "A source file that includes it must include no other header of roster.",
         "",
         *what_to_link(wanted),
         "",
@@ -135,7 +143,10 @@ def bodies(wanted: list[str]) -> list[str]:
 
 
 def write(output: str, words: list[str]) -> None:
-    check_output(output)
+    if doubt := doubt_of_output(output):
+        if words:
+            raise Refusal(doubt)
+        print(f"Warning: {doubt}", file=sys.stderr)  # The first release accepted any OUTPUT.
     named = list(dict.fromkeys(map(header_named, words)))
     wanted = named or list(filter(headers.in_core_include, headers.names()))
     text = "\n".join([preamble(named) if named else WHOLE_CORE, *bodies(wanted)])
@@ -144,7 +155,13 @@ def write(output: str, words: list[str]) -> None:
     except OSError as failure:
         raise Refusal(f"Cannot write {output}: {failure.strerror}.") from failure
     size = len(text.splitlines())
-    print(f"Wrote {output}, {size:,} lines.", *what_to_link(wanted), sep="\n", file=sys.stderr)
+    holding = "" if named else " No header was named, so it holds the core tier."
+    print(
+        f"Wrote {output}, {size:,} lines.{holding}",
+        *what_to_link(wanted),
+        sep="\n",
+        file=sys.stderr,
+    )
 
 
 def main() -> None:

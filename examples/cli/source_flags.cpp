@@ -81,7 +81,7 @@ void add_reading_flags(CLI::App& command, source_flags& flags) {
   add_choice<host_dialect, host_dialect>(
       command, "--read-as", flags.read_as,
       {{"mpich", host_dialect::mpich}, {"list", host_dialect::list}},
-      "mpich: HOST:N is N slots\nlist: every word is a host, and HOST:N a port")
+      "With mpich, HOST:N is N slots. With list, every\nword is a host, and HOST:N has a port")
       ->type_name("mpich|list")
       ->group(group);
 }

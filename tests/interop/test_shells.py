@@ -29,6 +29,7 @@ COMPLETED = {
     "roster resolve --format tf": "roster resolve --format tf-config",
     "roster resolve --order=top": "roster resolve --order=topology",
     "roster doctor --format t": "roster doctor --format text",
+    "roster run --nproc-per-node g": "roster run --nproc-per-node gpu",
     "roster exec sky": "roster exec skypilot",
     "roster exec -v k": "roster exec -v k8s:",
     "roster run --secret-file only": "roster run --secret-file only-file",
@@ -97,7 +98,12 @@ def test_the_man_page_is_valid_and_has_every_flag_of_the_help(roster):
     text = re.sub(".\b", "", run(["mandoc", "-Tascii"], stdin=page, env=roster.env()).stdout)
     names = re.findall(r"(?m)^  ([a-z-]+)  ", roster("--help").stdout.split("Subcommands:")[1])
     assert "run" in names
+
+    def section_of(name):
+        return re.search(rf"(?ms)^roster {name}\n(.*?)^\S", text)[1]
+
     for name in names:
-        section = re.search(rf"(?ms)^roster {name}\n(.*?)^\S", text)[1]
+        section = section_of(name)
+        section += "".join(map(section_of, re.findall(r"same as for roster ([a-z-]+)", section)))
         for flag in re.findall(r"--[a-z_-]+", roster(name, "--help").stdout):
             assert flag in section, name

@@ -78,8 +78,9 @@ def test_tls_trusts_the_authorities_of_the_system(alone, emulator, authorities):
     env = {name: value for name, value in env.items() if value != emulator.ca_file}
     line = ["resolve", "gce:g", "--format", "hosts"]
     assert "certificate" in alone(*line, env=env, status=1).stderr
+    alone.write("/usr/lib/ssl/certs/README", "OpenSSL's own folder exists, but is of no use.")
     alone.write(authorities, Path(emulator.ca_file).read_text())
-    assert alone(*line, env=env).stdout == "10.0.0.1:8470\n"
+    assert alone(*line, env=env | {"SSL_CERT_FILE": ""}).stdout == "10.0.0.1:8470\n"
 
 
 def test_members_meet(alone):

@@ -129,6 +129,7 @@ void add_running_flags(CLI::App& command, run_flags& flags) {
       ->check(not_empty)
       ->type_name("N|gpu|cpu|auto")
       ->group(group);
+  offer_words(command.get_option("--nproc-per-node"), {"gpu", "cpu", "auto"});
   command
       .add_option("--max-restarts,--max_restarts", flags.options.max_restarts,
                   "How many times to restart the whole job after a\nworker fails (default: 0)")

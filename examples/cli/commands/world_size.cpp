@@ -155,7 +155,8 @@ void add_fleet_flags(CLI::App& command, world_size_flags& flags) {
                   "The project (default: from gcloud's variables)")
       ->type_name("PROJECT")
       ->group(heading);
-  command.add_option("--zone", flags.options.location, "Likewise")
+  command
+      .add_option("--zone", flags.options.location, "The zone (default: from gcloud's variables)")
       ->type_name("ZONE")
       ->group(heading);
   command.add_option("--coordinator-name", flags.options.coordinator_name, "The VM of rank 0")

@@ -32,7 +32,8 @@ std::string escaped(const std::string& text, std::string_view special) {
 
 // A flag's help on one line. A table of its values is left to `--help`.
 std::string short_help(const flag_entry& flag) {
-  if (flag.help.find("  ") != std::string::npos) return flag.value;
+  if (!flag.words.empty() && flag.help.find("  ") != std::string::npos)
+    return "One of: " + joined(flag.words, ", ");
   return joined(split(flag.help, '\n'));
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -44,7 +45,17 @@ std::string flag_item(const flag_entry& flag) {
   return cat(".TP\n", heading, "\n", paragraph(flag.help));
 }
 
-std::string command_section(const command_entry& command) {
+// The subcommand in whose section each long text first stood.
+using first_places = std::map<std::string, std::string>;
+
+// `text`, or a pointer to where it has already been printed.
+std::string once(const std::string& text, const std::string& command, first_places& printed) {
+  const auto [place, is_new] = printed.emplace(text, command);
+  return is_new ? text
+                : cat("These are the same as for \\fBroster ", roff(place->second), "\\fR.\n");
+}
+
+std::string command_section(const command_entry& command, first_places& printed) {
   std::string text = cat(".SH \"roster ", roff(command.name), "\"\n", roff(command.summary), ".\n");
   if (!command.argument.value.empty()) text += flag_item(command.argument);
   std::vector<std::string> groups;
@@ -53,10 +64,11 @@ std::string command_section(const command_entry& command) {
       groups.push_back(flag.group);
   }
   for (const std::string& group : groups) {
-    text += cat(".SS \"", roff(group), "\"\n");
+    std::string items;
     for (const flag_entry& flag : command.flags) {
-      if (flag.group == group) text += flag_item(flag);
+      if (flag.group == group) items += flag_item(flag);
     }
+    text += cat(".SS \"", roff(group), "\"\n", once(items, command.name, printed));
   }
   return command.footer.empty() ? text : cat(text, ".PP\n", paragraph(command.footer));
 }
@@ -70,7 +82,8 @@ std::string man_page(const std::vector<command_entry>& commands) {
     page += command.takes_command ? " \\-\\- \\fICOMMAND...\\fR\n" : "\n";
   }
   page += cat(".fi\n.PP\n", exit_statuses, "\n");
-  for (const command_entry& command : commands) page += command_section(command);
+  first_places printed;
+  for (const command_entry& command : commands) page += command_section(command, printed);
   return page;
 }
 

@@ -35,8 +35,12 @@ result<resolution> wait_for(const resolver<any_policy>& source, const wait_optio
                             const context& ctx = {});
 
 /// The same as `roster::find_self`.
+///@{
+result<resolution> find_self(const resolver<any_policy>& source, const self_options& options = {},
+                             const context& ctx = {});
 result<resolution> find_self(const resolution& found, const self_options& options = {},
                              const context& ctx = {});
+///@}
 
 /// The same as `roster::encode_tf_config`.
 std::string encode_tf_config(const resolution& found);

@@ -17,6 +17,11 @@ result<resolution> wait_for(const resolver<any_policy>& source, const wait_optio
   return roster::wait_for(source, options, ctx);
 }
 
+result<resolution> find_self(const resolver<any_policy>& source, const self_options& options,
+                             const context& ctx) {
+  return roster::find_self(source, options, ctx);
+}
+
 result<resolution> find_self(const resolution& found, const self_options& options,
                              const context& ctx) {
   return roster::find_self(found, options, ctx);

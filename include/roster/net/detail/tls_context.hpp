@@ -16,14 +16,16 @@ namespace roster::detail {
 namespace asio = boost::asio;
 using boost::system::error_code;
 
-/// The system's file of authorities, if OpenSSL would find none by itself; otherwise empty. OpenSSL
+/// The system's file of authorities, if it is not where OpenSSL looks; otherwise empty. OpenSSL
 /// looks where the system that built it keeps them, and a static program may run on another.
 inline std::string foreign_authorities() {
   const auto exists = [](const char* path) { return ::access(path, F_OK) == 0; };
-  if (exists(X509_get_default_cert_file()) || exists(X509_get_default_cert_dir()) ||
-      std::getenv("SSL_CERT_FILE") != nullptr || std::getenv("SSL_CERT_DIR") != nullptr) {
+  const auto is_set = [](const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr && *value != '\0';
+  };
+  if (exists(X509_get_default_cert_file()) || is_set("SSL_CERT_FILE") || is_set("SSL_CERT_DIR"))
     return {};
-  }
   for (const char* path : {
            "/etc/ssl/certs/ca-certificates.crt",  // Debian, Ubuntu and Container-Optimized OS
            "/etc/pki/tls/certs/ca-bundle.crt",    // RHEL and Amazon Linux
@@ -47,17 +49,19 @@ inline result<std::shared_ptr<asio::ssl::context>> make_tls_context(
   // An authority that is given is trusted even if it is no root, as by Go and curl.
   X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(tls->native_handle()), X509_V_FLAG_PARTIAL_CHAIN);
   error_code status;
-  const std::string ca_file = wanted.ca_file.empty() ? foreign_authorities() : wanted.ca_file;
   if (!wanted.ca_pem.empty()) {
     tls->add_certificate_authority(asio::buffer(wanted.ca_pem), status);
-  } else if (!ca_file.empty()) {
-    tls->load_verify_file(ca_file, status);
+  } else if (!wanted.ca_file.empty()) {
+    tls->load_verify_file(wanted.ca_file, status);
   } else {
+    // Even if this file is unreadable, OpenSSL's own folder may still hold the authority.
+    if (const std::string file = foreign_authorities(); !file.empty())
+      tls->load_verify_file(file, status);
     tls->set_default_verify_paths(status);
   }
   if (status) {
-    return invalid("cannot load CA certificates",
-                   ca_file.empty() || !wanted.ca_pem.empty() ? "" : " from " + ca_file)
+    return invalid("cannot load CA certificates", wanted.ca_file.empty() ? "" : " from ",
+                   wanted.ca_file)
         .with_hint("they must be readable and in PEM");
   }
   if (!wanted.certificate_pem.empty()) {
