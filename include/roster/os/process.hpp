@@ -61,7 +61,7 @@ class process_run {
   bool awaits_document() const { return purpose_ == run_purpose::document && streams_[1].ours; }
 
   error given_up(const error& stop, const child& process) const {
-    const error whole = stop.within("running " + wanted_.program);
+    error whole = stop.within("running " + wanted_.program);
     if (!awaits_document() || !process.has_exited()) return whole;
     return whole.with_hint(
         "it left a process running that holds its output open; start that one with >/dev/null");

@@ -117,7 +117,7 @@ class query_client {
 
   error refusal(const net::response& reply, const aws_query& query, attempt& last,
                 const context& ctx) {
-    const error cause = aws_fault::of(reply).to_error(
+    error cause = aws_fault::of(reply).to_error(
         reply.status, {last.key.secret_access_key, last.key.session_token});
     if (cause.code() == errc::permission_denied) {
       return cause.with_hint(
