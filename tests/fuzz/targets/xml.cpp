@@ -15,10 +15,13 @@ struct transcript {
   std::string told;
   std::vector<std::string> open;
   std::string text;
+  std::string names;  // Of every element and attribute, the root included.
 
-  void start(const char* name) {
+  void start(const char* name, const char** attributes) {
     open.emplace_back(name);
     text.clear();
+    names += name;
+    for (; *attributes != nullptr; attributes += 2) names += *attributes;
   }
 
   void end() {
@@ -33,7 +36,9 @@ XML_Error read_with_expat(std::string_view document, transcript& into) {
   XML_SetUserData(parser, &into);
   XML_SetElementHandler(
       parser,
-      [](void* to, const char* name, const char**) { static_cast<transcript*>(to)->start(name); },
+      [](void* to, const char* name, const char** attributes) {
+        static_cast<transcript*>(to)->start(name, attributes);
+      },
       [](void* to, const char*) { static_cast<transcript*>(to)->end(); });
   XML_SetCharacterDataHandler(parser, [](void* to, const char* text, int size) {
     static_cast<transcript*>(to)->text.append(text, static_cast<std::size_t>(size));
@@ -48,10 +53,8 @@ XML_Error read_with_expat(std::string_view document, transcript& into) {
 // beyond ASCII.
 bool may_be_refused(std::string_view document, const transcript& theirs) {
   detail::consume(document, "<?xml ");
-  const bool odd_name = !detail::is_ascii(document) &&
-                        (detail::contains(document, "=") || !detail::is_ascii(theirs.told));
   return detail::contains(document, "<!DOCTYPE") || detail::contains(document, "<?") ||
-         document.find('\0') != std::string_view::npos || odd_name;
+         document.find('\0') != std::string_view::npos || !detail::is_ascii(theirs.names);
 }
 
 void run(std::string_view document) {
@@ -76,10 +79,10 @@ void run(std::string_view document) {
   }
 }
 
-const target self{
-    "xml",
-    {"<?xml version=\"1.0\"?>\n<r xmlns='u'><item><id>i-1</id><e/></item></r>\n",
-     "<r a=\"&amp;\"><!-- c --><m>&lt;&#65;&#xe9;\r\n<![CDATA[<&]]>\xc3\xa9</m ></r>"},
-    run};
+const target self{"xml",
+                  {"<?xml version=\"1.0\"?>\n<r xmlns='u'><item><id>i-1</id><e/></item></r>\n",
+                   "<r a=\"&amp;\"><!-- c --><m>&lt;&#65;&#xe9;\r\n<![CDATA[<&]]>\xc3\xa9</m ></r>",
+                   "<\xc8\x8d/>"},
+                  run};
 
 }  // namespace fuzz::xml
