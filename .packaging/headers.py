@@ -60,13 +60,8 @@ def posix_only(name: str) -> bool:
     )
 
 
-def has_moved(name: str) -> bool:
-    """Whether it is a released path that only forwards to the header's new one."""
-    return "// This header has moved." in text(name)
-
-
 def is_public(name: str) -> bool:
-    return "detail" not in name.split("/") and not has_moved(name)
+    return "detail" not in name.split("/")
 
 
 def in_core_include(name: str) -> bool:

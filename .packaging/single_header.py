@@ -49,7 +49,7 @@ def nearest_user(name: str) -> str:
 
 
 def header_named(word: str) -> str:
-    """The header's present path under include/roster."""
+    """The header's path under include/roster."""
     name = without_prefix(PurePosixPath(word).as_posix())
     if name == "src.hpp":
         raise Refusal(
@@ -59,8 +59,6 @@ def header_named(word: str) -> str:
     if name not in headers.names():
         advice = near_match(name) or " Give a path under include/roster, such as source/gce.hpp."
         raise Refusal(f"roster has no header {word!r}.{advice}")
-    if headers.has_moved(name):
-        return headers.own_includes(name)[0]
     if not headers.is_public(name):
         user = nearest_user(name)
         raise Refusal(
@@ -144,9 +142,7 @@ def bodies(wanted: list[str]) -> list[str]:
 
 def write(output: str, words: list[str]) -> None:
     if doubt := doubt_of_output(output):
-        if words:
-            raise Refusal(doubt)
-        print(f"Warning: {doubt}", file=sys.stderr)  # The first release accepted any OUTPUT.
+        raise Refusal(doubt)
     named = list(dict.fromkeys(map(header_named, words)))
     wanted = named or list(filter(headers.in_core_include, headers.names()))
     text = "\n".join([preamble(named) if named else WHOLE_CORE, *bodies(wanted)])

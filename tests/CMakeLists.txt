@@ -24,11 +24,10 @@ roster_test_suite(json unit/json roster::json)
 roster_test_suite(run unit/run roster::json)
 roster_test_suite(meeting unit/meeting roster::core OpenSSL::Crypto)
 roster_test_suite(net integration roster::net roster-emulator-lib)
-roster_test_suite(release release/*/programs roster::net)
 # It needs a name server of its own, which tests/interop gives it.
 roster_test_program(dns interop/dns roster::core)
 # Optimising these would take minutes. The command and the protobuf suite test optimised code.
-foreach(suite core json meeting run net release dns)
+foreach(suite core json meeting run net dns)
   target_compile_options(roster-test-${suite} PRIVATE -O0)
 endforeach()
 foreach(example compile_once gce_member no_exceptions share_id)

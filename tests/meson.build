@@ -10,7 +10,6 @@ foreach name, suite : {
   'run': {'folder': 'unit/run', 'needs': [roster_json_dep]},
   'meeting': {'folder': 'unit/meeting', 'needs': [roster_core_dep, openssl_dep]},
   'net': {'folder': 'integration', 'needs': [roster_net_dep, emulator_dep]},
-  'release': {'folder': 'release/*/programs', 'needs': [roster_net_dep]},
 }
   program = executable(
     'roster-test-' + name,

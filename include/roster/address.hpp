@@ -12,7 +12,6 @@
 #include <roster/detail/text.hpp>
 #include <roster/result.hpp>
 
-// The comparisons are templates, so that if a program has written its own, that one is chosen.
 namespace roster {
 
 /// A host and a port.
@@ -21,15 +20,11 @@ struct address {
   std::uint16_t port = 0;  ///< From 1 to 65535.
 
   /// Addresses are equal when they are written alike; no name is looked up.
-  template <class = void>
   friend bool operator==(const address& a, const address& b) {
     return a.port == b.port && a.host == b.host;
   }
   /// The opposite of `==`.
-  template <class = void>
-  friend bool operator!=(const address& a, const address& b) {
-    return !(a == b);
-  }
+  friend bool operator!=(const address& a, const address& b) { return !(a == b); }
 };
 
 /// `host:port`, with an IPv6 host in brackets.

@@ -30,8 +30,7 @@ enum class errc {
 };
 
 /// The code's name as it is written in C++, such as `not_found`.
-template <class = void>  // A template, so that a program's own overload is chosen first.
-std::string to_string(errc code) {
+inline std::string to_string(errc code) {
   switch (code) {
     case errc::invalid_input:
       return "invalid_input";

@@ -63,20 +63,12 @@ template <class T, class... Arguments>
 inline constexpr bool counts_from<std::void_t<count_type<T, Arguments...>>, T, Arguments...> =
     std::is_convertible_v<count_type<T, Arguments...>, result<headcount>>;
 
-// This is only a warning, because programs with such a member compiled with an earlier release.
-template <class T>
-[[deprecated(
-    "this roster policy's count() is never called, because it does not take a const "
-    "roster::context&")]] constexpr void
-count_is_never_called() {}
-
 template <class T>
 constexpr void check_count() {
   static_assert(!has_count<T> || counts_from<void, T, const context&>,
                 "a roster policy's count() must return roster::result<roster::headcount>");
-  if constexpr (!has_count<T> && (counts_from<void, T> || counts_from<void, T, context&>)) {
-    count_is_never_called<T>();
-  }
+  static_assert(has_count<T> || !(counts_from<void, T> || counts_from<void, T, context&>),
+                "a roster policy's count() must take a const roster::context&");
 }
 
 }  // namespace detail

@@ -15,7 +15,6 @@
 #include <roster/result.hpp>
 #include <roster/task_id.hpp>
 
-// The comparisons are templates, so that if a program has written its own, that one is chosen.
 namespace roster {
 
 /// What a source knows of a task besides its address.
@@ -28,15 +27,11 @@ struct member {
   std::vector<std::string> topology{};
 
   /// Equal when every field is.
-  template <class = void>
   friend bool operator==(const member& a, const member& b) {
     return a.task == b.task && a.name == b.name && a.zone == b.zone && a.topology == b.topology;
   }
   /// The opposite of `==`.
-  template <class = void>
-  friend bool operator!=(const member& a, const member& b) {
-    return !(a == b);
-  }
+  friend bool operator!=(const member& a, const member& b) { return !(a == b); }
 };
 
 /// A machine that the source lists, but that is not a member now.
@@ -45,15 +40,11 @@ struct pending_member {
   std::string state;  ///< The source's word for it, such as `STAGING`.
 
   /// Equal when every field is.
-  template <class = void>
   friend bool operator==(const pending_member& a, const pending_member& b) {
     return a.name == b.name && a.state == b.state;
   }
   /// The opposite of `==`.
-  template <class = void>
-  friend bool operator!=(const pending_member& a, const pending_member& b) {
-    return !(a == b);
-  }
+  friend bool operator!=(const pending_member& a, const pending_member& b) { return !(a == b); }
 };
 
 /// The size that a job should have, according to its source.
@@ -62,15 +53,11 @@ struct job_size {
   std::size_t size = 0;  ///< Its number of tasks when complete.
 
   /// Equal when every field is.
-  template <class = void>
   friend bool operator==(const job_size& a, const job_size& b) {
     return a.job == b.job && a.size == b.size;
   }
   /// The opposite of `==`.
-  template <class = void>
-  friend bool operator!=(const job_size& a, const job_size& b) {
-    return !(a == b);
-  }
+  friend bool operator!=(const job_size& a, const job_size& b) { return !(a == b); }
 };
 
 /// Places a spec inside a larger job whose other hosts are unknown, as with one of several TPU
@@ -81,16 +68,12 @@ struct slice {
   std::string coordinator{};    ///< The address of job-wide rank 0, or empty if unknown.
 
   /// Equal when every field is.
-  template <class = void>
   friend bool operator==(const slice& a, const slice& b) {
     return a.first_rank == b.first_rank && a.world_size == b.world_size &&
            a.coordinator == b.coordinator;
   }
   /// The opposite of `==`.
-  template <class = void>
-  friend bool operator!=(const slice& a, const slice& b) {
-    return !(a == b);
-  }
+  friend bool operator!=(const slice& a, const slice& b) { return !(a == b); }
 };
 
 /// One snapshot of a cluster and of this process's place in it.
@@ -199,10 +182,8 @@ class resolution {
   /// Where the snapshot came from, in words.
   const std::string& origin() const noexcept { return origin_; }
 
-  /// The launcher whose rank the source has already taken into account, such as `Slurm`; or empty.
-  const std::string& launcher() const noexcept { return launcher_; }
-
-  /// The variable from which the source read that rank, such as `SLURM_PROCID`; or empty.
+  /// The variable of a launcher whose rank the source has already taken into account, such as
+  /// `SLURM_PROCID`; or empty.
   const std::string& rank_variable() const noexcept { return rank_variable_; }
 
   /// Names and zones, in order of task; empty if the source has none.
@@ -234,10 +215,9 @@ class resolution {
 
   /// Resolutions are equal when everything in them is equal. To compare the clusters alone, compare
   /// `spec()`.
-  template <class = void>
   friend bool operator==(const resolution& a, const resolution& b) {
     return a.spec_ == b.spec_ && a.candidates_ == b.candidates_ && a.exclusion_ == b.exclusion_ &&
-           a.rpc_layer_ == b.rpc_layer_ && a.origin_ == b.origin_ && a.launcher_ == b.launcher_ &&
+           a.rpc_layer_ == b.rpc_layer_ && a.origin_ == b.origin_ &&
            a.rank_variable_ == b.rank_variable_ && a.members_ == b.members_ &&
            a.pending_ == b.pending_ && a.expected_ == b.expected_ && a.slice_ == b.slice_ &&
            a.coordinator_port_ == b.coordinator_port_ && a.tasks_per_node_ == b.tasks_per_node_ &&
@@ -245,10 +225,7 @@ class resolution {
            a.open_ended_ == b.open_ended_;
   }
   /// The opposite of `==`.
-  template <class = void>
-  friend bool operator!=(const resolution& a, const resolution& b) {
-    return !(a == b);
-  }
+  friend bool operator!=(const resolution& a, const resolution& b) { return !(a == b); }
 
   /// Each sets what the accessor of that name returns. A policy gets most of them from `listing`.
   ///@{
@@ -258,7 +235,6 @@ class resolution {
   void set_exclusion(std::string reason) { exclusion_ = std::move(reason); }
   void set_rpc_layer(std::string layer) { rpc_layer_ = std::move(layer); }
   void set_origin(std::string origin) { origin_ = std::move(origin); }
-  void set_launcher(std::string name) { launcher_ = std::move(name); }
   void set_rank_variable(std::string name) { rank_variable_ = std::move(name); }
   void set_pending(std::vector<pending_member> pending) { pending_ = std::move(pending); }
   void set_expected_sizes(std::vector<job_size> sizes) { expected_ = std::move(sizes); }
@@ -291,7 +267,6 @@ class resolution {
   std::string exclusion_;
   std::string rpc_layer_;
   std::string origin_;
-  std::string launcher_;
   std::string rank_variable_;
   std::vector<member> members_;
   std::vector<pending_member> pending_;

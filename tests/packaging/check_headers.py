@@ -2,7 +2,7 @@
 
 check_headers.py rules        includes, macros, core.hpp, and the manual's table of tiers
 check_headers.py update       rewrites those two
-check_headers.py alone        compiles each header alone, with the names that releases gave
+check_headers.py alone        compiles each header alone
 check_headers.py all KIND...  prints #include lines for core, json, net, or windows
 """
 
@@ -14,9 +14,7 @@ from functools import cache
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / ".packaging"))
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "release"))
 import headers
-import names
 
 # Includes point from a later group to an earlier one, and never both ways within one.
 LAYERS = (
@@ -61,7 +59,7 @@ def direction_faults():
         (folder(name), folder(included)): f"{name} includes {included}"
         for name in headers.names()
         for included in headers.own_includes(name)
-        if folder(name) != folder(included) and not headers.has_moved(name) and name != "core.hpp"
+        if folder(name) != folder(included) and name != "core.hpp"
     }
     for (user, used), example in edges.items():
         if user not in LEVELS or used not in LEVELS:
@@ -83,8 +81,6 @@ def header_faults(name):
         yield "adds to the time without detail/time.hpp, and so may overflow"
     if re.search(r'(?m)^\s*#\s*include\s*("|<.*/src\.hpp>)', text):
         yield "includes a src.hpp, or a header by a relative path"
-    for each in filter(headers.has_moved, headers.own_includes(name)):
-        yield f"includes {each} by its old path"
     banned = BANNED.get(name, set()) | (STREAMS if headers.tier(name) == "core" else set())
     for each in sorted(banned & headers.needs(name)):
         yield f"brings in <{each}>"
@@ -129,7 +125,6 @@ def compiles(source, *how):
     command = [
         "clang++",
         *flags,
-        "-Wno-invalid-offsetof",
         f"-I{headers.FOLDER.parent}",
         *how,
         source,
@@ -162,7 +157,7 @@ def best_to_share(waiting, parsed):
     return max(map(offer, groups), default=(0, [], set()))
 
 
-def compile_each(waiting, released, scratch, parsed=frozenset(), base=()):
+def compile_each(waiting, scratch, parsed=frozenset(), base=()):
     """Each of `waiting` includes all of `parsed`, whose precompiled form `base` brings in."""
     while waiting:
         saving, group, shared = best_to_share(waiting, parsed)
@@ -174,14 +169,14 @@ def compile_each(waiting, released, scratch, parsed=frozenset(), base=()):
         source.write_text(includes + KEEP_MACRO)
         if not compiles(source, *base, "-fpch-instantiate-templates", "-o", made):
             break  # The headers themselves will show where the fault is.
-        yield from compile_each(group, released, scratch, parsed | shared, ("-include-pch", made))
+        yield from compile_each(group, scratch, parsed | shared, ("-include-pch", made))
         waiting = [name for name in waiting if name not in group]
     for name in waiting:
         source = scratch / "alone.cpp"
-        source.write_text(f"#include <roster/{name}>\n{released.get(name, '')}")
+        source.write_text(f"#include <roster/{name}>\n")
         # clang crashes on some chains, so only a second try, from nothing, can blame the header.
         if not compiles(source, *base, "-fsyntax-only") and not compiles(source, "-fsyntax-only"):
-            yield f"{name} fails alone, has a static initialiser, or lost a released name"
+            yield f"{name} fails alone, or has a static initialiser"
 
 
 def alone():
@@ -190,10 +185,8 @@ def alone():
     Those come from a chain of precompiled headers, which holds nothing that it does not include.
     So all that is in scope is what the header asked for.
     """
-    released = names.probes()
-    yield from (f"{name} was released, and is gone" for name in released.keys() - headers.names())
     with tempfile.TemporaryDirectory() as scratch:
-        yield from compile_each(headers.names(), released, Path(scratch))
+        yield from compile_each(headers.names(), Path(scratch))
 
 
 def print_includes(kinds):

@@ -33,7 +33,7 @@ MISUSES = [
     (
         "read() must be const",
         "struct f { found read(std::string_view, const read_options&); };",
-        'env<f> p{"A"};',
+        'file<f> p{"a"};',
     ),
     (
         "count() must return",
@@ -46,7 +46,7 @@ MISUSES = [
         "any_policy a{p{}};",
     ),
     (
-        "count() is never called",
+        "count() must take",
         "struct p : changing { result<headcount> count(); };",
         "(void)wait_for(resolver{p{}}, 1);",
     ),

@@ -212,8 +212,7 @@ def check_arguments():
 
     plain = written("source/detected.hpp")
     assert "class detected " in plain and "class static_list " not in plain
-    moved = "ops/detected.hpp"
-    assert plain == written("roster/source/detected.hpp", f"./include/roster/{moved}", moved)
+    assert plain == written("roster/source/detected.hpp", "./include/roster/source/detected.hpp")
     assert "Link with: -lcrypto\n" in written("meeting/hmac_signer.hpp")
     assert "// Include it in exactly one source file.\n" in written("compiled/gce_src.hpp")
 
@@ -224,6 +223,7 @@ def check_arguments():
         ("out.hpp", "source/detail/union.hpp"): "such as source/merge.hpp",
         ("out.hpp", "src.hpp"): "<boost/json/src.hpp>",
         ("resolver.hpp", "source/gce.hpp"): "is one of roster's headers",
+        ("core.hpp",): "is one of roster's headers",
         (headers.FOLDER / "none/out.hpp", "resolver.hpp"): "is in roster itself",
         ("none/out.hpp",): "Cannot write none/out.hpp",
     }
@@ -233,11 +233,8 @@ def check_arguments():
         assert not Path(words[0]).exists(), words
 
     Path("mine.cpp").write_text("int mine;")
-    assert "not a generated header" in generate("mine.cpp", "resolver.hpp").stderr
+    assert "not a generated header" in generate("mine.cpp").stderr
     assert Path("mine.cpp").read_text() == "int mine;"
-    # With OUTPUT alone, whatever the first release accepted is still accepted.
-    said = generate("core.hpp")
-    assert said.returncode == 0 and said.stderr.startswith("Warning: "), said
 
 
 def main():

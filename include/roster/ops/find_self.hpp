@@ -26,7 +26,7 @@ class self_search {
   result<void> hear_launcher(const context& ctx) {
     const auto starter = find_launcher(ctx);
     if (!starter) return starter.error();
-    if (!*starter || has_heard_rank(found_, (*starter)->variable)) return {};
+    if (!*starter || found_.rank_variable() == (*starter)->variable) return {};
     if (auto own = check_rank_is_own(**starter, ctx); !own) return own;
     const auto launched = launched_tasks(found_, **starter);
     if (!launched && !launched.error().hint().empty()) return launched.error();
@@ -195,14 +195,12 @@ result<resolution> find_self(resolver<Policy>& source, const self_options& optio
                              const context& ctx = {}) {
   return detail::find_self_in(source.resolve(ctx), options, ctx);
 }
-// The extra `int` keeps `find_self<Policy>` the name of a single function, so that programs can
-// take its address.
-template <int = 0, class Policy>
+template <class Policy>
 result<resolution> find_self(const resolver<Policy>& source, const self_options& options = {},
                              const context& ctx = {}) {
   return detail::find_self_in(source.resolve(ctx), options, ctx);
 }
-template <int = 0, class Policy>
+template <class Policy>
 result<resolution> find_self(resolver<Policy>&& source, const self_options& options = {},
                              const context& ctx = {}) {
   return detail::find_self_in(source.resolve(ctx), options, ctx);

@@ -60,7 +60,6 @@ inline result<resolution> with_one_task_per_host(resolution found) {
   found.set_members(std::move(members));
   found.set_expected_sizes(std::move(sizes));
   // The source's launcher counted the old tasks, so it must be checked again against the new ones.
-  found.set_launcher({});
   found.set_rank_variable({});
   return found;
 }

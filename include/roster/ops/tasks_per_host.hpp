@@ -6,7 +6,6 @@
 
 #include <roster/detail/renumber.hpp>
 #include <roster/detail/size_check.hpp>
-#include <roster/format/read_options.hpp>  // Released programs get it through this header.
 #include <roster/resolution.hpp>
 
 namespace roster {

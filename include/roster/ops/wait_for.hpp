@@ -18,14 +18,12 @@ result<resolution> wait_for(resolver<Policy>& source, const wait_options& option
                             const context& ctx = {}) {
   return detail::waiter{options, ctx}.run(source.policy());
 }
-// The extra `int` keeps `wait_for<Policy>` the name of a single function, so that programs can take
-// its address.
-template <int = 0, class Policy>
+template <class Policy>
 result<resolution> wait_for(const resolver<Policy>& source, const wait_options& options,
                             const context& ctx = {}) {
   return detail::waiter{options, ctx}.run(source.policy());
 }
-template <int = 0, class Policy>
+template <class Policy>
 result<resolution> wait_for(resolver<Policy>&& source, const wait_options& options,
                             const context& ctx = {}) {
   return detail::waiter{options, ctx}.run(source.policy());

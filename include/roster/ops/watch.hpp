@@ -92,14 +92,12 @@ result<void> watch(resolver<Policy>& source, const watch_handler& on_change,
                    const watch_options& options = {}, const context& ctx = {}) {
   return detail::watch_resolver(source, on_change, options, ctx);
 }
-// The extra `int` keeps `watch<Policy>` the name of a single function, so that programs can take
-// its address.
-template <int = 0, class Policy>
+template <class Policy>
 result<void> watch(const resolver<Policy>& source, const watch_handler& on_change,
                    const watch_options& options = {}, const context& ctx = {}) {
   return detail::watch_resolver(source, on_change, options, ctx);
 }
-template <int = 0, class Policy>
+template <class Policy>
 result<void> watch(resolver<Policy>&& source, const watch_handler& on_change,
                    const watch_options& options = {}, const context& ctx = {}) {
   return detail::watch_resolver(source, on_change, options, ctx);

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include <roster/format/read_options.hpp>  // Released programs get it through this header.
 #include <roster/google/detail/compute/gce_group.hpp>
 #include <roster/google/gce_options.hpp>
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include <roster/format/read_options.hpp>  // Released programs get it through this header.
 #include <roster/kube/detail/pod_group.hpp>
 #include <roster/kube/kubernetes_options.hpp>
 

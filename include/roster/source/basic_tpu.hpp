@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include <roster/format/read_options.hpp>  // Released programs get it through this header.
 #include <roster/google/detail/tpu/tpu_finder.hpp>
 #include <roster/google/tpu_options.hpp>
 

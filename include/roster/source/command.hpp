@@ -28,7 +28,7 @@ struct hosts;
 /// `HOST:N` with N below 1024 give slots, as they do to Horovod, unless a dialect is chosen.
 template <class Format>
 class command {
-  static_assert(detail::require_format<const Format>());
+  static_assert(detail::require_format<Format>());
 
  public:
   /// `words` are a program, which is looked for on the context's `PATH`, and its arguments. No

@@ -14,7 +14,6 @@
 
 #include <roster/context.hpp>
 #include <roster/detail/topology.hpp>
-#include <roster/format/read_options.hpp>  // Released programs get it through this header.
 #include <roster/listing.hpp>
 #include <roster/net/detail/dns_records.hpp>
 #include <roster/source/dns_options.hpp>

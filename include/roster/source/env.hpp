@@ -16,7 +16,7 @@ namespace roster {
 /// `env<format::json>{"TF_CONFIG"}`.
 template <class Format>
 class env {
-  static_assert(detail::require_format<const Format>());
+  static_assert(detail::require_format<Format>());
 
  public:
   /// Reads the variable `name`.

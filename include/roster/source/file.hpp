@@ -36,7 +36,7 @@ class file {
  private:
   detail::file_reader reader_;
   read_options options_;
-  mutable Format format_;  // A released program's format may have a `read` that is not const.
+  Format format_;
 };
 
 }  // namespace roster

@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include <roster/format/read_options.hpp>  // Released programs get it through this header.
 #include <roster/source/detail/parts.hpp>
 #include <roster/source/detail/union.hpp>
 

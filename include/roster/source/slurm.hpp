@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include <roster/format/read_options.hpp>  // Released programs get it through this header.
 #include <roster/scheduler/detail/slurm_tasks.hpp>
 #include <roster/scheduler/slurm_options.hpp>
 

@@ -8,7 +8,6 @@
 
 #include <roster/address.hpp>
 #include <roster/context.hpp>
-#include <roster/format/read_options.hpp>  // Released programs get it through this header.
 #include <roster/listing.hpp>
 
 namespace roster {

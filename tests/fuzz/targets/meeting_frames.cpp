@@ -32,7 +32,8 @@ protocol::agenda fuzzed_agenda(bool in_rounds) {
 
 // The first byte says which end reads the rest, and whether it meets in rounds.
 std::string conversation(char mode, const std::vector<protocol::message>& said) {
-  std::string bytes = mode + std::string{protocol::channel::magic} + '\1' + std::string(17, '\0');
+  std::string bytes = mode + std::string{protocol::channel::magic} +
+                      static_cast<char>(protocol::version) + std::string(17, '\0');
   for (const protocol::message& each : said) {
     const std::string body = protocol::encode(each);
     bytes += std::string(3, '\0') + static_cast<char>(body.size()) + body;

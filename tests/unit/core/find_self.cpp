@@ -101,7 +101,7 @@ BOOST_AUTO_TEST_CASE(what_only_looks_like_a_contradiction_does_not) {
   BOOST_TEST(self(on_fir(workers("oak,fir"),
                          {{"SLURM_PROCID", "0"}, {"SLURM_STEP_NUM_TASKS", "1"}})) == "worker:1");
   auto from_slurm = claiming(workers("a,b"), 0);
-  from_slurm.set_launcher("Slurm");
+  from_slurm.set_rank_variable("SLURM_PROCID");
   BOOST_TEST(self(on_fir(from_slurm, {{"SLURM_PROCID", "1"}, {"SLURM_STEP_NUM_TASKS", "2"}})) ==
              "worker:0");
 }

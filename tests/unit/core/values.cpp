@@ -50,7 +50,6 @@ BOOST_AUTO_TEST_CASE(resolutions_differ_in_anything_that_they_know) {
       [](resolution& r) { r.set_tasks_per_node(2); },
       [](resolution& r) { r.set_sparse_view(true); },
       [](resolution& r) { r.set_origin("elsewhere"); },
-      [](resolution& r) { r.set_launcher("Slurm"); },
       [](resolution& r) { r.set_rank_variable("SLURM_PROCID"); },
       [](resolution& r) {
         r.set_members({{{"worker", 0}, "vm"}});
@@ -93,7 +92,6 @@ BOOST_AUTO_TEST_CASE(the_local_rank_counts_the_ranked_tasks_of_one_host) {
 BOOST_AUTO_TEST_CASE(a_launcher_that_the_source_has_heard_is_known_by_its_variable) {
   auto found = workers("oak,fir");
   found.set_self({"worker", 1});
-  found.set_launcher("any words");
   const auto ctx = test::with_env({{"PMI_RANK", "0"}, {"PMI_SIZE", "9"}});
   test::fails(find_self(found, {{}, roster::os::machine{}}, ctx), errc::conflict, {"MPICH"});
   found.set_rank_variable("PMI_RANK");

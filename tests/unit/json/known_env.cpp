@@ -34,7 +34,7 @@ BOOST_AUTO_TEST_CASE(sources_are_tried_in_the_documented_order) {
     BOOST_TEST(test::must(detect(env)).origin() == std::string{"the variable "} + name);
     env.erase(name);
   }
-  BOOST_TEST(test::must(detect(env)).launcher() == "Slurm");
+  BOOST_TEST(test::must(detect(env)).rank_variable() == "SLURM_PROCID");
 }
 
 BOOST_AUTO_TEST_CASE(a_broken_variable_is_reported_and_an_empty_one_passed_over) {

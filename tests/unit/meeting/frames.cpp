@@ -83,10 +83,10 @@ BOOST_AUTO_TEST_CASE(the_signer_gives_the_tag_of_rfc_4231) {
 }
 
 // Members of different releases meet only while these bytes stay, or the version changes.
-BOOST_AUTO_TEST_CASE(version_1_has_these_bytes) {
+BOOST_AUTO_TEST_CASE(version_2_has_these_bytes) {
   const roster::any_signer none;
   channel caller{channel::side::caller, none, "0123456789abcdef"};
-  BOOST_TEST(written_by(caller) == std::string("roster\r\n\1\0"
+  BOOST_TEST(written_by(caller) == std::string("roster\r\n\2\0"
                                                "0123456789abcdef",
                                                26));
   BOOST_TEST(commit_from(greeted_ends{"", ""}.caller, 300) == std::string("\0\0\0\3\6\xac\2", 7));
@@ -160,7 +160,7 @@ BOOST_AUTO_TEST_CASE(another_version_is_answered_and_another_protocol_is_not) {
   const roster::any_signer none;
   const std::string nonce(channel::nonce_bytes, 'n');
   channel newer{channel::side::called, none, nonce};
-  read_by(newer, std::string("roster\r\n\2\0", 10) + nonce);
+  read_by(newer, std::string("roster\r\n\3\0", 10) + nonce);
   BOOST_TEST((newer.fault() == absence::another_version));
   BOOST_TEST(written_by(newer).size() == channel::greeting_bytes);
 

@@ -16,7 +16,6 @@
 #include <roster/kube/detail/pod_layout.hpp>
 #include <roster/kube/detail/pod_warnings.hpp>
 #include <roster/listing.hpp>
-#include <roster/scheduler/detail/launchers.hpp>
 
 namespace roster::detail {
 
@@ -97,7 +96,7 @@ class pod_group {
     // pod's task.
     if (found->self_candidates().empty()) found->set_exclusion(own.exclusion(listed));
     if (ctx.env(completion_variable) && are_renumbered(pods)) {
-      mark_rank_as_heard(*found, completion_variable);
+      found->set_rank_variable(completion_variable);
     }
     return found;
   }

@@ -136,7 +136,6 @@ inline listing_facts facts_of(const resolution& found) {
   facts.fingerprint = found.fingerprint();
   for (const job* each : jobs_by_rank(found.spec())) facts.jobs.push_back(each->name());
   facts.origin = found.origin();
-  facts.launcher = found.launcher();
   facts.rank_variable = found.rank_variable();
   facts.rpc_layer = found.rpc_layer();
   facts.rpc_layer_stated = found.rpc_layer_stated();

@@ -33,7 +33,6 @@ inline result<void> add_tasks(job& tasks, const seat& taken) {
 
 inline void apply_facts(resolution& found, const listing_facts& facts) {
   found.set_origin(facts.origin);
-  found.set_launcher(facts.launcher);
   found.set_rank_variable(facts.rank_variable);
   found.set_rpc_layer(facts.rpc_layer);
   found.set_rpc_layer_stated(facts.rpc_layer_stated);

@@ -15,7 +15,7 @@
 // What a leader and a member say to each other. A change to any of it needs a new `version`.
 namespace roster::detail::protocol {
 
-inline constexpr std::uint8_t version = 1;
+inline constexpr std::uint8_t version = 2;
 
 /// Why a member is not with a leader. If two reasons apply, the later one in this list is the more
 /// informative.

@@ -62,7 +62,6 @@ struct listing_facts {
   std::vector<bound> bounds;
   std::vector<std::string> jobs;  // In rank order, with the empty ones.
   std::string origin;
-  std::string launcher;
   std::string rank_variable;
   std::string rpc_layer;
   bool rpc_layer_stated = false;
@@ -74,9 +73,9 @@ struct listing_facts {
 
   template <class Self>
   static auto fields(Self& x) {
-    return std::tie(x.fingerprint, x.members, x.bounds, x.jobs, x.origin, x.launcher,
-                    x.rank_variable, x.rpc_layer, x.rpc_layer_stated, x.coordinator_port,
-                    x.tasks_per_node, x.slice_first_rank, x.slice_world_size, x.slice_coordinator);
+    return std::tie(x.fingerprint, x.members, x.bounds, x.jobs, x.origin, x.rank_variable,
+                    x.rpc_layer, x.rpc_layer_stated, x.coordinator_port, x.tasks_per_node,
+                    x.slice_first_rank, x.slice_world_size, x.slice_coordinator);
   }
 };
 

@@ -55,7 +55,7 @@ inline std::int64_t ports_as_slots(const cluster_spec& spec) {
 /// How many processes a launcher has started for each member, if its counts fit that; otherwise 1.
 inline std::int32_t processes_per_member(const resolution& found, const context& ctx) {
   const auto starter = find_launcher(ctx).value_or(std::nullopt);
-  if (!starter || has_heard_rank(found, starter->variable)) return 1;
+  if (!starter || found.rank_variable() == starter->variable) return 1;
   const std::int32_t local = starter->local_size.value_or(1);
   const auto ranks = found.world_size();
   if (local < 2 || local > 65535 || !ranks || found.spec().num_tasks() == 0) return 1;
@@ -105,7 +105,7 @@ inline bool counts_hosts(const resolution& found, const launcher& starter) {
 
 /// A launcher starts either the tasks that have ranks, or every task.
 inline result<void> check_launcher_size(const resolution& found, const launcher& starter) {
-  if (!starter.size || has_heard_rank(found, starter.variable)) return {};
+  if (!starter.size || found.rank_variable() == starter.variable) return {};
   const auto ranked = found.world_size();
   if (!ranked) return ranked.error().within(describe(starter));
   const std::size_t all = found.spec().num_tasks();

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 
 #include <roster/context.hpp>
 #include <roster/detail/text.hpp>
-#include <roster/resolution.hpp>
 
 namespace roster::detail {
 
@@ -86,18 +84,6 @@ constexpr launcher_kind launcher_with(std::string_view rank_variable) {
     if (each.rank_variable == rank_variable) return each;
   }
   return {};
-}
-
-/// Records that a source has itself taken a launcher's rank into account.
-inline void mark_rank_as_heard(resolution& found, std::string_view rank_variable) {
-  found.set_launcher(std::string{launcher_with(rank_variable).name});
-  found.set_rank_variable(std::string{rank_variable});
-}
-
-inline bool has_heard_rank(const resolution& found, std::string_view rank_variable) {
-  if (!found.rank_variable().empty()) return found.rank_variable() == rank_variable;
-  // A policy written before `rank_variable` could give only the name.
-  return found.launcher() == launcher_with(rank_variable).name;
 }
 
 }  // namespace roster::detail

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include <roster/listing.hpp>
-#include <roster/scheduler/detail/launchers.hpp>
 #include <roster/scheduler/detail/slurm_layout.hpp>
 #include <roster/scheduler/slurm_options.hpp>
 
@@ -77,7 +76,7 @@ inline result<resolution> slurm_tasks(const slurm_step& step, const slurm_option
     }
   }
   auto found = tasks.finish();
-  if (found) mark_rank_as_heard(*found, "SLURM_PROCID");
+  if (found) found->set_rank_variable("SLURM_PROCID");
   return found;
 }
 

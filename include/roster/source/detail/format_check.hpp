@@ -19,16 +19,15 @@ inline constexpr bool has_read = false;
 template <class Format>
 inline constexpr bool has_read<Format, std::void_t<read_type<Format>>> = true;
 
-/// `Format` is const where its `read` must be.
 template <class Format>
 constexpr bool require_format() {
-  constexpr bool can_read = has_read<std::remove_const_t<Format>>;
-  static_assert(can_read,
+  static_assert(has_read<Format>,
                 "a roster format needs a member read(std::string_view bytes, const "
                 "roster::read_options&) const");
-  static_assert(!can_read || has_read<Format>, "this roster format's read() must be const");
-  if constexpr (has_read<Format>) {
-    static_assert(std::is_same_v<std::decay_t<read_type<Format>>, result<resolution>>,
+  static_assert(!has_read<Format> || has_read<const Format>,
+                "this roster format's read() must be const");
+  if constexpr (has_read<const Format>) {
+    static_assert(std::is_same_v<std::decay_t<read_type<const Format>>, result<resolution>>,
                   "a roster format's read() must return roster::result<roster::resolution>");
   }
   return true;

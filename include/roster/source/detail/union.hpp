@@ -106,7 +106,6 @@ class resolution_union {
     all->set_open_ended(open_ended_);
     if (const auto leader = all->coordinator()) all->set_coordinator_port(ports_[*leader]);
     all->set_origin(std::move(origin_));
-    all->set_launcher(std::move(launcher_));
     all->set_rank_variable(std::move(rank_variable_));
     all->set_exclusion(std::move(exclusion_));
     return all;
@@ -147,10 +146,7 @@ class resolution_union {
     rpc_layer_stated_ = rpc_layer_stated_ || part.rpc_layer_stated();
     sparse_view_ = sparse_view_ || part.sparse_view();
     open_ended_ = open_ended_ || part.open_ended();
-    if (launcher_.empty() && rank_variable_.empty()) {
-      launcher_ = part.launcher();
-      rank_variable_ = part.rank_variable();
-    }
+    if (rank_variable_.empty()) rank_variable_ = part.rank_variable();
     if (origins_.insert(part.origin()).second) {
       origin_ += cat(origin_.empty() ? "" : " and ", part.origin());
     }
@@ -163,7 +159,6 @@ class resolution_union {
   std::string rpc_layer_;
   std::string origin_;
   std::set<std::string> origins_;  // Those that `origin_` already names.
-  std::string launcher_;
   std::string rank_variable_;
   std::string exclusion_;
   std::optional<task_id> outsider_;

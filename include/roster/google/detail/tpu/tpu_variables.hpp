@@ -8,7 +8,6 @@
 
 #include <roster/google/detail/tpu/tpu_workers.hpp>
 #include <roster/os/read_file.hpp>
-#include <roster/scheduler/detail/launchers.hpp>
 
 // The variables that name a TPU or list its workers.
 namespace roster::detail {
@@ -85,7 +84,7 @@ inline result<resolution> read_gke_workers(std::string_view job_name, std::uint1
   if (!found || !id || is_tpu_placeholder(*id)) return found;
   if (auto set = set_own_worker(*found, "TPU_WORKER_ID", *id); !set) return set.error();
   // A Job numbers pods, and a pod may hold several workers.
-  if (ctx.env("JOB_COMPLETION_INDEX")) mark_rank_as_heard(*found, "JOB_COMPLETION_INDEX");
+  if (ctx.env("JOB_COMPLETION_INDEX")) found->set_rank_variable("JOB_COMPLETION_INDEX");
   return found;
 }
 
