@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 from aws_emulator import AwsEmulator, Fault
-from components.aws import boto3_program, pod_identity, web_identity
+from components.aws import boto3_program
+from support.aws import pod_identity, web_identity
 from support.environment import clean_environment
 
 LIST = ("ec2", "describe_instances")

@@ -4,7 +4,8 @@ import json
 import socket
 
 import pytest
-from components.aws import boto3_program, workers
+from components.aws import boto3_program
+from support.aws import workers
 from support.components import component
 from support.environment import clean_environment
 from support.processes import Processes, wait_until

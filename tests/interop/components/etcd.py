@@ -3,11 +3,11 @@
 import itertools
 
 import pytest
+from support.certificates import Authority
 from support.components import component
 from support.environment import clean_environment
 from support.processes import Processes, kill, run, wait_until
 
-from components.certificates import Authority
 from components.network import GATEWAY
 
 _ports = itertools.count(12379, 2)  # clear of the control plane's etcd

@@ -9,11 +9,11 @@ import ssl
 from pathlib import Path
 
 import pytest
+from support.certificates import Authority
 from support.components import component
 from support.environment import clean_environment
 from support.processes import Processes, run, wait_until
 
-from components.certificates import Authority
 from components.network import GATEWAY
 
 PORT = 6443

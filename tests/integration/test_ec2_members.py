@@ -5,8 +5,8 @@ import math
 
 import pytest
 from aws_emulator import AwsEmulator
-from components.aws import addresses, workers
-from components.certificates import Authority
+from support.aws import addresses, workers
+from support.certificates import Authority
 from support.processes import wait_until
 
 JSON, QUICK = "--format=json", "--interval=0.02"

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from aws_emulator import AwsEmulator, Fault
 from aws_emulator.metadata import TOKEN_PATH
-from components.aws import addresses, assert_no_secret, pod_identity, web_identity, workers
+from support.aws import addresses, assert_no_secret, pod_identity, web_identity, workers
 
 JSON = "--format=json"
 KINDS = ["error", "throttle", "close", "cut", "half", "page", "hang"]
