@@ -1,15 +1,13 @@
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include <openssl/crypto.h>
-#include <openssl/evp.h>
-#include <openssl/hmac.h>
 
 #include <roster/meeting/signer.hpp>
+#include <roster/net/detail/sha256.hpp>
 
 namespace roster {
 
@@ -21,14 +19,7 @@ class hmac_signer {
   explicit hmac_signer(std::string secret) : secret_{std::move(secret)} {}
 
   /// The 32 bytes of the tag; none if OpenSSL fails.
-  std::string sign(std::string_view bytes) const {
-    unsigned char tag[EVP_MAX_MD_SIZE];
-    unsigned size = 0;
-    const auto* made =
-        ::HMAC(::EVP_sha256(), secret_.data(), static_cast<int>(secret_.size()),
-               reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), tag, &size);
-    return {tag, tag + (made != nullptr ? size : 0)};
-  }
+  std::string sign(std::string_view bytes) const { return detail::hmac_sha256(secret_, bytes); }
 
   /// Whether `tag` is the right tag for `bytes`. The time it takes does not reveal where they
   /// differ.
