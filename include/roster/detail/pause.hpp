@@ -24,10 +24,9 @@ inline clock::duration jittered(clock::duration delay) {
   return scaled(delay, factor);
 }
 
-/// `first`, doubled for each failure after the first, up to `longest`.
+/// The pause before a retry: it doubles with each failure after the first, and is jittered.
 inline clock::duration backoff(int failures, clock::duration first, clock::duration longest) {
-  for (; failures > 1 && first < longest; --failures) first = scaled(first, 2);
-  return jittered(std::min(first, longest));
+  return jittered(grown(first, 2, failures - 1, longest));
 }
 
 }  // namespace roster::detail

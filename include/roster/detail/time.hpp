@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 
 // All arithmetic on time that a caller's value can reach. It stops at the ends of the clock's
 // range, so that "for ever" stays for ever.
@@ -26,6 +27,12 @@ constexpr duration in_clock_units(duration length) {
 /// `length` times `factor`.
 constexpr duration scaled(duration length, double factor) {
   return in_clock_units(length * factor);
+}
+
+/// `first`, multiplied `times` times by `factor`, up to `longest`.
+constexpr duration grown(duration first, double factor, std::int64_t times, duration longest) {
+  for (; times > 0 && first < longest; --times) first = scaled(first, factor);
+  return first < longest ? first : longest;
 }
 
 /// `start` plus `length`.

@@ -99,10 +99,4 @@ struct rules {
   }
 };
 
-/// `first`, multiplied `times` times by `factor`, up to `longest`.
-inline duration grown(duration first, double factor, std::uint32_t times, duration longest) {
-  for (; times > 0 && first < longest; --times) first = scaled(first, factor);
-  return std::min(first, longest);
-}
-
 }  // namespace roster::detail::protocol
