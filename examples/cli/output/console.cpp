@@ -1,15 +1,15 @@
 #include "output/console.hpp"
 
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <climits>
 #include <functional>
 #include <set>
+
+#include <roster/os/detail/write_stream.hpp>
 
 #include "output/flag_names.hpp"
 #include "signals.hpp"
@@ -23,18 +23,11 @@ roster::clock::time_point silent_since = roster::clock::now();
 
 // A reader that has stopped reading is waited for, but only until a signal comes.
 roster::result<void> write_to(int stream, std::string_view name, std::string_view text) {
-  constexpr int stall_milliseconds = 200;
-  while (!text.empty()) {
-    pollfd wanted{stream, POLLOUT, 0};
-    const int ready = ::poll(&wanted, 1, stall_milliseconds);
-    if (ready == 0 && interrupted()) return fail(roster::errc::cancelled, "cancelled");
-    if (ready == 0) continue;
-    // A pipe that is ready takes this much without blocking.
-    const std::size_t size = std::min<std::size_t>(text.size(), PIPE_BUF);
-    const auto count = ready < 0 ? -1 : ::write(stream, text.data(), size);
-    if (count < 0 && errno != EINTR && errno != EAGAIN) return cannot("write to", name);
-    if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
-  }
+  const int failure =
+      roster::detail::write_stream(stream, text, std::chrono::milliseconds{200},
+                                   [](bool stalled) { return stalled && interrupted(); });
+  if (failure == ECANCELED) return fail(roster::errc::cancelled, "cancelled");
+  if (failure != 0) return cannot("write to", name, failure);
   return {};
 }
 

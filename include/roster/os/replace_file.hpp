@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
@@ -17,19 +16,10 @@
 #include <roster/context.hpp>
 #include <roster/os/detail/descriptor.hpp>
 #include <roster/os/detail/file_access.hpp>
+#include <roster/os/detail/write_all.hpp>
 
 namespace roster {
 namespace detail {
-
-inline bool write_all(int target, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const std::size_t size = std::min(bytes.size(), std::size_t{1} << 30U);
-    const auto count = ::write(target, bytes.data(), static_cast<unsigned>(size));
-    if (count < 0 && errno != EINTR) return false;
-    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
-  }
-  return true;
-}
 
 #ifdef _WIN32
 inline constexpr int create_flags = O_WRONLY | O_CREAT | O_EXCL | O_BINARY | O_NOINHERIT;

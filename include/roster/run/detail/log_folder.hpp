@@ -19,6 +19,7 @@
 
 #include <roster/detail/text.hpp>
 #include <roster/os/detail/descriptor.hpp>
+#include <roster/os/detail/write_all.hpp>
 #include <roster/run/detail/write_queue.hpp>
 
 namespace roster::detail {
@@ -80,15 +81,9 @@ class log_folder {
   void append(const std::shared_ptr<file>& log, std::string text) {
     const std::size_t size = text.capacity();
     queue_.add(size, [log, text = std::move(text), trouble = trouble_](const auto& /*abandoned*/) {
-      for (std::string_view rest = text; log->sink && !rest.empty();) {
-        const auto count = ::write(log->sink.get(), rest.data(), rest.size());
-        if (count > 0) {
-          rest.remove_prefix(static_cast<std::size_t>(count));
-        } else if (errno != EINTR) {
-          trouble->note(system_failure("write", log->path));
-          log->sink = descriptor{};
-        }
-      }
+      if (!log->sink || write_all(log->sink.get(), text)) return;
+      trouble->note(system_failure("write", log->path));
+      log->sink = descriptor{};
     });
   }
 

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <climits>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -14,6 +11,7 @@
 
 #include <roster/context.hpp>
 #include <roster/os/detail/descriptor.hpp>
+#include <roster/os/detail/write_stream.hpp>
 #include <roster/run/detail/write_queue.hpp>
 
 namespace roster::detail {
@@ -77,7 +75,7 @@ class output_relay {
           joined{same_file(out, err)} {}
 
     void write(int stream, std::string_view text, const write_queue::abandoned& abandoned) {
-      const int failure = write_all(stream == 1 ? out : err, text, abandoned);
+      const int failure = deliver(stream == 1 ? out : err, text, abandoned);
       if (stream == 2 || joined) mid_line = text.back() != '\n';
       if (failure == 0 || stream == 2 || std::exchange(warned, true)) return;
       log(log_level::warning,
@@ -89,7 +87,7 @@ class output_relay {
     void log(log_level level, std::string_view line, const write_queue::abandoned& abandoned) {
       // A warning is likely to be shown, and must not be lost at the end of a progress bar.
       if (level == log_level::warning && std::exchange(mid_line, false))
-        write_all(err, "\n", abandoned);
+        deliver(err, "\n", abandoned);
       if (!abandoned) ctx.log(level, line);
     }
 
@@ -109,19 +107,10 @@ class output_relay {
   }
 
   /// Returns the `errno` of a failure, or 0.
-  static int write_all(int sink, std::string_view text, const write_queue::abandoned& abandoned) {
-    while (!text.empty() && !abandoned) {
-      pollfd wanted{sink, POLLOUT, 0};
-      if (::poll(&wanted, 1, static_cast<int>(cancellation_latency.count())) == 0) continue;
-      // A pipe that is ready takes this much at once, and never mixes it with another writer's.
-      std::string_view part = text.substr(0, PIPE_BUF);
-      if (const std::size_t end = part.rfind('\n'); end != std::string_view::npos)
-        part = part.substr(0, end + 1);
-      const auto count = ::write(sink, part.data(), part.size());
-      if (count < 0 && errno != EINTR && errno != EAGAIN) return errno;
-      if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
-    }
-    return 0;
+  static int deliver(int sink, std::string_view text, const write_queue::abandoned& abandoned) {
+    const int failure = write_stream(sink, text, cancellation_latency,
+                                     [&abandoned](bool /*stalled*/) -> bool { return abandoned; });
+    return abandoned ? 0 : failure;
   }
 
   std::shared_ptr<destinations> ends_;
