@@ -1,7 +1,6 @@
 #pragma once
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,11 +9,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
-#include <string_view>
+#include <system_error>
 #include <utility>
 
 #include <roster/detail/text.hpp>
@@ -30,13 +30,9 @@ inline result<void> prepare_log_folder(const std::string& path) {
     return recoded(cause, cause.code(), false)
         .with_hint("give run_options::log_dir a folder that can be written");
   };
-  for (std::size_t end = 0; end != std::string::npos;) {
-    end = path.find('/', end + 1);
-    const std::string part = path.substr(0, end);
-    if (::access(part.c_str(), F_OK) != 0 && ::mkdir(part.c_str(), 0777) != 0 && errno != EEXIST) {
-      return refusal(system_failure("make the folder", part));
-    }
-  }
+  std::error_code failure;
+  std::filesystem::create_directories(path, failure);
+  if (failure) return refusal(system_failure("make the folder", path, failure.value()));
   std::string trial = path + "/.roster-XXXXXX";
   if (!descriptor{::mkostemp(trial.data(), O_CLOEXEC)})
     return refusal(system_failure("write in", path));
