@@ -23,8 +23,17 @@ BOOST_AUTO_TEST_CASE(pythons_syntax) {
              "${A} {3} 'fd20::1'  ens4");
   BOOST_TEST(rendered("{rank_arg:03d} {world_size_arg:08,} {world_size_arg:#X}") ==
              "003 0,001,234 0X4D2");
-  BOOST_TEST(rendered("{rank_arg:.1f} {world_size_arg:.2e} {host_arg[1]} {rank_arg:0{rank_arg}}") ==
-             "3.0 1.23e+03 d 003");
+  BOOST_TEST(rendered("{rank_arg}.0 {host_arg[1]} {rank_arg:0{rank_arg}}") == "3.0 d 003");
+}
+
+BOOST_AUTO_TEST_CASE(a_floats_format_is_refused_with_its_line_and_the_fix) {
+  for (const std::string field :
+       {"{rank_arg:.1f}", "{rank_arg:E}", "{rank_arg:8g}", "{rank_arg:.0%}"}) {
+    test::fails(script_template::parse("\n" + field), errc::unsupported,
+                {"line 2", field, "floats", "{rank_arg}.0"});
+  }
+  test::fails(script_template::parse("{rank_arg:.{rank_arg}f}"), errc::unsupported,
+              {"line 1", "cannot be c, e, f, g or %"});
 }
 
 BOOST_AUTO_TEST_CASE(an_index_past_the_value_names_its_line) {

@@ -8,7 +8,6 @@
 #include <string_view>
 
 #include <roster/detail/text.hpp>
-#include <roster/world_size/detail/python_float.hpp>
 
 namespace roster::detail {
 
@@ -34,6 +33,9 @@ class python_format {
     return format;
   }
 
+  /// Whether it is a float's. Those are read only to be refused, and cannot be applied.
+  bool floating() const { return contains("eEfFgG%", {&type_, 1}); }
+
   std::string apply(std::string_view value) const {
     const std::string text = quoted_ ? "'" + std::string{value} + "'" : std::string{value};
     return padded("", text.substr(0, precision_.value_or(widest)));
@@ -44,11 +46,7 @@ class python_format {
     std::string lead = sign_ == '+' || sign_ == ' ' ? std::string(1, sign_) : "";
     if (alternate_ && base() != 10) lead += {'0', type_};
     const bool zeros = fill_ == "0" && align_ == '=';
-    const auto [whole, rest] = floating()
-                                   ? as_float(value, type_, precision_.value_or(6), alternate_)
-                                   : float_text{value, {}};
-    const std::size_t others = lead.size() + rest.size();
-    return padded(lead, digits(whole, zeros && width_ > others ? width_ - others : 1) + rest);
+    return padded(lead, digits(value, zeros && width_ > lead.size() ? width_ - lead.size() : 1));
   }
 
  private:
@@ -99,10 +97,8 @@ class python_format {
     return text.empty() && width_ <= widest && (!no_negative_zero || floating());
   }
 
-  bool floating() const { return contains("eEfFgG%", {&type_, 1}); }
-
   bool suits_value() const {
-    if (floating()) return precision_.value_or(0) <= widest;
+    if (floating()) return true;
     if (!numeric_) return sign_ == 0 && !alternate_ && separator_ == 0 && align_ != '=';
     return !precision_ && (separator_ == 0 || type_ != 'n') && (separator_ != ',' || base() == 10);
   }

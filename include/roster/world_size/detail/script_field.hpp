@@ -48,7 +48,7 @@ inline std::optional<std::string> fill_plain_field(std::string_view name, std::s
                                                    const field_values& values) {
   if (name == "rank_arg" || name == "world_size_arg") {
     const auto parsed = python_format::parse(format, true);
-    if (!parsed) return std::nullopt;
+    if (!parsed || parsed->floating()) return std::nullopt;
     return parsed->apply(name == "rank_arg" ? values.rank : values.world_size);
   }
   if (name != "host_arg" && name != "nic_arg") return std::nullopt;
@@ -63,7 +63,8 @@ inline std::optional<std::string> fill_plain_field(std::string_view name, std::s
   return parsed->apply(text);
 }
 
-/// As Python fills it in; nothing if Python or `python_format` refuses it with these values.
+/// As Python fills it in; nothing for a float's format, or if Python or `python_format` refuses it
+/// with these values.
 inline std::optional<std::string> fill_field(const script_field& field,
                                              const field_values& values) {
   // Only after the colon may there be further fields.

@@ -149,13 +149,19 @@ class script_scanner {
   }
 
   result<std::size_t> add(const script_field& found) {
+    if (const auto format = python_format::parse(found.format, true);
+        format && format->floating()) {
+      return fail(errc::unsupported, "cannot fill in ", quote(found.whole),
+                  ": formats for floats (e, f, g and %) are not supported")
+          .with_hint(cat("write {", found.name, "}, or {", found.name, "}.0 for a decimal point"));
+    }
     // The word is as long as a value can be, so that any index that could be valid is accepted.
     const std::string word(253, '1');
     if (!fill_field(found, {1, 1, word, word})) {
       return fail(errc::unsupported, "cannot fill in ", quote(found.whole),
                   ": the name can be followed only by an index into a string, by !s, !r or !a, and "
                   "by a format that suits the value; the format can be up to ",
-                  python_format::widest, " wide, and its type cannot be c");
+                  python_format::widest, " wide, and its type cannot be c, e, f, g or %");
     }
     script_.placeholders.push_back(
         {std::exchange(script_.tail, {}), std::string{found.whole}, line_});
