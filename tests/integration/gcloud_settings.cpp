@@ -66,6 +66,13 @@ BOOST_AUTO_TEST_CASE(project_and_zone_come_last_from_the_active_configuration) {
   BOOST_TEST(google.size() == 1U);
 }
 
+BOOST_AUTO_TEST_CASE(a_broken_configuration_is_named_with_its_line) {
+  configured google;
+  google.options.project = "";
+  google.write("default", "[core]\nproject demo-project\n");
+  fails(google.resolve(), errc::invalid_input, {"config_default: line 2"});
+}
+
 BOOST_AUTO_TEST_CASE(gclouds_words_for_a_quota_project_are_no_names) {
   configured google;
   google.write("default", "[core]\nproject = configured\n");

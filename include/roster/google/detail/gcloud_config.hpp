@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <roster/detail/text.hpp>
+#include <roster/format/detail/ini.hpp>
 #include <roster/os/read_file.hpp>
 
 // The files in which gcloud keeps what `gcloud config set` is told.
@@ -14,21 +15,6 @@ inline std::string gcloud_folder(const context& ctx) {
   if (const auto folder = ctx.env("CLOUDSDK_CONFIG")) return *folder;
   const auto home = ctx.env("HOME");
   return home ? *home + "/.config/gcloud" : "";
-}
-
-/// One value of an INI file, or empty.
-inline std::string ini_value(std::string_view text, std::string_view section,
-                             std::string_view key) {
-  bool in_section = false;
-  while (!text.empty()) {
-    std::string_view line = trim(take_field(text, "\n"));
-    if (consume(line, "[")) {
-      in_section = take_field(line, "]") == section;
-    } else if (in_section && to_lower(trim(take_field(line, "=:"))) == key) {
-      return std::string{trim(line)};
-    }
-  }
-  return {};
 }
 
 /// A property of gcloud's active configuration; empty if it, or the configuration, is not there.
@@ -48,9 +34,12 @@ inline result<std::string> gcloud_property(std::string_view section, std::string
   if (name == "NONE") return "";
   if (!made_of(name, "-"))
     return invalid(quote(name), " is not a valid name for a gcloud configuration");
-  const auto text = read(cat("configurations/config_", name));
+  const std::string file = cat("configurations/config_", name);
+  const auto text = read(file);
   if (!text) return text.error();
-  return ini_value(*text, section, key);
+  const auto sections = parse_ini(*text);
+  if (!sections) return sections.error().within(cat(folder, "/", file));
+  return ini_value(*sections, section, key);
 }
 
 }  // namespace roster::detail

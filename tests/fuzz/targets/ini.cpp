@@ -1,11 +1,11 @@
-#include <roster/aws/detail/profile.hpp>
+#include <roster/format/detail/ini.hpp>
 
 #include "fuzz/target.hpp"
 
-namespace fuzz::aws_profile {
+namespace fuzz::ini {
 
 void run(std::string_view text) {
-  const auto sections = roster::detail::parse_aws_file(text);
+  const auto sections = roster::detail::parse_ini(text);
   if (!accepted(sections)) {
     require(!roster::detail::contains(sections.error().message(), "hush"), "no secret is quoted");
     return;
@@ -17,8 +17,9 @@ void run(std::string_view text) {
   }
 }
 
-const target self{"aws_profile",
-                  {"# c\r\n[profile \"a b\"]\nkey = hush\nec2 =\n  endpoint_url: u\n[default]\n"},
+const target self{"ini",
+                  {"# c\r\n[profile \"a b\"]\nkey = hush\nec2 =\n  endpoint_url: u\n[default]\n",
+                   "[compute]\nzone = z\r\n# no\n[core]\naccount: a\nproject = x.example:p\n"},
                   run};
 
-}  // namespace fuzz::aws_profile
+}  // namespace fuzz::ini
