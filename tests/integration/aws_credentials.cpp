@@ -2,6 +2,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "support/scratch.hpp"
@@ -188,6 +189,32 @@ BOOST_FIXTURE_TEST_CASE(a_key_is_kept_until_it_expires_or_is_refused, account) {
   BOOST_TEST(signer(lasting) == "K2");
   first = [](const request&) -> answer { return fault(400, "ExpiredToken"); };
   fails(lasting.count(ctx()), errc::unauthenticated, {"ExpiredToken"});
+}
+
+// Gives one key, and fails from then on.
+struct failing_keys {
+  roster::clock::time_point expiry;
+  int* calls;
+
+  roster::result<roster::aws::credentials> fetch(const roster::aws::credentials_request& /*wanted*/,
+                                                 const roster::context& /*ctx*/) const {
+    if (++*calls > 1) return roster::error{errc::unauthenticated, "log in again"};
+    return roster::aws::credentials{"K", "s", "", expiry};
+  }
+};
+
+BOOST_FIXTURE_TEST_CASE(a_failed_renewal_is_followed_by_a_pause_while_the_key_works, account) {
+  int calls = 0;
+  const auto expiry = roster::clock::now() + std::chrono::seconds{3};
+  roster::basic_ec2 source{options, transport, failing_keys{expiry, &calls}};
+  while (calls < 2) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    must(source.count(ctx()));
+  }
+  must(source.count(ctx()));
+  BOOST_TEST(calls == 2);
+  std::this_thread::sleep_until(expiry);
+  fails(source.count(ctx()), errc::unauthenticated, {"log in again"});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdlib>
 #include <ctime>
@@ -10,9 +11,9 @@
 #include <string_view>
 #include <utility>
 
-#include <roster/aws/detail/auth/credential_cache.hpp>
 #include <roster/aws/detail/auth/signature.hpp>
 #include <roster/aws/detail/query.hpp>
+#include <roster/net/detail/credential_cache.hpp>
 
 namespace roster::detail {
 
@@ -20,7 +21,7 @@ namespace roster::detail {
 class query_client {
  public:
   query_client(aws::credentials_request setup, aws_profile profile, aws::any_credentials source)
-      : setup_{std::move(setup)}, profile_{std::move(profile)}, keys_{std::move(source)} {}
+      : setup_{std::move(setup)}, profile_{std::move(profile)}, source_{std::move(source)} {}
 
   // Not copied: copies would share a transport, which serves one thread.
   query_client(query_client&&) = default;
@@ -32,7 +33,15 @@ class query_client {
     return {setup_.transport, ctx, setup_.options.retry};
   }
 
-  result<aws::credentials> key(const context& ctx) { return keys_.current(setup_, ctx); }
+  result<aws::credentials> key(const context& ctx) {
+    return keys_.current(ctx, [this](const context& bounded) {
+      auto fresh = source_.fetch(setup_, bounded);
+      if (!fresh) return fresh;
+      if (fresh->origin.empty()) fresh->origin = "the credential source";
+      bounded.log(log_level::debug, "using credentials from " + fresh->origin);
+      return fresh;
+    });
+  }
 
   /// Queues a query, and gives `handler` the elements of all of its pages. They count only if the
   /// batch succeeds.
@@ -150,14 +159,20 @@ class query_client {
   // this happens only once.
   bool renew_key(attempt& last, const context& ctx) {
     if (std::exchange(last.key_renewed, true)) return false;
-    keys_.reject(last.key);
+    const auto is_refused = [&refused = last.key](const aws::credentials& other) {
+      return other.access_key_id == refused.access_key_id &&
+             other.secret_access_key == refused.secret_access_key &&
+             other.session_token == refused.session_token;
+    };
+    keys_.forget_if(is_refused);
     const auto fresh = key(ctx);
-    return fresh && !credential_cache::is_same(*fresh, last.key);
+    return fresh && !is_refused(*fresh);
   }
 
   aws::credentials_request setup_;
   aws_profile profile_;
-  credential_cache keys_;
+  aws::any_credentials source_;
+  credential_cache<aws::credentials> keys_{std::chrono::minutes{15}};
   std::time_t clock_offset_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <set>
@@ -9,9 +10,10 @@
 
 #include <roster/google/client_options.hpp>
 #include <roster/google/detail/api_error.hpp>
-#include <roster/google/detail/auth/token_cache.hpp>
+#include <roster/google/detail/auth/settled_token.hpp>
 #include <roster/google/detail/gcloud_config.hpp>
 #include <roster/google/metadata.hpp>
+#include <roster/net/detail/credential_cache.hpp>
 #include <roster/net/url.hpp>
 
 namespace roster::detail {
@@ -55,7 +57,7 @@ class api_client {
         scope_{scope},
         options_{std::move(options)},
         transport_{std::move(transport)},
-        tokens_{std::move(tokens), scope_, options_, transport_} {}
+        token_source_{std::move(tokens)} {}
 
   // Not copied: copies would share a transport, which serves one thread.
   api_client(api_client&&) = default;
@@ -67,7 +69,11 @@ class api_client {
     return google::read_metadata(transport_, path, ctx, options_.retry);
   }
 
-  result<google::access_token> token(const context& ctx) { return tokens_.current(ctx); }
+  result<google::access_token> token(const context& ctx) {
+    return tokens_.current(ctx, [this](const context& bounded) {
+      return settled_token(token_source_, scope_, options_, transport_, bounded);
+    });
+  }
 
   /// The project when none is given: from variables, the credential, the metadata server, then
   /// gcloud's configuration.
@@ -198,7 +204,7 @@ class api_client {
     const std::string said =
         describe_status(reply.status, redact(refusal.message, state.token.value));
     if (code == errc::unauthenticated) {
-      tokens_.reject(state.token);
+      tokens_.forget_if([&state](const auto& kept) { return kept.value == state.token.value; });
       return error{code, cat(said, " (the token from ", state.token.origin, " is refused)"),
                    !std::exchange(state.refreshed, true)}
           .with_hint("renew it");
@@ -254,7 +260,9 @@ class api_client {
   std::string scope_;
   google::client_options options_;
   net::any_transport transport_;
-  token_cache tokens_;
+  google::any_tokens token_source_;
+  // The metadata server repeats a token until 300 s remain, so the margin must be below that.
+  credential_cache<google::access_token> tokens_{std::chrono::seconds{225}};
   std::set<std::string> from_gcloud_;
 };
 
