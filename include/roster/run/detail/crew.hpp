@@ -131,9 +131,25 @@ class crew {
 
   std::tuple<bool, bool, bool> state() const { return {failure_.has_value(), succeeded(), idle()}; }
 
+  // The keeper has no context, so the program is looked for here.
+  result<worker_plan> ready_for_keeper(worker_plan plan) const {
+    auto path = find_program(plan.command.program, ctx_);
+    if (!path) return path.error();
+    std::string all = *path;
+    for (const std::string& each : plan.command.arguments) all += each;
+    for (const auto& [name, value] : plan.command.environment) all.append(name).append(value);
+    for (const std::string& each : plan.unset) all += each;
+    if (all.find('\0') != std::string::npos) {
+      return invalid("cannot run ", quote(plan.command.program),
+                     ": an argument or a variable holds a zero byte");
+    }
+    plan.command.program = std::move(*path);
+    return plan;
+  }
+
   result<void> start_worker(const worker_plan& plan, bool reads_input) {
-    auto words = start_words(plan, ctx_);
-    if (!words) return words.error();
+    auto ready = ready_for_keeper(plan);
+    if (!ready) return ready.error();
     auto input = open_worker_input(plan.command.input, reads_input);
     if (!input) return input.error();
     auto out = open_child_stream(STDOUT_FILENO);
@@ -145,8 +161,9 @@ class crew {
       streams.push_back(std::move(*each));
 
     phase_ = phase::running;
-    link().send({type::start, static_cast<std::int32_t>(workers_.size()), 0, 0, std::move(*words)},
-                std::move(streams));
+    link().send(
+        {type::start, static_cast<std::int32_t>(workers_.size()), 0, 0, {}, std::move(*ready)},
+        std::move(streams));
     if (auto started = await_start(plan.command.program); !started) return started;
     workers_.push_back({plan.label, plan.ranked, true});
     output_.add(plan, std::move(out->ours), std::move(err->ours));
@@ -158,7 +175,7 @@ class crew {
     while (const auto answer = link().await(until)) {
       if (answer->kind == type::started) return {};
       if (answer->kind == type::refused)
-        return error{static_cast<errc>(answer->status), answer->words.front(), false};
+        return error{static_cast<errc>(answer->status), answer->reason, false};
       note_end(*answer);
     }
     // Its answer could come at any time now, so it is of no more use.

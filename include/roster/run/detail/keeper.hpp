@@ -19,7 +19,6 @@
 #include <roster/os/detail/child.hpp>
 #include <roster/run/detail/keeper_link.hpp>
 #include <roster/run/detail/own_children.hpp>
-#include <roster/run/detail/start_words.hpp>
 
 namespace roster::detail {
 
@@ -64,14 +63,11 @@ class keeper {
 
   void start(const keeper_message& request) {
     in_round_ = true;
-    auto process = spawn(plan_of_words(request.words), link_.take_streams());
+    auto process = spawn(request.plan, link_.take_streams());
     if (!process) {
       const error& cause = process.error();
-      return link_.send({type::refused,
-                         request.worker,
-                         static_cast<std::int32_t>(cause.code()),
-                         0,
-                         {cause.message()}});
+      return link_.send({type::refused, request.worker, static_cast<std::int32_t>(cause.code()), 0,
+                         cause.message()});
     }
     const pid_t id = process->id();
     workers_.emplace(id, worker{request.worker, std::move(*process)});

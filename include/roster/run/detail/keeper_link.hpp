@@ -4,21 +4,18 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <chrono>
 #include <cstddef>
-#include <cstdint>
 #include <cstring>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <roster/context.hpp>
-#include <roster/detail/text.hpp>
 #include <roster/os/detail/descriptor.hpp>
+#include <roster/run/detail/keeper_message.hpp>
 
 namespace roster::detail {
 
@@ -29,25 +26,6 @@ inline void poll_until(pollfd* wanted, std::size_t count, clock::time_point unti
   ::poll(wanted, count,
          static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count()));
 }
-
-/// What the agent and its keeper say to each other.
-struct keeper_message {
-  enum class type : std::int32_t {
-    ready,    ///< From the keeper, once.
-    start,    ///< Of `worker`, with `words`. Its three streams come beside it.
-    started,  ///< The answer to `start`.
-    refused,  ///< The other answer: `status` is an `errc`, and the only word its message.
-    ended,    ///< `worker` ended, with `status` or by `signal`.
-    stop,     ///< Send `signal` to all, and SIGKILL after the grace.
-    cleared,  ///< After `stop`: no process is left.
-  };
-
-  type kind = type::ready;
-  std::int32_t worker = 0;
-  std::int32_t status = 0;
-  std::int32_t signal = 0;
-  std::vector<std::string> words{};  ///< None may hold a zero byte.
-};
 
 /// One end of the socket between the two. Nothing here blocks, so neither can hold up the other.
 class keeper_link {
@@ -71,11 +49,7 @@ class keeper_link {
   /// Sends a message, or keeps it for `exchange`. Only one at a time may have `streams`, at most
   /// three.
   void send(const keeper_message& message, std::vector<descriptor> streams = {}) {
-    std::string body;
-    for (const std::string& word : message.words) body.append(word).push_back('\0');
-    const header head{static_cast<std::int32_t>(message.kind), message.worker, message.status,
-                      message.signal, static_cast<std::int32_t>(body.size())};
-    unsent_.append(reinterpret_cast<const char*>(head.data()), sizeof head).append(body);
+    append_keeper_message(unsent_, message);
     if (!streams.empty()) unsent_streams_ = std::move(streams);
     send_some();
   }
@@ -88,19 +62,7 @@ class keeper_link {
   }
 
   /// The next whole message that has come.
-  std::optional<keeper_message> next() {
-    header head{};
-    if (received_.size() < sizeof head) return std::nullopt;
-    std::memcpy(head.data(), received_.data(), sizeof head);
-    const auto size = static_cast<std::size_t>(head[4]);
-    if (received_.size() - sizeof head < size) return std::nullopt;
-    keeper_message message{static_cast<keeper_message::type>(head[0]), head[1], head[2], head[3]};
-    for (auto rest = std::string_view{received_}.substr(sizeof head, size); !rest.empty();) {
-      message.words.emplace_back(take_field(rest, {"\0", 1}));
-    }
-    received_.erase(0, sizeof head + size);
-    return message;
-  }
+  std::optional<keeper_message> next() { return take_keeper_message(received_); }
 
   /// Waits for the next message; nothing if the link ends or `until` comes first.
   std::optional<keeper_message> await(clock::time_point until) {
@@ -117,8 +79,6 @@ class keeper_link {
   std::vector<descriptor> take_streams() { return std::exchange(received_streams_, {}); }
 
  private:
-  using header = std::array<std::int32_t, 5>;
-
   /// What `sendmsg` and `recvmsg` take.
   struct envelope {
     envelope(char* bytes, std::size_t size) : data{bytes, size} {
