@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <utility>
 
 #include <roster/run/detail/etcd_lease_engine.hpp>
+#include <roster/run/detail/lease_policy.hpp>
 #include <roster/run/etcd_lease_options.hpp>
 #include <roster/run/lease.hpp>
 
@@ -12,26 +12,14 @@ namespace roster {
 /// The lease policy for etcd 3.4 or later, over a transport of the user's, which must honour each
 /// request's `tls`. It keeps the keys `KEY/holder` and `KEY/round`. One thread may use it at a
 /// time. It moves but is not copied.
+///
+/// etcd itself decides when a lease has expired.
 template <class Transport>
-class basic_etcd_lease {
+class basic_etcd_lease : public detail::lease_policy<detail::etcd_lease_engine> {
  public:
   /// Nothing is read or sent yet.
   explicit basic_etcd_lease(const etcd_lease_options& options, Transport transport = {})
-      : engine_{options, net::any_transport{std::move(transport)}} {}
-
-  /// As `any_lease::acquire`. etcd itself decides when a lease has expired.
-  result<std::uint64_t> acquire(const lease_claim& claim, const context& ctx) {
-    return engine_.acquire(claim, ctx.with_default_timeout());
-  }
-
-  /// As `any_lease::renew`.
-  result<void> renew(const context& ctx) { return engine_.renew(ctx.with_default_timeout()); }
-
-  /// As `any_lease::release`.
-  result<void> release(const context& ctx) { return engine_.release(ctx.with_default_timeout()); }
-
- private:
-  detail::etcd_lease_engine engine_;
+      : lease_policy{options, net::any_transport{std::move(transport)}} {}
 };
 
 }  // namespace roster

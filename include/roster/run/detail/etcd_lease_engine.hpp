@@ -10,8 +10,8 @@
 
 namespace roster::detail {
 
-/// Each change is a transaction on condition that both keys are as they were read. One whose reply
-/// was lost looks like a lost race. etcd leases that no key needs any more are left to expire.
+/// Each change is a transaction on condition that both keys are as they were read. etcd leases that
+/// no key needs any more are left to expire.
 class etcd_lease_engine {
  public:
   etcd_lease_engine(const etcd_lease_options& options, net::any_transport transport)
@@ -20,62 +20,9 @@ class etcd_lease_engine {
         keys_{key_},
         client_{url_.value_or({}).endpoints, options.retry, std::move(transport)} {}
 
-  result<std::uint64_t> acquire(const lease_claim& claim, const context& ctx) {
+  result<void> check_options() const {
     if (!url_) return url_.error().within("etcd_lease_options::url");
-    if (auto sound = check_lease_claim(claim); !sound) return sound.error();
-    for (int attempt = 0; attempt < lease_attempts; ++attempt) {
-      const auto record = read(ctx);
-      if (!record) return record.error();
-      if (!is_open_to(record->state, claim)) {
-        return error{errc::not_ready, describe_lease(place(), record->state)};
-      }
-      const auto id = grant(lease_seconds(claim.lifetime), ctx);
-      if (!id) return id.error();
-      const auto next = tenure_.offer(record->state, claim, place());
-      if (!next) return next.error();
-      const auto written = write(keys_.taking(*record, *next, *id), "taking ", ctx);
-      if (!written) return written.error();
-      if (!*written) continue;
-      tenure_.begin(*next);
-      lease_id_ = *id;
-      return next->round;
-    }
-    return lease_keeps_changing(errc::not_ready, place());
-  }
-
-  result<void> renew(const context& ctx) {
-    if (auto begun = tenure_.check_begun(place()); !begun) return begun;
-    json_object wanted;
-    wanted["ID"] = lease_id_;
-    const auto alive = client_.call("lease/keepalive", wanted, "renewing " + place(), ctx);
-    if (!alive) return alive.error();
-    // The etcd lease outlives a takeover, and a member cut off from the rest may still renew it.
-    // Reading the keys reveals a takeover, and fails on a member that is cut off.
-    const auto record = read(ctx);
-    if (!record) return record.error();
-    if (auto kept = tenure_.check_kept(record->state, place()); !kept) return kept;
-    if (json_count(*alive, "TTL").value_or(0) > 0 && record->lease_id == lease_id_) return {};
-    return fail(errc::conflict, place(), " has expired");
-  }
-
-  result<void> release(const context& ctx) {
-    tenure_.end();
-    if (!tenure_.has_offered()) return {};
-    for (int attempt = 0; attempt < lease_attempts; ++attempt) {
-      const auto record = read(ctx);
-      if (!record) return record.error();
-      if (!tenure_.wrote(record->state)) return {};
-      const auto written = write(keys_.vacating(*record), "releasing ", ctx);
-      if (!written) return written.error();
-      if (*written) return {};
-    }
-    return lease_keeps_changing(errc::unavailable, place());
-  }
-
- private:
-  static std::string key_of(const etcd_url& url, const std::string& run_id) {
-    if (!url.key.empty()) return url.key;
-    return "roster/" + (run_id.empty() ? "default" : run_id);
+    return {};
   }
 
   std::string place() const { return cat("the etcd lease ", quote(key_)); }
@@ -87,6 +34,44 @@ class etcd_lease_engine {
     auto record = keys_.read(*reply);
     if (!record) return record.error().within(purpose);
     return record;
+  }
+
+  /// Never: etcd itself removes the holder's key.
+  static bool has_expired(const etcd_lease_record& /*record*/, const lease_claim& /*claim*/) {
+    return false;
+  }
+
+  result<bool> take(const etcd_lease_record& record, const lease_state& next,
+                    clock::duration lifetime, const context& ctx) {
+    const auto id = grant(lease_seconds(lifetime), ctx);
+    if (!id) return id.error();
+    auto written = write(keys_.taking(record, next, *id), "taking ", ctx);
+    if (written && *written) lease_id_ = *id;
+    return written;
+  }
+
+  result<bool> vacate(const etcd_lease_record& record, const context& ctx) {
+    return write(keys_.vacating(record), "releasing ", ctx);
+  }
+
+  result<void> renew(const lease_tenure& tenure, const context& ctx) {
+    json_object wanted;
+    wanted["ID"] = lease_id_;
+    const auto alive = client_.call("lease/keepalive", wanted, "renewing " + place(), ctx);
+    if (!alive) return alive.error();
+    // The etcd lease outlives a takeover, and a member cut off from the rest may still renew it.
+    // Reading the keys reveals a takeover, and fails on a member that is cut off.
+    const auto record = read(ctx);
+    if (!record) return record.error();
+    if (auto kept = tenure.check_kept(record->state(), place()); !kept) return kept;
+    if (json_count(*alive, "TTL").value_or(0) > 0 && record->lease_id == lease_id_) return {};
+    return fail(errc::conflict, place(), " has expired");
+  }
+
+ private:
+  static std::string key_of(const etcd_url& url, const std::string& run_id) {
+    if (!url.key.empty()) return url.key;
+    return "roster/" + (run_id.empty() ? "default" : run_id);
   }
 
   // The id of a new etcd lease.
@@ -117,7 +102,6 @@ class etcd_lease_engine {
   std::string key_;
   etcd_lease_keys keys_;
   etcd_client client_;
-  lease_tenure tenure_;
   std::string lease_id_;
 };
 

@@ -13,7 +13,9 @@ namespace roster::detail {
 
 /// Both keys at one moment. A missing key has the revision 0.
 struct etcd_lease_record {
-  lease_state state;
+  const lease_state& state() const { return stored; }
+
+  lease_state stored;
   std::uint64_t holder_revision = 0;
   std::uint64_t round_revision = 0;
   std::string lease_id;

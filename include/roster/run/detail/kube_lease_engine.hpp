@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,8 +10,7 @@
 
 namespace roster::detail {
 
-/// Each call reads the Lease, decides, and writes on condition that it has not changed. A write
-/// whose reply was lost looks like a lost race, and the next reading shows what became of it.
+/// Each change is a write of the whole Lease, on condition that it is as it was read.
 class kube_lease_engine {
  public:
   kube_lease_engine(const kubernetes_lease_options& options, net::any_transport transport)
@@ -20,62 +18,9 @@ class kube_lease_engine {
         name_{last_segment(options.name)},
         client_{client_options_of(options), std::move(transport)} {}
 
-  result<std::uint64_t> acquire(const lease_claim& claim, const context& ctx) {
+  result<void> check_options() const {
     if (!usable_) return usable_.error().within("kubernetes_lease_options::name");
-    if (auto sound = check_lease_claim(claim); !sound) return sound.error();
-    for (int attempt = 0; attempt < lease_attempts; ++attempt) {
-      auto record = read(ctx);
-      if (!record) return record.error();
-      if (!is_open_to(record->state(), claim) && !has_expired(*record, claim)) {
-        return error{errc::not_ready, describe_lease(place(), record->state())};
-      }
-      const auto next = tenure_.offer(record->state(), claim, place());
-      if (!next) return next.error();
-      record->take(*next, claim.lifetime);
-      const auto written = write(*record, ctx);
-      if (!written) return written.error();
-      if (!*written) continue;
-      tenure_.begin(*next);
-      return next->round;
-    }
-    return lease_keeps_changing(errc::not_ready, place());
-  }
-
-  result<void> renew(const context& ctx) {
-    if (auto begun = tenure_.check_begun(place()); !begun) return begun;
-    for (int attempt = 0; attempt < lease_attempts; ++attempt) {
-      auto record = read(ctx);
-      if (!record) return record.error();
-      if (auto kept = tenure_.check_kept(record->state(), place()); !kept) return kept;
-      record->renew();
-      const auto written = write(*record, ctx);
-      if (!written) return written.error();
-      if (*written) return {};
-    }
-    return lease_keeps_changing(errc::unavailable, place());
-  }
-
-  result<void> release(const context& ctx) {
-    tenure_.end();
-    if (!tenure_.has_offered()) return {};
-    for (int attempt = 0; attempt < lease_attempts; ++attempt) {
-      auto record = read(ctx);
-      if (!record) return record.error();
-      if (!tenure_.wrote(record->state())) return {};
-      record->vacate();
-      const auto written = write(*record, ctx);
-      if (!written) return written.error();
-      if (*written) return {};
-    }
-    return lease_keeps_changing(errc::unavailable, place());
-  }
-
- private:
-  static kube::client_options client_options_of(const kubernetes_lease_options& options) {
-    kube::client_options chosen = options.client;
-    std::string_view name = options.name;
-    if (contains(name, "/")) chosen.namespace_name = take_field(name, "/");
-    return chosen;
+    return {};
   }
 
   std::string place() const { return cat("the Lease ", space_, space_.empty() ? "" : "/", name_); }
@@ -94,6 +39,35 @@ class kube_lease_engine {
     auto record = exchange("GET", {}, ctx);
     if (!record && record.error().code() == errc::not_found) return kube_lease_record{name_};
     return record;
+  }
+
+  result<bool> take(kube_lease_record& record, const lease_state& next, clock::duration lifetime,
+                    const context& ctx) {
+    record.take(next, lifetime);
+    return write(record, ctx);
+  }
+
+  result<bool> vacate(kube_lease_record& record, const context& ctx) {
+    record.vacate();
+    return write(record, ctx);
+  }
+
+  result<void> renew(const lease_tenure& tenure, const context& ctx) {
+    return change_lease(*this, errc::unavailable, ctx,
+                        [&](kube_lease_record& record) -> result<bool> {
+                          if (auto kept = tenure.check_kept(record.state(), place()); !kept)
+                            return kept.error();
+                          record.renew();
+                          return write(record, ctx);
+                        });
+  }
+
+ private:
+  static kube::client_options client_options_of(const kubernetes_lease_options& options) {
+    kube::client_options chosen = options.client;
+    std::string_view name = options.name;
+    if (contains(name, "/")) chosen.namespace_name = take_field(name, "/");
+    return chosen;
   }
 
   // False if the Lease is no longer as it was read.
@@ -136,7 +110,6 @@ class kube_lease_engine {
   std::string name_;
   std::string space_;
   kube::client client_;
-  lease_tenure tenure_;
   std::string seen_version_;
   clock::time_point seen_since_;
 };

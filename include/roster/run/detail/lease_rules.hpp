@@ -63,9 +63,19 @@ inline std::string describe_lease(std::string_view place, const lease_state& sto
              std::to_string(stored.round));
 }
 
-inline error lease_keeps_changing(errc code, std::string_view place) {
-  return fail(code, place, " was changed by someone else during each of ", lease_attempts,
-              " attempts to write it");
+/// Reads the record and gives it to `change`, and again while that loses a race and returns false.
+/// A write whose reply was lost looks like a lost race; the next reading shows what became of it.
+template <class Engine, class Change>
+result<void> change_lease(Engine& engine, errc if_always_lost, const context& ctx, Change change) {
+  for (int attempt = 0; attempt < lease_attempts; ++attempt) {
+    auto record = engine.read(ctx);
+    if (!record) return record.error();
+    const result<bool> done = change(*record);
+    if (!done) return done.error();
+    if (*done) return {};
+  }
+  return fail(if_always_lost, engine.place(), " was changed by someone else during each of ",
+              lease_attempts, " attempts to write it");
 }
 
 /// What one process knows of its own part in a lease.
