@@ -47,7 +47,9 @@ def needs(name: str) -> set[str]:
 def tier(name: str) -> str:
     if any(each.startswith("boost/test/") for each in needs(name)):
         return "test"
-    if any(each.startswith(("boost/asio", "boost/beast", "openssl/")) for each in needs(name)):
+    # Beast's base64 stands alone: it needs neither Asio nor exceptions.
+    others = needs(name) - {"boost/beast/core/detail/base64.hpp"}
+    if any(each.startswith(("boost/asio", "boost/beast", "openssl/")) for each in others):
         return "net"
     return "json" if any(each.startswith("boost/") for each in needs(name)) else "core"
 

@@ -155,7 +155,7 @@ BOOST_AUTO_TEST_CASE(a_secret_given_in_place_of_its_path_is_never_repeated) {
   for (const char* variable :
        {"GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_AUTH_ACCESS_TOKEN_FILE"}) {
     for (const std::string& secret :
-         {"'" + key + "'", roster::detail::base64(key), std::string{"ya29.hunter2"}}) {
+         {"'" + key + "'", roster::detail::encode_base64(key), std::string{"ya29.hunter2"}}) {
       google.env[variable] = secret;
       const auto found = google.resolve();
       fails(found, errc::invalid_input, {variable});

@@ -8,7 +8,7 @@
 #include <string>
 
 #include <roster/format/detail/json_value.hpp>
-#include <roster/net/detail/plain_base64.hpp>
+#include <roster/net/detail/base64.hpp>
 #include <roster/net/http.hpp>
 
 namespace test {

@@ -480,4 +480,11 @@ BOOST_AUTO_TEST_CASE(base64_is_padded) {
                  encode_base64("\xfb\xff\xfe\x01")) == "Zg==Zm8=Zm9v+//+AQ==");
 }
 
+BOOST_AUTO_TEST_CASE(base64_is_read_whole_or_not_at_all) {
+  using roster::detail::decode_base64;
+  BOOST_TEST(decode_base64("+//+AQ==").value_or("") == "\xfb\xff\xfe\x01");
+  BOOST_TEST(decode_base64("Zm8").value_or("") == "fo");
+  for (const char* text : {"Zm9v!", "Zg==Zg==", "Zm 9v"}) BOOST_TEST(!decode_base64(text), text);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <roster/format/detail/json_value.hpp>
-#include <roster/net/detail/plain_base64.hpp>
+#include <roster/net/detail/base64.hpp>
 #include <roster/net/detail/proxy.hpp>
 #include <roster/net/http.hpp>
 #include <roster/net/url.hpp>

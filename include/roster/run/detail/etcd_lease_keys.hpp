@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <roster/format/detail/json_value.hpp>
-#include <roster/net/detail/plain_base64.hpp>
+#include <roster/net/detail/base64.hpp>
 #include <roster/run/detail/lease_rules.hpp>
 
 namespace roster::detail {

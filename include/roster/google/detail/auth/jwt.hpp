@@ -42,11 +42,11 @@ inline result<std::string> make_jwt(const json_object& claims, std::string_view 
                                     std::string_view key_id) {
   json_object header{{"alg", "RS256"}, {"typ", "JWT"}};
   if (!key_id.empty()) header["kid"] = key_id;
-  const std::string message = cat(base64url(boost::json::serialize(header)), ".",
-                                  base64url(boost::json::serialize(claims)));
+  const std::string message = cat(encode_base64url(boost::json::serialize(header)), ".",
+                                  encode_base64url(boost::json::serialize(claims)));
   const auto signature = sign_rs256(pem, message);
   if (!signature) return signature.error();
-  return cat(message, ".", base64url(*signature));
+  return cat(message, ".", encode_base64url(*signature));
 }
 
 }  // namespace roster::detail

@@ -68,7 +68,7 @@ inline result<google::access_token> exchange_grant(std::string_view url,
   made->request.headers = {{"Content-Type", "application/x-www-form-urlencoded"}};
   std::vector<std::string> secrets{std::string{client.secret}};
   if (!client.id.empty()) {
-    secrets.push_back(base64(cat(client.id, ":", client.secret)));
+    secrets.push_back(encode_base64(cat(client.id, ":", client.secret)));
     made->request.headers.push_back({"Authorization", "Basic " + secrets.back()});
   }
   for (const auto& [name, value] : form) {
