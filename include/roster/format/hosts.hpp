@@ -35,7 +35,7 @@ inline result<std::vector<std::string>> split_addresses(std::string_view text,
     if (auto fits = detail::check_counts(1, all.size() + addresses->size()); !fits)
       return fits.error();
     all.insert(all.end(), addresses->begin(), addresses->end());
-    if (doubt.empty()) doubt = detail::doubt_of_host(detail::host_part(item), options);
+    if (doubt.empty()) doubt = detail::doubt_of_host(detail::host_as_written(item), options);
   }
   // As in Horovod's `oak:8,fir:4`.
   const auto is_doubtful = [&options](const std::string& each) {

@@ -60,9 +60,8 @@ class cluster_checker {
           fatal(to_string(id), ": ", where.error().message());
           continue;
         }
-        const std::string host = canonical_host(where->host);
-        const std::string key =
-            to_string(address{host == "localhost" ? "127.0.0.1" : host, where->port});
+        const std::string host = dialled_host(where->host);
+        const std::string key = to_string(address{host, where->port});
         if (const auto [owner, added] = owners.emplace(key, id); !added) {
           duplicates.add(
               cat(each.address, " (", to_string(owner->second), " and ", to_string(id), ")"));

@@ -106,7 +106,7 @@ class self_search {
 
   bool on_one_host() const {
     const auto host = [this](const task_id& id) {
-      return host_of(found_.spec().task_address(id.job, id.index).value_or({}));
+      return canonical_host(found_.spec().task_address(id.job, id.index).value_or({}));
     };
     const auto differ = [&host](const task_id& a, const task_id& b) { return host(a) != host(b); };
     return std::adjacent_find(tasks_.begin(), tasks_.end(), differ) == tasks_.end();

@@ -26,7 +26,7 @@ inline result<resolution> with_one_task_per_host(resolution found) {
     for (const task each : old) {
       const task_id id{old.name(), each.index};
       const auto [host, is_new] =
-          hosts.emplace(detail::host_of(each.address), each.index - dropped);
+          hosts.emplace(detail::canonical_host(each.address), each.index - dropped);
       seats[id] = {old.name(), host->second};
       if (!is_new) {
         ++dropped;

@@ -24,7 +24,7 @@ inline std::string interface_to_peers(const cluster_spec& spec, const std::strin
                                       const context& ctx) {
   for (const job* tasks : jobs_by_rank(spec)) {
     for (const task each : *tasks) {
-      const std::string host = host_of(each.address);
+      const std::string host = canonical_host(each.address);
       if (host == own_host) continue;
       for (const std::string& ip : addresses_in_time(host, ctx)) {
         if (std::string name = interface_towards(ip); !name.empty()) return name;
@@ -45,7 +45,7 @@ inline std::string own_interface(const resolution& found, const context& ctx = {
   if (!self) return {};
   const auto own = found.spec().task_address(self->job, self->index);
   if (!own) return {};
-  const std::string host = detail::host_of(*own);
+  const std::string host = detail::canonical_host(*own);
   if (detail::is_loopback(host)) return {};
   if (!detail::is_host_name(host)) return detail::interface_with(host);
 

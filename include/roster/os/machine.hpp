@@ -28,12 +28,22 @@ inline std::string ip_text(int family, const void* bytes) {
   return text;
 }
 
-/// One spelling for each host: lower case, no final dot, IPv6 in its shortest form.
-inline std::string canonical_host(std::string_view host) {
+/// The form in which hosts are compared: lower case, no final dot, IPv6 in its shortest form.
+/// `text` is a host or a whole address; anything else comes back as it is.
+inline std::string canonical_host(std::string_view text) {
+  const auto where = parse_address(text, 1);
+  if (!where) return std::string{text};
+  std::string_view host = where->host;
   if (ends_with(host, ".")) host.remove_suffix(1);
   const std::string lower = to_lower(take_field(host, "%"));
   in6_addr bytes{};
   return ::inet_pton(AF_INET6, lower.c_str(), &bytes) == 1 ? ip_text(AF_INET6, &bytes) : lower;
+}
+
+/// The same with `localhost` as its IP address, for telling whether two would share a port.
+inline std::string dialled_host(std::string_view text) {
+  const std::string host = canonical_host(text);
+  return host == "localhost" ? "127.0.0.1" : host;
 }
 
 inline void add_ip(std::vector<std::string>& found, const sockaddr* where) {

@@ -35,7 +35,7 @@ constexpr bool is_number(std::string_view text) {
 }
 
 /// An address without its scheme and port. The address need not be valid.
-constexpr std::string_view host_part(std::string_view text) {
+constexpr std::string_view host_as_written(std::string_view text) {
   consume(text, "grpc://");
   if (starts_with(text, "[") && contains(text, "]:")) return text.substr(1, text.find("]:") - 1);
   return text.find(':') == text.rfind(':') ? text.substr(0, text.find(':')) : text;
@@ -70,7 +70,7 @@ constexpr bool is_ip_range(std::string_view host) {
 
 /// Refuses a word that stands for no host, or for several.
 inline result<void> check_is_a_host(std::string_view text, const read_options& options) {
-  const std::string_view host = host_part(trim(text));
+  const std::string_view host = host_as_written(trim(text));
   if (is_ip_range(host)) {
     return invalid(quote(text), " looks like a range of addresses")
         .with_hint("write each address, or in a list of hosts a range such as 10.0.0.[1-4]");

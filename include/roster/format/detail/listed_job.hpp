@@ -60,7 +60,7 @@ inline void add_doubts(const std::vector<listed_job>& jobs, const read_options& 
     }
     for (const auto& each : listed.tasks) {
       if (!host_doubt.empty()) break;
-      host_doubt = doubt_of_host(host_part(each.address), options);
+      host_doubt = doubt_of_host(host_as_written(each.address), options);
       if (!host_doubt.empty()) add_warning(options, cat("line ", each.line, ": ", host_doubt));
     }
   }

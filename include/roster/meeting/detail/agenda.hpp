@@ -30,12 +30,6 @@ struct agenda {
   std::vector<std::size_t> likely{};  // The places that may be this member's.
 };
 
-/// The same for all the spellings of one host.
-inline std::string host_key(std::string_view address_text) {
-  const std::string host = host_of(address_text);
-  return host == "localhost" ? "127.0.0.1" : host;
-}
-
 /// Of an address that has been checked.
 inline std::uint16_t port_of(std::string_view address_text) {
   const auto digits = address_text.substr(address_text.rfind(':') + 1);
@@ -77,7 +71,7 @@ inline std::vector<place> places_of(const resolution& found, bool by_host) {
     std::map<std::string, std::size_t> hosts;
     for (const task each : *tasks) {
       if (by_host) {
-        const auto [host, is_new] = hosts.emplace(host_key(each.address), places.size());
+        const auto [host, is_new] = hosts.emplace(dialled_host(each.address), places.size());
         if (!is_new) {
           places[host->second].more_ports.push_back(port_of(each.address));
           continue;
@@ -151,7 +145,7 @@ inline listing_facts facts_of(const resolution& found) {
 
 inline std::size_t count_hosts(const std::vector<place>& places) {
   std::set<std::string> hosts;
-  for (const place& each : places) hosts.insert(host_key(each.address));
+  for (const place& each : places) hosts.insert(dialled_host(each.address));
   return hosts.size();
 }
 

@@ -132,7 +132,7 @@ class attendee {
   // Every address of 127.0.0.0/8 leads to a member that listens on all, but it has only one.
   bool sat_at_another_loopback(const call& asked) const {
     return has_run_ && is_loopback(asked.host) &&
-           host_key(asked.host) != host_key(own_seat_.address);
+           dialled_host(asked.host) != dialled_host(own_seat_.address);
   }
 
   bool offers_own_port(const call& asked) const {
@@ -214,7 +214,7 @@ class attendee {
   std::optional<absence> objection_to_list(const proposal& list) const {
     const seat* own = seat_of(list, self_);
     const auto task = claim().task;
-    if (own == nullptr || host_key(own->listed.address) != host_key(called_at_) ||
+    if (own == nullptr || dialled_host(own->listed.address) != dialled_host(called_at_) ||
         (task && *task != task_id{own->listed.job, own->listed.index})) {
       return absence::elsewhere;
     }

@@ -218,7 +218,7 @@ class call_sheet {
   }
 
   site& site_of(const place& listed) {
-    site& host = sites_[host_key(listed.address)];
+    site& host = sites_[dialled_host(listed.address)];
     if (host.host.empty()) host.host = parse_address(listed.address).value_or({}).host;
     return host;
   }

@@ -58,7 +58,7 @@ inline const char* describe(absence why) {
 
 /// Such as `worker:3 (oak)`.
 inline std::string describe(const place& listed) {
-  return cat(listed.job, ":", listed.index, " (", host_of(listed.address), ")");
+  return cat(listed.job, ":", listed.index, " (", canonical_host(listed.address), ")");
 }
 
 /// Such as `worker:3 (w-b7x1 at 10.0.0.4:27100)`. A host of a job in rounds is given no task, since

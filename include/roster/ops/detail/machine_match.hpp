@@ -11,12 +11,6 @@
 
 namespace roster::detail {
 
-/// The host of an address in its canonical spelling; the whole text if it is not an address.
-inline std::string host_of(std::string_view text) {
-  const auto where = parse_address(text, 1);
-  return where ? canonical_host(where->host) : std::string{text};
-}
-
 /// Whether `longer` is `name` with a domain added.
 constexpr bool qualifies(std::string_view longer, std::string_view name) {
   return consume(longer, name) && starts_with(longer, ".");
@@ -32,7 +26,7 @@ class machine_match {
     for (const job& tasks : found.spec()) {
       for (const task each : tasks) {
         const task_id id{tasks.name(), each.index};
-        const std::string host = host_of(each.address);
+        const std::string host = canonical_host(each.address);
         if (is_loopback(host)) {
           loopback_.push_back(id);
         } else if (addresses_.count(host) != 0 || names_.count(host) != 0) {

@@ -16,7 +16,7 @@ inline std::vector<std::vector<task_id>> ranked_hosts(const cluster_spec& spec) 
   std::map<std::string, std::size_t> places;
   for (const job* tasks : ranked_jobs(spec)) {
     for (const task each : *tasks) {
-      const auto [place, is_new] = places.emplace(host_of(each.address), hosts.size());
+      const auto [place, is_new] = places.emplace(canonical_host(each.address), hosts.size());
       if (is_new) hosts.emplace_back();
       hosts[place->second].push_back({tasks->name(), each.index});
     }

@@ -15,10 +15,9 @@ inline void warn_if_replaced(const char* name, const char* torchrun_name, const 
   for (const char* each : {name, torchrun_name}) {
     const auto old = ctx.env(each);
     // Kubernetes sets MASTER_PORT to a URL wherever a Service is named "master".
-    if (!old || canonical_host(trim(*old)) == canonical_host(value) ||
-        starts_with(*old, "tcp://")) {
-      continue;
-    }
+    if (!old || starts_with(*old, "tcp://")) continue;
+    const std::string_view was = trim(*old);
+    if (is_host(was) ? canonical_host(was) == canonical_host(value) : was == value) continue;
     return ctx.log(log_level::warning, cat(each, " was ", quote(*old), ", and is replaced by ",
                                            quote(value), "; to keep it, give ", option));
   }
@@ -55,7 +54,7 @@ inline void warn_of_nodes_that_share_hosts(const resolution& found, std::size_t 
                                   find_launcher(ctx).value_or(std::nullopt);
   if (one_process_a_task || found.slice()) return;
   const std::size_t hosts = ranked_hosts(found.spec()).size();
-  const bool is_trial = hosts == 1 && is_loopback(host_of(found.coordinator().value_or({})));
+  const bool is_trial = hosts == 1 && is_loopback(canonical_host(found.coordinator().value_or({})));
   if (hosts >= nodes || is_trial) return;
   ctx.log(log_level::warning,
           cat("PET_NNODES is ", nodes, ", but the tasks are on ", hosts,

@@ -164,7 +164,7 @@ class supervisor {
 
   std::string own_host() const {
     const protocol::place& own = protocol::seat_of(*list_, session_.self())->listed;
-    return own.name.empty() ? host_of(own.address) : own.name;
+    return own.name.empty() ? canonical_host(own.address) : own.name;
   }
 
   void report(std::optional<protocol::worker_failure> failure) {

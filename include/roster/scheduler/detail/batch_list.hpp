@@ -69,7 +69,7 @@ inline result<void> mark_own_host(resolution& found, std::string_view variable,
   const job& tasks = *found.spec().begin();
   std::vector<task_id> candidates;
   for (const task each : tasks) {
-    if (to_lower(host_part(each.address)) != to_lower(hosts[place].host)) continue;
+    if (to_lower(host_as_written(each.address)) != to_lower(hosts[place].host)) continue;
     candidates.push_back({tasks.name(), each.index});
   }
   found.set_self_candidates(std::move(candidates));

@@ -62,7 +62,7 @@ inline bool stands_out(const title_row& title) {
   if (!next) return false;
   std::string_view word = title.line.text();
   std::string_view below = next->text();
-  const std::string_view host = host_part(take_word(below, ",; \t"));
+  const std::string_view host = host_as_written(take_word(below, ",; \t"));
   return is_rule(next->text()) || (is_spelt_as_a_title(take_word(word, ",;")) &&
                                    (is_ip(host) || !is_spelt_as_a_title(without_quotes(host))));
 }

@@ -63,7 +63,7 @@ class host_tasks {
       for (std::size_t index = first; index < tasks_.size(); ++index) {
         if (auto fits = spend(name.size() + zone.size()); !fits) return fits;
         members_.push_back({{tasks_.name(), static_cast<std::int32_t>(index)},
-                            std::string{name.empty() ? host_part(each) : name},
+                            std::string{name.empty() ? host_as_written(each) : name},
                             std::string{zone}});
       }
     }

@@ -12,7 +12,7 @@ inline result<void> add_mpich_host(std::string_view word, std::string_view& rest
                                    host_tasks& tasks) {
   std::string_view host = without_user(word);
   result<std::uint32_t> slot_count = 1U;
-  if (host_part(host) != host) {
+  if (host_as_written(host) != host) {
     slot_count = parse_slots(host.substr(host.rfind(':') + 1));
     host = host.substr(0, host.rfind(':'));
   }

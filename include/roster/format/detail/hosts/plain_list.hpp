@@ -31,7 +31,7 @@ inline std::string doubt_of_port(std::string_view text, const read_options& opti
   if (options.read_as != host_dialect::automatic || starts_with(text, "grpc://")) return {};
   const std::string_view port = text.substr(text.rfind(':') + 1);
   // One slot and one port make the same number of tasks.
-  if (host_part(text) == text || parse_unsigned(port, lowest_usual_port - 1).value_or(0) < 2)
+  if (host_as_written(text) == text || parse_unsigned(port, lowest_usual_port - 1).value_or(0) < 2)
     return {};
   return cat(quote(text), " is read as port ", port, "; give host_dialect::mpich if ", port,
              " is a number of slots, or host_dialect::list if it is a port");

@@ -70,7 +70,7 @@ class table_reader {
     for (auto line = top.next(); line && line->number < titles.line.number; line = top.next()) {
       if (line->whole.size() > limits::row_bytes) return at_line(line->number, too_long());
       const table_row row = split(*line);
-      const std::string_view host = host_part(cell(row, columns_.host));
+      const std::string_view host = host_as_written(cell(row, columns_.host));
       const bool wants_ip =
           title_of(cell(titles_, columns_.host)).content <= column_title::holds::public_ip;
       const bool like_a_row = row.size() == titles_.size() && count_filled(row) > 1 &&

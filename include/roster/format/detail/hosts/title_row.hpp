@@ -33,7 +33,7 @@ inline std::optional<title_row> as_titles(title_row row, std::string_view column
   bool names_hosts = false;
   for (const std::string& cell : row.cells) {
     const bool chosen = !column.empty() && to_lower(cell) == to_lower(column);
-    const std::string_view host = host_part(cell);
+    const std::string_view host = host_as_written(cell);
     const bool has_port = host != cell && is_number(cell.substr(cell.rfind(':') + 1));
     if (is_ip(host) || has_port || contains(cell, "=")) return std::nullopt;
     const column_title title = title_of(cell);
@@ -116,7 +116,7 @@ inline bool first_line_stands_out(line_reader lines) {
   bool over_addresses = first->text() != "localhost";
   for (std::size_t seen = 0; seen < heading_lines && lines.peek(); ++seen) {
     std::string_view text = lines.next()->text();
-    const std::string_view host = host_part(take_word(text, ",; \t"));
+    const std::string_view host = host_as_written(take_word(text, ",; \t"));
     over_addresses = over_addresses && is_ip(host);
     spelt = spelt && (is_ip(host) || !is_spelt_as_a_title(host));
   }

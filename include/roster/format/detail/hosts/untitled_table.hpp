@@ -52,7 +52,7 @@ constexpr bool is_private_ipv4(std::string_view ip) {
 }
 
 inline cell_kind kind_of_cell(std::string_view cell) {
-  const std::string_view host = host_part(cell);
+  const std::string_view host = host_as_written(cell);
   if (is_ipv6(host)) return cell_kind::ipv6;
   if (is_ipv4(host)) return is_private_ipv4(host) ? cell_kind::private_ip : cell_kind::public_ip;
   if (is_state(cell)) return cell_kind::state;
@@ -123,7 +123,7 @@ class table_sample {
   bool all_have_ports() const {
     for (const table_row& row : rows_) {
       for (const std::string& cell : row) {
-        if (!cell.empty() && host_part(cell) == cell) return false;
+        if (!cell.empty() && host_as_written(cell) == cell) return false;
       }
     }
     return true;

@@ -68,7 +68,7 @@ inline bool variables_list_tpu_hosts(const context& ctx) {
   const auto list = find_tpu_host_list(ctx);
   if (!list) return list.error().code() != errc::absent;
   for (std::string_view rest = list->text; !rest.empty();) {
-    const std::string host = to_lower(host_part(trim(take_field(rest, ","))));
+    const std::string host = to_lower(host_as_written(trim(take_field(rest, ","))));
     if (!host.empty() && !is_loopback(host) && !is_no_tpu_host(host)) return true;
   }
   return false;

@@ -49,7 +49,7 @@ class worker_reader {
   worker_reader(worker_form form, std::uint16_t port) : form_{form}, port_{port} {}
 
   result<address> read(std::string_view entry) {
-    if (form_ == worker_form::libtpu && is_no_tpu_host(host_part(entry))) {
+    if (form_ == worker_form::libtpu && is_no_tpu_host(host_as_written(entry))) {
       return invalid(quote(entry), " is a placeholder, not a host")
           .with_hint("put the worker's address in its place");
     }
