@@ -19,6 +19,9 @@ using xml_handler = std::function<void(std::string_view path, std::string_view t
 
 /// Reads the XML of AWS's replies in one pass, and keeps nothing of it: UTF-8, with names in ASCII
 /// and no DOCTYPE. Attributes are passed over. Errors never quote the text, which may hold secrets.
+///
+/// Boost.PropertyTree's parser is no substitute: it needs exceptions, which the JSON tier may lack,
+/// and its tree takes several times the memory of the reply.
 class xml_reader {
  public:
   xml_reader(std::string_view document, const xml_handler& handler)
