@@ -165,15 +165,20 @@ BOOST_AUTO_TEST_CASE(a_secret_given_in_place_of_its_path_is_never_repeated) {
 }
 
 BOOST_AUTO_TEST_CASE(a_token_that_still_works_outlasts_its_server) {
-  login google;
-  google.apply(R"({"token_lifetime": 4})");
-  google.use(google.credentials(R"({"type": "authorized_user"})"));
-  roster::gce policy{google.options};
-  test::must(policy.resolve(google.ctx()));
-  google.fault(R"("path": "^/token", "status": 503, "count": -1)");
-  while (google.asked("/token") < 2) {
-    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+  for (const std::string status : {"503", "400"}) {
+    login google;
+    google.apply(R"({"token_lifetime": 4})");
+    google.use(google.credentials(R"({"type": "authorized_user"})"));
+    roster::gce policy{google.options};
     test::must(policy.resolve(google.ctx()));
+    google.fault(R"("path": "^/token", "count": -1, "status": )" + status);
+    while (google.asked("/token") < 2) {
+      std::this_thread::sleep_for(std::chrono::milliseconds{100});
+      test::must(policy.resolve(google.ctx()));
+    }
+    const auto asked = google.asked("/token");
+    test::must(policy.resolve(google.ctx()));
+    BOOST_TEST(google.asked("/token") == asked);
   }
 }
 
