@@ -11,6 +11,8 @@ NOT_ON_WINDOWS = re.compile(
     r"(poll|pthread|unistd|spawn|netdb|ifaddrs|resolv|pwd|sys/(wait|socket|utsname|resource|statvfs|prctl))\.h"
     r"|(arpa|netinet)/.*"
 )
+# Other folders have headers that need no Boost, but those serve the higher tiers.
+CORE_FOLDERS = ("", "format", "meeting", "ops", "os", "scheduler", "source")
 
 
 def names() -> list[str]:
@@ -68,7 +70,7 @@ def is_public(name: str) -> bool:
 
 def in_core_include(name: str) -> bool:
     """Whether core.hpp and the single header hold it."""
+    folder = name.rpartition("/")[0]
     # <resolv.h> defines DELETE, QUERY and the like, which nobody should get unasked.
-    wanted = tier(name) == "core" and "resolv.h" not in needs(name)
-    apart = name == "core.hpp" or name.startswith(("compiled/", "testing/"))
-    return wanted and is_public(name) and not apart
+    apart = name == "core.hpp" or name.startswith("source/dns")
+    return folder in CORE_FOLDERS and tier(name) == "core" and not apart

@@ -44,7 +44,7 @@ roster::result<std::optional<std::string>> read_secret(const meeting_flags& flag
 
 void add_meeting_flags(CLI::App& command, meeting_flags& flags) {
   roster::meet_options& options = flags.options;
-  add_parsed(command, "--meet-port", options.port, roster::parse_port,
+  add_parsed(command, "--meet-port", options.port, roster::detail::parse_port,
              cat("The port that members meet on (default: ", roster::default_meeting_port, ")"))
       ->type_name("N")
       ->group(meeting_heading);

@@ -21,7 +21,7 @@ roster::result<port_flag> parse_port_flag(std::string_view value) {
   if (!value.empty() && std::isalpha(value.front(), std::locale::classic())) {
     return port_flag{job, 0, std::string{value}};
   }
-  return roster::parse_port(value).transform([&job](std::uint16_t n) { return port_flag{job, n}; });
+  return roster::detail::parse_port(value).transform([&job](std::uint16_t n) { return port_flag{job, n}; });
 }
 
 roster::result<std::pair<std::string, std::string>> parse_rename(std::string_view value) {
@@ -89,7 +89,7 @@ void add_reading_flags(CLI::App& command, source_flags& flags) {
 void add_waiting_flags(CLI::App& command, source_flags& flags) {
   constexpr const char* group = "Waiting";
   add_repeated(
-      command, "--wait-for", flags.quorums, roster::parse_quorum,
+      command, "--wait-for", flags.quorums, roster::detail::parse_quorum,
       "Wait for exactly N members. N may be `all` (a managed\ngroup's target size) or MIN:MAX")
       ->type_name("[JOB=]N")
       ->group(group);

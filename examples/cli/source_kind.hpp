@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <roster/doctor/credentials_check.hpp>
+#include <roster/doctor/detail/credentials_check.hpp>
 #include <roster/source/any_policy.hpp>
 
 #include "output/flag_names.hpp"
@@ -57,7 +57,7 @@ class source_kind {
   virtual roster::any_policy make(const source_string& source, const source_flags& flags) const = 0;
 
   /// What `doctor` tries a SOURCE's credentials with, if it has others than Google's.
-  virtual roster::credentials_check make_credentials_check(const source_string& /*source*/,
+  virtual roster::detail::credentials_check make_credentials_check(const source_string& /*source*/,
                                                            const source_flags& /*flags*/) const {
     return {};
   }

@@ -110,14 +110,15 @@ inline error bad_port(std::string_view text) {
   return invalid("the port ", quote(text), " is not a number from 1 to 65535");
 }
 
-}  // namespace detail
 
 /// Reads a port, from 1 to 65535.
 inline result<std::uint16_t> parse_port(std::string_view text) {
-  const auto port = detail::parse_unsigned(text, 65535).value_or(0);
+  const auto port = parse_unsigned(text, 65535).value_or(0);
   if (port != 0) return static_cast<std::uint16_t>(port);
-  return detail::bad_port(text);
+  return bad_port(text);
 }
+
+}  // namespace detail
 
 /// Reads `host`, `host:port`, `[ipv6]:port` or a bare IPv6 address, with or without `grpc://`.
 /// Where `default_port` is 0, the text must give the port.
@@ -146,7 +147,7 @@ inline result<address> parse_address(std::string_view text, std::uint16_t defaul
   }
 
   if (detail::consume(rest, ":")) {
-    const auto port = parse_port(rest);
+    const auto port = detail::parse_port(rest);
     if (!port) return refuse(port.error().message());
     return address{std::string{host}, *port};
   }

@@ -23,8 +23,12 @@ using clock = std::chrono::steady_clock;
 /// How long one resolve may take when its context has no deadline.
 inline constexpr std::chrono::seconds default_timeout{120};
 
+namespace detail {
+
 /// How often a blocked call looks for cancellation.
 inline constexpr std::chrono::milliseconds cancellation_latency{20};
+
+}  // namespace detail
 
 /// A flag that ends calls early. Copies share it.
 class cancellation {

@@ -1,16 +1,10 @@
 #pragma once
 
-// The whole core tier, except source/dns.hpp, whose system header defines macros such as DELETE.
+// What a program of the core tier uses. It leaves out source/dns.hpp, whose system header defines
+// macros such as DELETE.
 #include <roster/address.hpp>
-#include <roster/aws/address_kind.hpp>
-#include <roster/aws/client_options.hpp>
-#include <roster/aws/credentials.hpp>
-#include <roster/aws/ec2_options.hpp>
 #include <roster/cluster_spec.hpp>
 #include <roster/context.hpp>
-#include <roster/doctor/credentials_check.hpp>
-#include <roster/doctor/diagnose_options.hpp>
-#include <roster/doctor/report.hpp>
 #include <roster/error.hpp>
 #include <roster/error_code.hpp>
 #include <roster/fingerprint.hpp>
@@ -21,40 +15,22 @@
 #include <roster/format/grpc_urls.hpp>
 #include <roster/format/hostfile.hpp>
 #include <roster/format/hosts.hpp>
-#include <roster/format/job_sizes.hpp>
 #include <roster/format/read_options.hpp>
 #include <roster/format/server_def.hpp>
 #include <roster/format/shell.hpp>
 #include <roster/format/text.hpp>
-#include <roster/google/address_kind.hpp>
-#include <roster/google/client_options.hpp>
-#include <roster/google/gce_options.hpp>
-#include <roster/google/token.hpp>
-#include <roster/google/tpu_options.hpp>
 #include <roster/headcount.hpp>
 #include <roster/job.hpp>
-#include <roster/kube/client_options.hpp>
-#include <roster/kube/kubernetes_options.hpp>
-#include <roster/kube/request.hpp>
 #include <roster/limits.hpp>
 #include <roster/listing.hpp>
 #include <roster/meeting/meet_options.hpp>
 #include <roster/meeting/signer.hpp>
 #include <roster/member_order.hpp>
-#include <roster/metered.hpp>
-#include <roster/net/batch.hpp>
-#include <roster/net/http.hpp>
-#include <roster/net/probe_result.hpp>
-#include <roster/net/transport.hpp>
-#include <roster/net/url.hpp>
 #include <roster/ops/changes.hpp>
 #include <roster/ops/check.hpp>
-#include <roster/ops/coordinator.hpp>
-#include <roster/ops/describe_pending.hpp>
 #include <roster/ops/find_self.hpp>
 #include <roster/ops/local_rank.hpp>
 #include <roster/ops/one_task_per_host.hpp>
-#include <roster/ops/poll_interval.hpp>
 #include <roster/ops/quorum.hpp>
 #include <roster/ops/self_options.hpp>
 #include <roster/ops/tasks_per_host.hpp>
@@ -64,25 +40,16 @@
 #include <roster/os/command.hpp>
 #include <roster/os/machine.hpp>
 #include <roster/os/read_file.hpp>
-#include <roster/os/replace_file.hpp>
-#include <roster/os/state_folder.hpp>
 #include <roster/policy.hpp>
 #include <roster/printable.hpp>
-#include <roster/rank.hpp>
 #include <roster/rename_job.hpp>
 #include <roster/resolution.hpp>
 #include <roster/resolver.hpp>
 #include <roster/result.hpp>
-#include <roster/run/etcd_lease_options.hpp>
-#include <roster/run/kubernetes_lease_options.hpp>
-#include <roster/run/lease.hpp>
-#include <roster/run/run_options.hpp>
-#include <roster/scheduler/launcher.hpp>
 #include <roster/scheduler/slurm_lists.hpp>
 #include <roster/scheduler/slurm_options.hpp>
 #include <roster/source/any_policy.hpp>
 #include <roster/source/cached.hpp>
-#include <roster/source/dns_options.hpp>
 #include <roster/source/env.hpp>
 #include <roster/source/file.hpp>
 #include <roster/source/first_of.hpp>
@@ -97,8 +64,6 @@
 #include <roster/task.hpp>
 #include <roster/task_id.hpp>
 #include <roster/version.hpp>
-#include <roster/world_size/plan.hpp>
-#include <roster/world_size/script_template.hpp>
 
 #ifndef _WIN32
 #include <roster/meeting/meet.hpp>
@@ -106,6 +71,5 @@
 #include <roster/ops/check_names.hpp>
 #include <roster/ops/own_interface.hpp>
 #include <roster/os/process.hpp>
-#include <roster/run/process_count.hpp>
 #include <roster/source/command.hpp>
 #endif

@@ -33,19 +33,20 @@ struct headcount {
       errc::permission_denied;  ///< The code with which a wait for all then fails.
 };
 
+namespace detail {
+
 /// The headcount of a snapshot.
 inline headcount headcount_of(const resolution& found) {
   headcount count{{}, found.pending()};
   for (const job& each : found.spec()) {
     count.jobs.push_back({each.name(), each.size(), found.expected_size(each.name())});
   }
-  detail::hash digest;
+  hash digest;
   digest.add_text(found.fingerprint());
   count.digest = digest.value();
   return count;
 }
 
-namespace detail {
 
 template <class T, class... Arguments>
 using count_type = decltype(std::declval<T&>().count(std::declval<Arguments>()...));
@@ -71,15 +72,13 @@ constexpr void check_count() {
                 "a roster policy's count() must take a const roster::context&");
 }
 
-}  // namespace detail
-
 inline namespace ROSTER_DETAIL_MODE {
 
 /// Asks a policy for its headcount: through its `count` if it has one, else by resolving.
 template <class Policy>
 result<headcount> take_headcount(Policy& policy, const context& ctx) {
-  detail::check_count<Policy>();
-  if constexpr (detail::counts_from<void, Policy, const context&>) {
+  check_count<Policy>();
+  if constexpr (counts_from<void, Policy, const context&>) {
     return policy.count(ctx);
   } else {
     const auto found = policy.resolve(ctx);
@@ -89,4 +88,5 @@ result<headcount> take_headcount(Policy& policy, const context& ctx) {
 }
 
 }  // namespace ROSTER_DETAIL_MODE
+}  // namespace detail
 }  // namespace roster

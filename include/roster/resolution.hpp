@@ -11,7 +11,7 @@
 
 #include <roster/cluster_spec.hpp>
 #include <roster/fingerprint.hpp>
-#include <roster/rank.hpp>
+#include <roster/detail/rank.hpp>
 #include <roster/result.hpp>
 #include <roster/task_id.hpp>
 
@@ -122,11 +122,11 @@ class resolution {
 
   /// The flat rank of any task.
   result<std::int32_t> rank_of(const task_id& id) const {
-    if (!has_rank(id.job)) return detail::fail(errc::absent, "a task of ", id.job, " has no rank");
+    if (!detail::has_rank(id.job)) return detail::fail(errc::absent, "a task of ", id.job, " has no rank");
     if (auto listed = spec_.task_address(id.job, id.index); !listed) return listed.error();
     if (auto size = world_size(); !size) return size.error();
     std::int32_t first = slice_ ? slice_->first_rank : 0;
-    for (const job* each : ranked_jobs(spec_)) {
+    for (const job* each : detail::ranked_jobs(spec_)) {
       if (each->name() == id.job) break;
       first += static_cast<std::int32_t>(each->size());
     }
@@ -136,7 +136,7 @@ class resolution {
   /// The number of flat ranks. A gap in a ranked job's indices is an error, as is a sparse view.
   result<std::int32_t> world_size() const {
     std::size_t size = 0;
-    for (const job* each : ranked_jobs(spec_)) {
+    for (const job* each : detail::ranked_jobs(spec_)) {
       if (!each->dense()) {
         return detail::invalid("job ", detail::quote(each->name()),
                                " has gaps in its indices, so there are no flat ranks");
@@ -255,7 +255,7 @@ class resolution {
   result<std::string> first_address() const {
     if (slice_ && !slice_->coordinator.empty()) return slice_->coordinator;
     if (!slice_ || slice_->first_rank == 0) {
-      for (const job* each : ranked_jobs(spec_)) {
+      for (const job* each : detail::ranked_jobs(spec_)) {
         if (!each->empty()) return spec_.task_address(each->name(), 0);
       }
     }

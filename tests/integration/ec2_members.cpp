@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include <roster/ops/describe_pending.hpp>
+#include <roster/ops/detail/describe_pending.hpp>
 #include <roster/ops/wait_for.hpp>
 #include <roster/resolver.hpp>
 #include <roster/source/ec2.hpp>

@@ -43,7 +43,8 @@ CORE = headers.FOLDER / "core.hpp"
 CORE_PREAMBLE = """\
 #pragma once
 
-// The whole core tier, except source/dns.hpp, whose system header defines macros such as DELETE.
+// What a program of the core tier uses. It leaves out source/dns.hpp, whose system header defines
+// macros such as DELETE.
 """
 MANUAL = headers.ROOT / "docs/building.md"
 TABLE = re.compile(r"^\| Folder \| Tier \|.*?\n\n", re.MULTILINE | re.DOTALL)

@@ -7,7 +7,7 @@
 
 #include <roster/run/process_count.hpp>
 #include <roster/run/run_job.hpp>
-#include <roster/scheduler/launcher.hpp>
+#include <roster/scheduler/detail/find_launcher.hpp>
 #include <roster/source/detected.hpp>
 
 #include "commands/commands.hpp"
@@ -35,7 +35,7 @@ struct run_flags {
 // Anything that hints at other hosts makes a missing list an error.
 bool runs_alone(const source_flags& shared, const roster::context& ctx) {
   if (!shared.sources.empty() || !shared.quorums.empty()) return false;
-  const auto starter = roster::find_launcher(ctx);
+  const auto starter = roster::detail::find_launcher(ctx);
   if (!starter || (*starter && (*starter)->size != 1)) return false;
   const auto found = roster::detected{}.resolve(ctx);
   return !found && found.error().code() == roster::errc::absent;
@@ -79,7 +79,7 @@ roster::result<roster::run_options> run_options_for(const run_flags& flags,
   if (!processes) return processes.error();
   options.processes = *processes;
   if (!flags.lease.empty()) {
-    const std::string run_id = roster::run_id_of(options.meeting, ctx);
+    const std::string run_id = roster::detail::run_id_of(options.meeting, ctx);
     options.lease = or_usage_error("--lease", make_lease(flags.lease, run_id, flags.shared));
   }
   options.meeting_timeout = flags.shared.timeout.value_or(options.meeting_timeout);

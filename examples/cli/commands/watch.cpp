@@ -11,7 +11,7 @@
 #include <roster/format/any.hpp>
 #include <roster/ops/watch.hpp>
 #include <roster/os/read_file.hpp>
-#include <roster/os/replace_file.hpp>
+#include <roster/os/detail/replace_file.hpp>
 
 #include "commands/commands.hpp"
 #include "output/console.hpp"
@@ -76,7 +76,7 @@ result<void> replace_output(const std::string& path, const std::string& bytes,
   struct stat before {};
   struct stat after {};
   const bool existed = ::stat(path.c_str(), &before) == 0;
-  auto replaced = roster::os::replace_file(path, bytes);
+  auto replaced = roster::detail::replace_file(path, bytes);
   if (existed && ::stat(path.c_str(), &after) == 0 &&
       (after.st_uid != before.st_uid || after.st_gid != before.st_gid)) {
     ctx.log(roster::log_level::warning,

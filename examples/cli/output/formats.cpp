@@ -14,7 +14,7 @@
 #include <roster/format/server_def.hpp>
 #include <roster/format/shell.hpp>
 #include <roster/format/text.hpp>
-#include <roster/ops/coordinator.hpp>
+#include <roster/ops/detail/coordinator.hpp>
 #include <roster/ops/info.hpp>
 #include <roster/ops/own_interface.hpp>
 
@@ -62,7 +62,7 @@ rendered render_hosts(const resolution& found, const render_options& /*options*/
 }
 
 rendered render_hostfile(const resolution& found, const render_options& options) {
-  for (const roster::host_slots& each : roster::hosts_of(found.spec())) {
+  for (const roster::detail::host_slots& each : roster::detail::hosts_of(found.spec())) {
     if (each.adjacent) continue;
     warn(cat("the tasks of ", each.host,
              " are not next to each other, so a launcher that fills "
@@ -73,7 +73,7 @@ rendered render_hostfile(const resolution& found, const render_options& options)
 }
 
 rendered render_coordinator(const resolution& found, const render_options& options) {
-  return roster::coordinator_address(found, options.master_addr, options.master_port)
+  return roster::detail::coordinator_address(found, options.master_addr, options.master_port)
       .transform([](const roster::address& where) { return to_string(where) + "\n"; });
 }
 
@@ -157,7 +157,7 @@ void add_coordinator_flags(CLI::App& command, render_options& options) {
   add_parsed(command, "--master-addr", options.master_addr, parse_master_addr,
              "The coordinator's host, in place of rank 0's")
       ->type_name("HOST");
-  add_parsed(command, "--master-port", options.master_port, roster::parse_port,
+  add_parsed(command, "--master-port", options.master_port, roster::detail::parse_port,
              "The coordinator's port, in place of rank 0's")
       ->type_name("N");
 }

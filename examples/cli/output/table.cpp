@@ -8,7 +8,7 @@
 #include "output/console.hpp"
 #include "text.hpp"
 
-#include <roster/ops/describe_pending.hpp>
+#include <roster/ops/detail/describe_pending.hpp>
 
 namespace cli {
 namespace {
@@ -21,10 +21,10 @@ std::vector<table_row> table_rows(const roster::resolution& found) {
   const auto self = found.self();
   const bool ranked = found.world_size().has_value();
   std::int32_t rank = found.slice() ? found.slice()->first_rank : 0;
-  for (const roster::job* tasks : roster::jobs_by_rank(found.spec())) {
+  for (const roster::job* tasks : roster::detail::jobs_by_rank(found.spec())) {
     for (const roster::task each : *tasks) {
       const roster::task_id id{tasks->name(), each.index};
-      table_row row{ranked && roster::has_rank(id.job) ? cat(rank++) : "-", id.job, cat(id.index),
+      table_row row{ranked && roster::detail::has_rank(id.job) ? cat(rank++) : "-", id.job, cat(id.index),
                     std::string{each.address}};
       if (const roster::member* known = found.find_member(id)) {
         row[4] = known->name;
@@ -48,7 +48,7 @@ std::string table_summary(const roster::resolution& found) {
   }
   if (found.slice()) text += cat("One slice of a job of ", found.slice()->world_size, " ranks\n");
   if (!found.pending().empty()) {
-    text += cat("Not ready: ", roster::describe_pending(found.pending()), "\n");
+    text += cat("Not ready: ", roster::detail::describe_pending(found.pending()), "\n");
   }
   return text;
 }

@@ -1,6 +1,6 @@
 #include <vector>
 
-#include <roster/format/job_sizes.hpp>
+#include <roster/format/detail/job_sizes.hpp>
 #include <roster/source/detected.hpp>
 #include <roster/source/slurm.hpp>
 
@@ -21,7 +21,7 @@ class slurm_source final : public source_kind {
   }
 
   void add_flags(CLI::App& command) override {
-    add_parsed(command, "--jobs", jobs_, roster::parse_job_sizes,
+    add_parsed(command, "--jobs", jobs_, roster::detail::parse_job_sizes,
                "Share a step's ranks among jobs, as in ps=2,worker=6")
         ->type_name("JOB=N,...")
         ->group("Slurm");

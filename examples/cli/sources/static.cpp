@@ -23,7 +23,7 @@ struct listed_addresses {
     std::vector<std::string> warnings;
     roster::read_options noting = options;
     noting.warnings = &warnings;
-    const auto addresses = roster::split_addresses(source.argument, noting);
+    const auto addresses = roster::detail::split_addresses(source.argument, noting);
     if (!addresses) return addresses.error().within(origin);
     for (const std::string& each : warnings) ctx.log(roster::log_level::warning, each);
     const std::vector<roster::job> jobs{{source.job_or_worker(), *addresses}};

@@ -42,7 +42,7 @@ std::string removal_command(const cluster_plan& plan) {
   std::string words = "`roster down --name " + plan.name;
   if (plan.on == platform::kubernetes) words += " --on kubernetes";
   for (const auto& [flag, value] : kube_flags_given(plan)) {
-    words += cat(" ", flag, " ", roster::shell_quote(value));
+    words += cat(" ", flag, " ", roster::detail::shell_quote(value));
   }
   return words + "`";
 }

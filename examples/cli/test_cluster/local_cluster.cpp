@@ -13,7 +13,7 @@
 #include <roster/listing.hpp>
 #include <roster/os/process.hpp>
 #include <roster/os/read_file.hpp>
-#include <roster/os/state_folder.hpp>
+#include <roster/os/detail/state_folder.hpp>
 
 #include "network.hpp"
 #include "output/console.hpp"
@@ -112,7 +112,7 @@ class local_cluster final : public test_cluster {
   };
 
   result<void> find_folder(const roster::context& ctx) {
-    const auto state = roster::os::state_folder(ctx);
+    const auto state = roster::detail::state_folder(ctx);
     if (!state) return state.error();
     folder_ = fs::weakly_canonical(fs::path{*state} / "clusters" / plan_.name);
     return {};

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <roster/net/batch.hpp>
+#include <roster/net/retry_policy.hpp>
 
 namespace roster::aws {
 

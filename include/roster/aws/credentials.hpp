@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <roster/aws/client_options.hpp>
+#include <roster/net/transport.hpp>
 
 namespace roster::aws {
 

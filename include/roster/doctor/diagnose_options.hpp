@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <roster/doctor/credentials_check.hpp>
+#include <roster/doctor/detail/credentials_check.hpp>
 #include <roster/google/token.hpp>
 #include <roster/google/tpu_options.hpp>
 #include <roster/net/probe_result.hpp>
@@ -45,7 +45,7 @@ struct diagnose_options {
   /// Whether it is a fault if no TPU is named and this machine is not part of one.
   bool require_tpu = false;
   /// Checks for the parts of `cluster` that use credentials other than Google's.
-  std::vector<credentials_check> other_credentials{};
+  std::vector<detail::credentials_check> other_credentials{};
 };
 
 /// How `diagnose` reaches the network.

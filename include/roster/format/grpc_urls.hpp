@@ -13,7 +13,7 @@ namespace roster {
 /// A line for each job, in rank order: its name, then its tasks as `grpc://` URLs.
 inline std::string encode_grpc_urls(const cluster_spec& spec) {
   std::string out;
-  for (const job* tasks : jobs_by_rank(spec)) {
+  for (const job* tasks : detail::jobs_by_rank(spec)) {
     out += tasks->name();
     for (const task each : *tasks) (out += " grpc://") += each.address;
     out += '\n';

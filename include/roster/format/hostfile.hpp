@@ -7,10 +7,12 @@
 #include <vector>
 
 #include <roster/address.hpp>
-#include <roster/rank.hpp>
+#include <roster/detail/rank.hpp>
 
 // Lists of hosts for other launchers.
 namespace roster {
+
+namespace detail {
 
 /// A host, and how many tasks it has.
 struct host_slots {
@@ -18,6 +20,7 @@ struct host_slots {
   std::size_t slot_count = 0;  ///< Its number of tasks.
   bool adjacent = true;        ///< Whether no other host's task comes between two of them.
 };
+
 
 /// Each host once, in order of its first task: by flat rank, then those of `evaluator` and `ps`.
 inline std::vector<host_slots> hosts_of(const cluster_spec& spec) {
@@ -28,7 +31,7 @@ inline std::vector<host_slots> hosts_of(const cluster_spec& spec) {
     for (const task each : *tasks) {
       const auto where = parse_address(each.address, 1);
       std::string host = where ? where->host : std::string{each.address};
-      const auto [place, is_new] = places.emplace(detail::to_lower(host), hosts.size());
+      const auto [place, is_new] = places.emplace(to_lower(host), hosts.size());
       if (is_new) hosts.push_back({std::move(host)});
       ++hosts[place->second].slot_count;
       if (!is_new && place->second != previous) hosts[place->second].adjacent = false;
@@ -38,10 +41,12 @@ inline std::vector<host_slots> hosts_of(const cluster_spec& spec) {
   return hosts;
 }
 
+}  // namespace detail
+
 /// `HOST slots=N`, a line for each host, as Open MPI and DeepSpeed read it.
 inline std::string encode_hostfile(const cluster_spec& spec) {
   std::string out;
-  for (const host_slots& each : hosts_of(spec)) {
+  for (const detail::host_slots& each : detail::hosts_of(spec)) {
     out += detail::cat(each.host, " slots=", each.slot_count, "\n");
   }
   return out;
@@ -50,7 +55,7 @@ inline std::string encode_hostfile(const cluster_spec& spec) {
 /// Each host once, a line each, without a port.
 inline std::string encode_hostnames(const cluster_spec& spec) {
   std::string out;
-  for (const host_slots& each : hosts_of(spec)) (out += each.host) += '\n';
+  for (const detail::host_slots& each : detail::hosts_of(spec)) (out += each.host) += '\n';
   return out;
 }
 

@@ -7,18 +7,20 @@
 
 #include <roster/format/detail/hosts/dialects.hpp>
 #include <roster/format/detail/plain_text.hpp>
-#include <roster/rank.hpp>
+#include <roster/detail/rank.hpp>
 
 namespace roster {
 
 /// Every address, one a line: in order of flat rank, then those of `evaluator` and `ps`.
 inline std::string encode_hosts(const cluster_spec& spec) {
   std::string out;
-  for (const job* tasks : jobs_by_rank(spec)) {
+  for (const job* tasks : detail::jobs_by_rank(spec)) {
     for (const task each : *tasks) (out += each.address) += '\n';
   }
   return out;
 }
+
+namespace detail {
 
 /// The addresses between the commas of `text`, with ranges such as `node[01-04]` written out, for
 /// a `static_list`. A word that stands for no host is refused; an empty one is kept as it is.
@@ -27,26 +29,28 @@ inline result<std::vector<std::string>> split_addresses(std::string_view text,
   std::vector<std::string> all;
   std::string doubt;
   while (!text.empty()) {
-    const std::string_view item = text.substr(0, detail::find_separator(text, ","));
+    const std::string_view item = text.substr(0, find_separator(text, ","));
     text.remove_prefix(item.size());
-    detail::consume(text, ",");
-    const auto addresses = detail::addresses_of(detail::trim(item), options);
+    consume(text, ",");
+    const auto addresses = addresses_of(trim(item), options);
     if (!addresses) return addresses.error();
-    if (auto fits = detail::check_counts(1, all.size() + addresses->size()); !fits)
+    if (auto fits = check_counts(1, all.size() + addresses->size()); !fits)
       return fits.error();
     all.insert(all.end(), addresses->begin(), addresses->end());
-    if (doubt.empty()) doubt = detail::doubt_of_host(detail::host_as_written(item), options);
+    if (doubt.empty()) doubt = doubt_of_host(host_as_written(item), options);
   }
   // As in Horovod's `oak:8,fir:4`.
   const auto is_doubtful = [&options](const std::string& each) {
-    return !detail::doubt_of_port(each, options).empty();
+    return !doubt_of_port(each, options).empty();
   };
   if (doubt.empty() && all.size() > 1 && std::all_of(all.begin(), all.end(), is_doubtful)) {
-    doubt = detail::doubt_of_port(all[0], options);
+    doubt = doubt_of_port(all[0], options);
   }
-  if (!doubt.empty()) detail::add_warning(options, doubt);
+  if (!doubt.empty()) add_warning(options, doubt);
   return all;
 }
+
+}  // namespace detail
 
 namespace format {
 

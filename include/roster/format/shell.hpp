@@ -8,13 +8,17 @@
 
 namespace roster {
 
+namespace detail {
+
 /// `text` as one word of a POSIX shell, in quotes if it needs them.
 inline std::string shell_quote(std::string_view text) {
-  if (!text.empty() && detail::made_of(text, "-_.,:/=@%+")) return std::string{text};
+  if (!text.empty() && made_of(text, "-_.,:/=@%+")) return std::string{text};
   std::string out = "'";
   for (const char c : text) out += c == '\'' ? std::string_view{"'\\''"} : std::string_view{&c, 1};
   return out += '\'';
 }
+
+}  // namespace detail
 
 /// One line, `--ps_hosts=a:1,b:1 --worker_hosts=c:1`, for a script to take as `$(...)`. No shell
 /// removes quotes there, so text that would need them is refused, as is a job with gaps.

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include <roster/google/detail/auth/token_reply.hpp>
-#include <roster/google/metadata.hpp>
+#include <roster/google/detail/metadata.hpp>
 
 namespace roster {
 namespace detail {
@@ -33,7 +33,7 @@ inline result<void> check_universe_reply(const net::response& reply) {
 /// The call that puts the server's reply for a token into `reply`.
 inline net::call metadata_token_call(const std::string& scope, std::string& reply,
                                      const context& ctx) {
-  net::call wanted = google::metadata_call(
+  net::call wanted = metadata_call(
       "instance/service-accounts/default/token?scopes=" + net::percent_encode(scope), ctx,
       [&reply](result<std::string> got) -> result<void> {
         if (!got && got.error().code() == errc::not_found) {
@@ -47,13 +47,13 @@ inline net::call metadata_token_call(const std::string& scope, std::string& repl
         reply = std::move(*got);
         return {};
       });
-  if (google::expects_metadata_server(ctx)) wanted.check = check_expected_token_reply;
+  if (expects_metadata_server(ctx)) wanted.check = check_expected_token_reply;
   return wanted;
 }
 
 /// The call that replaces `universe`, if the server names one.
 inline net::call metadata_universe_call(std::string& universe, const context& ctx) {
-  net::call wanted = google::metadata_call("universe/universe-domain", ctx,
+  net::call wanted = metadata_call("universe/universe-domain", ctx,
                                            [&universe](result<std::string> got) -> result<void> {
                                              if (!got && got.error().code() != errc::not_found)
                                                return got.error();
@@ -74,7 +74,7 @@ struct metadata_tokens {
   result<access_token> fetch(const token_request& wanted, const context& ctx) const {
     std::string reply;
     std::string universe = "googleapis.com";
-    net::batch calls{wanted.transport, ctx, wanted.retry};
+    detail::http_batch calls{wanted.transport, ctx, wanted.retry};
     calls.add(detail::metadata_token_call(wanted.scope, reply, ctx));
     calls.add(detail::metadata_universe_call(universe, ctx));
     if (auto ran = calls.run(); !ran) return ran.error();

@@ -7,7 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <roster/net/batch.hpp>
+#include <roster/net/retry_policy.hpp>
+#include <roster/net/transport.hpp>
 
 namespace roster::google {
 

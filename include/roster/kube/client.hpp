@@ -107,7 +107,7 @@ class client {
     for (const std::string* part : {&wanted.resource, &wanted.name, &wanted.subresource}) {
       if (!part->empty()) url += "/" + net::percent_encode(*part);
     }
-    const std::string query = net::encode_parameters(wanted.query);
+    const std::string query = detail::encode_parameters(wanted.query);
     if (!query.empty()) url += "?" + query;
     net::request http{wanted.method, url, {{"Accept", "application/json, */*"}}, wanted.body};
     if (wanted.body.empty()) return http;

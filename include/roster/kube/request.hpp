@@ -13,7 +13,7 @@ struct request {
   std::string resource{};          ///< Such as `pods`.
   std::string name{};              ///< One object; empty for the collection.
   std::string subresource{};       ///< Such as `log`.
-  net::parameters query{};         ///< Such as `labelSelector`.
+  detail::parameters query{};         ///< Such as `labelSelector`.
   std::string body{};              ///< JSON.
 };
 

@@ -5,7 +5,7 @@
 
 #include <roster/meeting/meet_options.hpp>
 #include <roster/meeting/meeting.hpp>
-#include <roster/metered.hpp>
+#include <roster/detail/metered.hpp>
 #include <roster/resolver.hpp>
 
 namespace roster {
@@ -29,7 +29,7 @@ inline result<meeting> meet_by(const source_reader& read, bool metered, const me
   if (!list) return list.error();
   auto agreed = cluster_of(**list, attended->self());
   if (!agreed) return agreed.error();
-  return meeting{std::move(attended), **list, std::move(*agreed), given};
+  return meeting_access::make(std::move(attended), **list, std::move(*agreed), given);
 }
 
 template <class Resolver>

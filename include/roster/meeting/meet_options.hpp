@@ -48,6 +48,8 @@ struct meet_options {
   std::function<void(const wait_progress&)> on_progress{};
 };
 
+namespace detail {
+
 /// The run id to use: from the options, or else from the environment; empty if there is none.
 inline std::string run_id_of(const meet_options& options, const context& ctx = {}) {
   if (!options.run_id.empty()) return options.run_id;
@@ -56,5 +58,7 @@ inline std::string run_id_of(const meet_options& options, const context& ctx = {
   }
   return {};
 }
+
+}  // namespace detail
 
 }  // namespace roster

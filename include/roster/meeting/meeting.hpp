@@ -13,6 +13,9 @@
 #include <roster/meeting/detail/doorkeeper.hpp>
 
 namespace roster {
+namespace detail {
+struct meeting_access;
+}
 
 /// A list that every member in it has accepted, and the connections between those members. While
 /// this object exists, its own thread keeps the connections up and tells latecomers that the job
@@ -24,15 +27,6 @@ namespace roster {
 /// has failed, all later ones fail too.
 class meeting {
  public:
-  /// Made by `meet`.
-  meeting(std::unique_ptr<detail::protocol::attendance> attended,
-          const detail::protocol::proposal& list, resolution agreed, context ctx)
-      : attendance_{std::move(attended)},
-        cluster_{std::move(agreed)},
-        id_{detail::protocol::id_of(list)},
-        is_first_{list.seats.front().holder == attendance_->self()},
-        ctx_{std::move(ctx)} {}
-
   /// The agreed list, with this process's task set.
   const resolution& cluster() const noexcept { return cluster_; }
 
@@ -85,7 +79,16 @@ class meeting {
   result<void> outlast_exec() { return detail::protocol::leave_doorkeeper(attendance_->close()); }
 
  private:
+  friend struct detail::meeting_access;
   using kind = detail::protocol::collective;
+
+  meeting(std::unique_ptr<detail::protocol::attendance> attended,
+          const detail::protocol::proposal& list, resolution agreed, context ctx)
+      : attendance_{std::move(attended)},
+        cluster_{std::move(agreed)},
+        id_{detail::protocol::id_of(list)},
+        is_first_{list.seats.front().holder == attendance_->self()},
+        ctx_{std::move(ctx)} {}
 
   result<detail::protocol::gathered> take_part(kind which, std::string_view bytes,
                                                const context& ctx) {
@@ -98,6 +101,13 @@ class meeting {
   std::string id_;
   bool is_first_;
   context ctx_;
+};
+
+struct detail::meeting_access {
+  template <class... Parts>
+  static meeting make(Parts&&... parts) {
+    return meeting{std::forward<Parts>(parts)...};
+  }
 };
 
 }  // namespace roster

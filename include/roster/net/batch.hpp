@@ -12,26 +12,10 @@
 #include <utility>
 
 #include <roster/detail/pause.hpp>
+#include <roster/net/retry_policy.hpp>
 #include <roster/net/transport.hpp>
 
 namespace roster::net {
-
-/// How requests are paced and repeated. Every delay has jitter, and the deadline ends them all.
-struct retry_policy {
-  /// The pause after a first failure; it doubles with each further one.
-  clock::duration first_delay = std::chrono::milliseconds{100};
-  /// The first pause after a rate limit. No other request is sent during it.
-  clock::duration rate_limit_delay = std::chrono::seconds{1};
-  /// Where the doubling stops.
-  clock::duration longest_delay = std::chrono::seconds{12};
-  /// An attempt that takes longer is given up and repeated.
-  clock::duration attempt_timeout = std::chrono::seconds{30};
-  /// How many times to try a server that cannot be connected to. Other temporary faults have no
-  /// such limit.
-  int connect_attempts = 6;
-  /// Requests in flight at once.
-  std::size_t concurrency = 32;
-};
 
 /// One request, and what to do about its reply.
 struct call {
@@ -59,20 +43,24 @@ struct call {
   clock::duration connect_patience{};
 };
 
+}  // namespace roster::net
+
+namespace roster::detail {
+
 /// Runs calls side by side on one thread, retrying those that fail with a temporary fault.
-class batch {
+class http_batch {
  public:
   /// Calls will end by the context's deadline, or else within `default_timeout`.
-  batch(any_transport transport, const context& ctx, retry_policy policy = {})
+  http_batch(net::any_transport transport, const context& ctx, net::retry_policy policy = {})
       : transport_{std::move(transport)},
         ctx_{ctx.with_default_timeout().with_cancellation(abandon_)},
         policy_{policy} {}
 
-  batch(const batch&) = delete;
-  batch& operator=(const batch&) = delete;
+  http_batch(const http_batch&) = delete;
+  http_batch& operator=(const http_batch&) = delete;
 
   /// Abandons what is still in flight.
-  ~batch() {
+  ~http_batch() {
     abandon_.cancel();
     if (!flying_.empty()) transport_.poll(clock::now());
   }
@@ -81,8 +69,8 @@ class batch {
   const context& ctx() const noexcept { return ctx_; }
 
   /// Queues a call.
-  void add(call next) {
-    const auto due = detail::from_now(next.delay);
+  void add(net::call next) {
+    const auto due = from_now(next.delay);
     queued_.emplace(due, progress{std::move(next)});
   }
 
@@ -97,18 +85,18 @@ class batch {
 
  private:
   struct progress {
-    call wanted;
+    net::call wanted;
     int attempts = 0;
     int connect_failures = 0;
     std::optional<error> last_failure{};
     std::optional<clock::time_point> patient_until{};
   };
-  using inbox = std::deque<std::pair<std::size_t, result<response>>>;
+  using inbox = std::deque<std::pair<std::size_t, result<net::response>>>;
 
   result<void> step() {
     if (!arrived_->empty()) return receive();
     const auto now = clock::now();
-    auto wake = std::min(detail::after(now, cancellation_latency), ctx_.deadline());
+    auto wake = std::min(after(now, cancellation_latency), ctx_.deadline());
     if (!queued_.empty() && flying_.size() < std::max<std::size_t>(policy_.concurrency, 1)) {
       const auto due = std::max(queued_.begin()->first, held_until_);
       if (due <= now) return launch();
@@ -120,14 +108,14 @@ class batch {
 
   result<void> launch() {
     progress next = std::move(queued_.extract(queued_.begin()).mapped());
-    request sent = next.wanted.request;
+    net::request sent = next.wanted.request;
     if (next.wanted.prepare) {
       if (auto ready = next.wanted.prepare(sent); !ready) return ready;
     }
-    for (const header& each : sent.headers) {
-      if (each.name.empty() || !detail::made_of(each.name, "-_") ||
-          std::any_of(each.value.begin(), each.value.end(), detail::is_control)) {
-        return detail::invalid(next.wanted.purpose, ": the header ", detail::quote(each.name),
+    for (const net::header& each : sent.headers) {
+      if (each.name.empty() || !made_of(each.name, "-_") ||
+          std::any_of(each.value.begin(), each.value.end(), is_control)) {
+        return invalid(next.wanted.purpose, ": the header ", quote(each.name),
                                " would hold a line break or another forbidden character");
       }
     }
@@ -139,21 +127,21 @@ class batch {
     flying_.emplace(id, std::move(next));
     // The inbox is shared because an abandoned request's handler may run after the batch is gone.
     transport_.start(std::move(sent), ctx_.with_timeout(timeout),
-                     [arrived = arrived_, id](result<response> outcome) {
+                     [arrived = arrived_, id](result<net::response> outcome) {
                        arrived->emplace_back(id, std::move(outcome));
                      });
     return {};
   }
 
   result<void> receive() {
-    result<response> outcome = std::move(arrived_->front().second);
+    result<net::response> outcome = std::move(arrived_->front().second);
     progress ended = std::move(flying_.extract(arrived_->front().first).mapped());
     arrived_->pop_front();
 
     std::chrono::seconds asked{};
     if (outcome && ended.wanted.check) {
       asked = std::chrono::seconds{
-          detail::parse_index(outcome->find_header("Retry-After")).value_or(0)};
+          parse_index(outcome->find_header("Retry-After")).value_or(0)};
       if (auto sound = ended.wanted.check(*outcome); !sound) outcome = sound.error();
     }
     if (outcome) {
@@ -174,7 +162,7 @@ class batch {
     if (failure.code() != errc::unreachable) return true;
     const auto now = clock::now();
     if (!ended.patient_until)
-      ended.patient_until = detail::after(now, ended.wanted.connect_patience);
+      ended.patient_until = after(now, ended.wanted.connect_patience);
     return ++ended.connect_failures <
                ended.wanted.connect_attempts.value_or(policy_.connect_attempts) ||
            now < *ended.patient_until;
@@ -182,7 +170,7 @@ class batch {
 
   void repeat(progress ended, const error& failure, clock::duration asked) {
     ctx_.log(log_level::debug,
-             detail::cat(ended.wanted.purpose, ": ", failure.message(), "; trying again"));
+             cat(ended.wanted.purpose, ": ", failure.message(), "; trying again"));
     ended.last_failure = failure;
     const auto now = clock::now();
     clock::duration longest = policy_.longest_delay;
@@ -190,8 +178,8 @@ class batch {
       longest = std::min<clock::duration>(longest, std::chrono::seconds{1});
     }
     const auto due = [&](int failures, clock::duration first) {
-      const auto pause = detail::backoff(failures, first, longest);
-      return detail::after(now, std::max(std::min(asked, longest), pause));
+      const auto pause = backoff(failures, first, longest);
+      return after(now, std::max(std::min(asked, longest), pause));
     };
     if (failure.code() != errc::rate_limited) {
       const auto again = due(ended.attempts, policy_.first_delay);
@@ -217,15 +205,15 @@ class batch {
     consider(queued_);
     if (!stuck->last_failure) return stop.within(stuck->wanted.purpose);
     const error& last = *stuck->last_failure;
-    return detail::hinted(detail::fail(stop.code(), stuck->wanted.purpose, ": ", stop.message(),
+    return hinted(fail(stop.code(), stuck->wanted.purpose, ": ", stop.message(),
                                        "; the last failure: ", last.message()),
                           last.hint());
   }
 
-  any_transport transport_;
+  net::any_transport transport_;
   cancellation abandon_;
   context ctx_;
-  retry_policy policy_;
+  net::retry_policy policy_;
   std::multimap<clock::time_point, progress> queued_;
   std::map<std::size_t, progress> flying_;
   std::shared_ptr<inbox> arrived_ = std::make_shared<inbox>();
@@ -233,6 +221,10 @@ class batch {
   clock::time_point held_until_;
   int rate_limits_ = 0;
 };
+
+}  // namespace roster::detail
+
+namespace roster::net {
 
 /// Runs one call, whose `done` is ignored, and returns its outcome.
 inline result<response> fetch(const any_transport& transport, call wanted, const context& ctx,
@@ -243,7 +235,7 @@ inline result<response> fetch(const any_transport& transport, call wanted, const
     reply = std::move(*outcome);
     return {};
   };
-  batch calls{transport, ctx, policy};
+  detail::http_batch calls{transport, ctx, policy};
   calls.add(std::move(wanted));
   if (auto ran = calls.run(); !ran) return ran.error();
   return reply;

@@ -39,7 +39,7 @@ class beast_transport {
       // A lookup ends on another thread and wakes nobody, so it is looked for often.
       const bool looking_up = std::any_of(state_->flying.begin(), state_->flying.end(),
                                           [](const flight& f) { return f.work->looking_up(); });
-      const auto slice = looking_up ? std::chrono::milliseconds{1} : cancellation_latency;
+      const auto slice = looking_up ? std::chrono::milliseconds{1} : detail::cancellation_latency;
       guarded([&] { state_->io.run_one_until(std::min(until, detail::from_now(slice))); });
     }
   }

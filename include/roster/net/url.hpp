@@ -62,29 +62,36 @@ inline std::string percent_encode(std::string_view text) {
   return out;
 }
 
+}  // namespace roster::net
+
+namespace roster::detail {
+
 /// Undoes `percent_encode`. A `%` without two digits stays as it is.
 inline std::string percent_decode(std::string_view text) {
   std::string out;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const bool escape = text[i] == '%' && i + 2 < text.size();
-    const auto byte = detail::parse_unsigned(escape ? text.substr(i + 1, 2) : "", 255, 16);
+    const auto byte = parse_unsigned(escape ? text.substr(i + 1, 2) : "", 255, 16);
     out += byte ? static_cast<char>(*byte) : text[i];
     if (byte) i += 2;
   }
   return out;
 }
 
+
 /// Names and values, not yet encoded.
 using parameters = std::vector<std::pair<std::string, std::string>>;
+
 
 /// A query string or form body. Parameters with empty values are left out.
 inline std::string encode_parameters(const parameters& all) {
   std::string out;
   for (const auto& [name, value] : all) {
     if (value.empty()) continue;
-    out += detail::cat(out.empty() ? "" : "&", percent_encode(name), "=", percent_encode(value));
+    out += cat(out.empty() ? "" : "&", net::percent_encode(name), "=", net::percent_encode(value));
   }
   return out;
 }
 
-}  // namespace roster::net
+}  // namespace roster::detail
+

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <roster/headcount.hpp>
-#include <roster/ops/describe_pending.hpp>
+#include <roster/ops/detail/describe_pending.hpp>
 #include <roster/ops/find_self.hpp>
 #include <roster/ops/quorum.hpp>
 

@@ -14,17 +14,21 @@
 
 namespace roster {
 
+namespace detail {
+
 /// How long `check_names` waits for the system's resolver.
 inline constexpr std::chrono::seconds name_check_timeout{3};
+
+}  // namespace detail
 
 /// Warns of the hosts whose names this machine cannot look up, within `name_check_timeout` or the
 /// context's deadline. It is no more than a warning, since the members may know names that this
 /// machine does not.
 inline std::vector<cluster_finding> check_names(const cluster_spec& spec, const context& ctx = {}) {
   constexpr std::size_t at_once = 32;
-  const context bounded = ctx.with_timeout(name_check_timeout);
+  const context bounded = ctx.with_timeout(detail::name_check_timeout);
   std::vector<std::string> names;
-  for (host_slots& each : hosts_of(spec)) {
+  for (detail::host_slots& each : detail::hosts_of(spec)) {
     if (detail::is_host_name(each.host)) names.push_back(std::move(each.host));
   }
 

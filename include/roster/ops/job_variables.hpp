@@ -11,10 +11,10 @@
 #include <roster/format/detail/json_value.hpp>
 #include <roster/format/json.hpp>
 #include <roster/format/shell.hpp>
-#include <roster/ops/coordinator.hpp>
+#include <roster/ops/detail/coordinator.hpp>
 #include <roster/ops/detail/own_host.hpp>
 #include <roster/ops/detail/variable_warnings.hpp>
-#include <roster/scheduler/launcher.hpp>
+#include <roster/scheduler/detail/find_launcher.hpp>
 
 namespace roster {
 
@@ -97,7 +97,7 @@ inline result<std::vector<job_variable>> job_variables(const resolution& found,
   const auto self = found.self();
   if (!self) return error{errc::absent, "the job's variables need to know this process's task"};
   if (options.tasks_per_node < 1) return detail::invalid("tasks_per_node must be at least 1");
-  const bool ranked = has_rank(self->job) && !found.sparse_view();
+  const bool ranked = detail::has_rank(self->job) && !found.sparse_view();
   const auto own = ranked ? detail::place(found, options) : detail::placement{};
   if (!own) return own.error();
   const std::int64_t per_node = std::int64_t{options.tasks_per_node} * found.tasks_per_node();
@@ -162,8 +162,8 @@ inline void drop_oversized_variables(std::vector<job_variable>& variables,
 inline std::string encode_shell_exports(const std::vector<job_variable>& variables) {
   std::string out;
   for (const auto& [name, value] : variables) {
-    out += value ? detail::cat("export ", shell_quote(name), "=", shell_quote(*value), "\n")
-                 : detail::cat("unset ", shell_quote(name), "\n");
+    out += value ? detail::cat("export ", detail::shell_quote(name), "=", detail::shell_quote(*value), "\n")
+                 : detail::cat("unset ", detail::shell_quote(name), "\n");
   }
   return out;
 }

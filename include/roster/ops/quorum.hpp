@@ -38,17 +38,21 @@ struct quorum {
   static quorum all(std::string job_name = {}) { return {std::move(job_name), kind::all}; }
 };
 
+namespace detail {
+
 /// Reads `[JOB=]N`, `[JOB=]MIN:MAX` or `[JOB=]all`.
 inline result<quorum> parse_quorum(std::string_view text) {
   std::string_view rest = text;
-  const std::string job_name{detail::contains(rest, "=") ? detail::take_field(rest, "=") : ""};
+  const std::string job_name{contains(rest, "=") ? take_field(rest, "=") : ""};
   if (rest == "all") return quorum::all(job_name);
-  const bool range = detail::contains(rest, ":");
-  const auto fewest = detail::parse_unsigned(detail::take_field(rest, ":"), INT32_MAX);
-  const auto most = range ? detail::parse_unsigned(rest, INT32_MAX) : fewest;
+  const bool range = contains(rest, ":");
+  const auto fewest = parse_unsigned(take_field(rest, ":"), INT32_MAX);
+  const auto most = range ? parse_unsigned(rest, INT32_MAX) : fewest;
   if (fewest && most && *fewest <= *most) return quorum::between(*fewest, *most, job_name);
-  return detail::invalid("cannot wait for ", detail::quote(text))
+  return invalid("cannot wait for ", quote(text))
       .with_hint("write [JOB=]N, [JOB=]all, or [JOB=]MIN:MAX with MIN at most MAX");
 }
+
+}  // namespace detail
 
 }  // namespace roster

@@ -84,11 +84,16 @@ inline result<std::string> read_file(const std::string& path, const context& ctx
   return detail::read_to_end(source.get(), path, ctx.with_default_timeout(), limit);
 }
 
+}  // namespace os
+
+namespace detail {
+
 /// What remains of standard input, under the deadline.
 inline result<std::string> read_standard_input(const context& ctx = {},
                                                std::size_t limit = limits::document_bytes) {
-  return detail::read_to_end(STDIN_FILENO, "standard input", ctx.with_default_timeout(), limit);
+  return read_to_end(STDIN_FILENO, "standard input", ctx.with_default_timeout(), limit);
 }
 
-}  // namespace os
+}  // namespace detail
+
 }  // namespace roster

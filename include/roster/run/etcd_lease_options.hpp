@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <roster/net/batch.hpp>
+#include <roster/net/retry_policy.hpp>
 #include <roster/run/detail/etcd_url.hpp>
 
 namespace roster {
@@ -19,10 +19,14 @@ struct etcd_lease_options {
   net::retry_policy retry{};
 };
 
+namespace detail {
+
 /// Fails if the URL is malformed, as `acquire` would. It reads and sends nothing.
 inline result<void> check_lease_options(const etcd_lease_options& options) {
-  if (auto parts = detail::parse_etcd_url(options.url); !parts) return parts.error();
+  if (auto parts = parse_etcd_url(options.url); !parts) return parts.error();
   return {};
 }
+
+}  // namespace detail
 
 }  // namespace roster

@@ -32,21 +32,22 @@ inline bool is_kube_name(std::string_view text) {
   return true;
 }
 
-}  // namespace detail
 
 /// Fails if the name is malformed, as `acquire` would. It reads and sends nothing.
 inline result<void> check_lease_options(const kubernetes_lease_options& options) {
   std::string_view name = options.name;
-  if (detail::contains(name, "/")) {
-    const std::string_view space = detail::take_field(name, "/");
-    if (space.size() > 63 || !detail::is_kube_label(space)) {
-      return detail::invalid(
+  if (contains(name, "/")) {
+    const std::string_view space = take_field(name, "/");
+    if (space.size() > 63 || !is_kube_label(space)) {
+      return invalid(
           "a Lease's namespace must be up to 63 lower-case letters, digits and inner hyphens");
     }
   }
-  if (detail::is_kube_name(name)) return {};
-  return detail::invalid(
+  if (is_kube_name(name)) return {};
+  return invalid(
       "a Lease's name must be up to 253 lower-case letters, digits, and inner hyphens and dots");
 }
+
+}  // namespace detail
 
 }  // namespace roster

@@ -11,34 +11,39 @@
 
 namespace roster {
 
+namespace detail {
+
 /// The NVIDIA or AMD GPUs that this process may use, counted without CUDA or ROCm. It honours
 /// `CUDA_VISIBLE_DEVICES`, `ROCR_VISIBLE_DEVICES` and `HIP_VISIBLE_DEVICES`. Under MIG and WSL it
 /// runs `nvidia-smi -L`. None at all is `errc::absent`.
 inline result<std::int32_t> count_gpus(const context& ctx = {}) {
-  return detail::count_gpus_under("", ctx);
+  return count_gpus_under("", ctx);
 }
+
 
 /// The CPUs that this process may use: those of its affinity, or the quota of its cgroups rounded
 /// up if that is less. It is at least 1.
 inline std::int32_t count_cpus(const context& ctx = {}) {
-  const std::int32_t allowed = detail::cpus_by_affinity();
-  const std::int32_t quota = detail::cpus_by_quota("");
+  const std::int32_t allowed = cpus_by_affinity();
+  const std::int32_t quota = cpus_by_quota("");
   if (quota < allowed) {
     ctx.log(log_level::debug,
-            detail::cat("a cgroup's quota leaves ", quota, " of ", allowed, " CPUs"));
+            cat("a cgroup's quota leaves ", quota, " of ", allowed, " CPUs"));
   }
   return std::min(allowed, quota);
 }
+
+}  // namespace detail
 
 /// Reads how many processes a host runs: a number from 1 to 4096, `gpu`, `cpu`, or `auto` for the
 /// GPUs if there are any and else the CPUs.
 inline result<std::int32_t> process_count(std::string_view text, const context& ctx = {}) {
   constexpr std::int32_t most = 4096;
   if (text == "gpu" || text == "auto") {
-    auto gpus = count_gpus(ctx);
+    auto gpus = detail::count_gpus(ctx);
     if (gpus || text == "gpu" || gpus.error().code() != errc::absent) return gpus;
   }
-  if (text == "cpu" || text == "auto") return std::min(count_cpus(ctx), most);
+  if (text == "cpu" || text == "auto") return std::min(detail::count_cpus(ctx), most);
   const std::int32_t number = detail::parse_index(text).value_or(0);
   if (number >= 1 && number <= most) return number;
   return detail::invalid(detail::quote(text), " is not a number of processes")

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <roster/metered.hpp>
+#include <roster/detail/metered.hpp>
 #include <roster/resolver.hpp>
 #include <roster/run/detail/agent.hpp>
 #include <roster/run/detail/one_agent_a_host.hpp>
@@ -52,7 +52,7 @@ template <class Resolver, class = decltype(std::declval<Resolver&>().policy())>
 result<job_outcome> run_job(Resolver&& source, const os::command& wanted,
                             const run_options& options = {}, const context& ctx = {}) {
   return detail::run_job_by([&source](const context& own) { return source.resolve(own); },
-                            is_metered(source.policy()), wanted, options, ctx);
+                            detail::is_metered(source.policy()), wanted, options, ctx);
 }
 
 }  // namespace ROSTER_DETAIL_MODE

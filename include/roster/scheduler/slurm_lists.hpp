@@ -29,27 +29,31 @@ inline result<std::vector<std::string>> expand_slurm_nodes(std::string_view list
   return nodes;
 }
 
+namespace detail {
+
 /// One count for each node, from Slurm's short form: `2(x3),1` is 2, 2, 2, 1.
 inline result<std::vector<std::int32_t>> expand_slurm_counts(std::string_view list) {
   std::vector<std::int32_t> counts;
   for (bool more = true; more;) {
-    more = detail::contains(list, ",");
-    const std::string_view item = detail::trim(detail::take_field(list, ","));
+    more = contains(list, ",");
+    const std::string_view item = trim(take_field(list, ","));
     const std::size_t bracket = std::min(item.find('('), item.size());
-    const auto count = detail::parse_index(item.substr(0, bracket));
+    const auto count = parse_index(item.substr(0, bracket));
     std::string_view repeat = item.substr(bracket);
     std::int32_t nodes = repeat.empty() ? 1 : 0;
-    if (detail::consume(repeat, "(x") && detail::ends_with(repeat, ")")) {
-      nodes = detail::parse_index(repeat.substr(0, repeat.size() - 1)).value_or(0);
+    if (consume(repeat, "(x") && ends_with(repeat, ")")) {
+      nodes = parse_index(repeat.substr(0, repeat.size() - 1)).value_or(0);
     }
     if (!count || nodes == 0) {
-      return detail::invalid(detail::quote(item), " is not a count such as 4 or 4(x2)");
+      return invalid(quote(item), " is not a count such as 4 or 4(x2)");
     }
     const auto added = static_cast<std::size_t>(nodes);
-    if (added > limits::slurm_nodes - counts.size()) return detail::too_many_nodes();
+    if (added > limits::slurm_nodes - counts.size()) return too_many_nodes();
     counts.insert(counts.end(), added, *count);
   }
   return counts;
 }
+
+}  // namespace detail
 
 }  // namespace roster

@@ -6,7 +6,7 @@
 
 #include <roster/detail/callback.hpp>
 #include <roster/headcount.hpp>
-#include <roster/metered.hpp>
+#include <roster/detail/metered.hpp>
 #include <roster/policy.hpp>
 
 namespace roster {
@@ -18,10 +18,10 @@ class any_policy {
   /// Takes over `policy`.
   template <class Policy,
             std::enable_if_t<is_policy_v<Policy> && !std::is_same_v<Policy, any_policy>, int> = 0>
-  ROSTER_DETAIL_PER_MODE any_policy(Policy policy) : metered_{is_metered(policy)} {
+  ROSTER_DETAIL_PER_MODE any_policy(Policy policy) : metered_{detail::is_metered(policy)} {
     const auto held = std::make_shared<Policy>(std::move(policy));
     resolve_.assign([held](const context& ctx) { return held->resolve(ctx); });
-    count_.assign([held](const context& ctx) { return take_headcount(*held, ctx); });
+    count_.assign([held](const context& ctx) { return detail::take_headcount(*held, ctx); });
   }
 
   /// It moves but is not copied, since the policy may serve only one thread. `cached` can be

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <roster/headcount.hpp>
-#include <roster/metered.hpp>
+#include <roster/detail/metered.hpp>
 #include <roster/policy.hpp>
 #include <roster/source/detail/turnstile.hpp>
 
@@ -40,11 +40,11 @@ class cached {
 
   /// A fresh headcount.
   ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const {
-    return state_->turns.pass(ctx, [&] { return take_headcount(state_->policy, ctx); });
+    return state_->turns.pass(ctx, [&] { return detail::take_headcount(state_->policy, ctx); });
   }
 
   /// Whether the policy is metered.
-  bool metered() const { return is_metered(state_->policy); }
+  bool metered() const { return detail::is_metered(state_->policy); }
 
  private:
   struct state {

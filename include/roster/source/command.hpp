@@ -59,7 +59,7 @@ class command {
   ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const {
     const auto found = resolve(ctx);
     if (!found) return found.error();
-    headcount counted = headcount_of(*found);
+    headcount counted = detail::headcount_of(*found);
     counted.metered = true;
     return counted;
   }

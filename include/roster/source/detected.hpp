@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include <roster/scheduler/launcher.hpp>
+#include <roster/scheduler/detail/find_launcher.hpp>
 #include <roster/source/first_of.hpp>
 #include <roster/source/known_env.hpp>
 #include <roster/source/lsf.hpp>
@@ -53,7 +53,7 @@ class detected {
       ctx.log(log_level::debug, detail::cat("chose ", found->origin(), detail::why_detected));
     }
     if (found || found.error().code() != errc::absent) return found;
-    const auto starter = find_launcher(ctx);
+    const auto starter = detail::find_launcher(ctx);
     if (!starter) return starter.error();
     if (*starter) {
       return detail::fail(errc::absent, (*starter)->name,

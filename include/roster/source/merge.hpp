@@ -26,7 +26,7 @@ class merge {
 
   /// The sum of the parts' headcounts.
   ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const {
-    return unite<headcount>([&ctx](auto& policy) { return take_headcount(policy, ctx); });
+    return unite<headcount>([&ctx](auto& policy) { return detail::take_headcount(policy, ctx); });
   }
 
   /// Whether any part is metered.

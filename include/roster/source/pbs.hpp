@@ -24,7 +24,7 @@ class pbs {
     const auto whole = detail::check_batch_count("PBS_NP", found->spec().num_tasks(), "slots", ctx);
     if (!whole) ctx.log(log_level::warning, whole.error().message());
     // A launcher copies the script's PBS_NODENUM, which is 0, to every host.
-    if (const auto starter = find_launcher(ctx); !starter || *starter) return found;
+    if (const auto starter = detail::find_launcher(ctx); !starter || *starter) return found;
     if (auto own = detail::mark_own_host(*found, "PBS_NODENUM", ctx); !own) return own.error();
     return found;
   }

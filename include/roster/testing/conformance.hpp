@@ -23,7 +23,8 @@
 //   trial stalled();  It never answers.
 //
 // All but `whole` may return `not_applicable` in place of a trial.
-namespace roster::testing {
+
+namespace roster::detail {
 
 /// One rule that a policy must follow.
 template <class Source>
@@ -37,10 +38,10 @@ struct rule {
   friend std::ostream& operator<<(std::ostream& out, const rule& each) { return out << each.name; }
 };
 
+
 /// The rules that apply to a source.
 template <class Source>
 std::vector<rule<Source>> rules_for() {
-  using namespace roster::detail;
   using patience = clock::duration;
   std::vector<rule<Source>> rules;
   rules.push_back({"whole", [](Source& s, patience p) { return lists_all(s.whole(), s, p); }});
@@ -64,12 +65,13 @@ std::vector<rule<Source>> rules_for() {
   return rules;
 }
 
-}  // namespace roster::testing
+}  // namespace roster::detail
+
 
 /// Adds a test suite, `SOURCE_conforms`, with a case for each rule. `source` is a fixture's name.
 #define ROSTER_TEST_POLICY(source)                                                               \
   BOOST_DATA_TEST_CASE_F(source, source##_conforms,                                              \
-                         ::boost::unit_test::data::make(::roster::testing::rules_for<source>()), \
+                         ::boost::unit_test::data::make(::roster::detail::rules_for<source>()), \
                          rule) {                                                                 \
     BOOST_TEST(rule.check(*this, ::std::chrono::seconds{20}));                                   \
   }

@@ -108,56 +108,58 @@ inline result<json_object> read_backup_envelope(std::string_view bytes) {
       .with_hint("use a later release");
 }
 
-}  // namespace detail
 
 /// A backup's file: JSON, with a line for each VM.
 inline std::string encode_world_size_backup(const world_size_backup& backup) {
   using boost::json::serialize;
   using boost::json::string;
   std::string text =
-      detail::cat(R"({"format":")", detail::backup_format, R"(","version":)",
+      cat(R"({"format":")", backup_format, R"(","version":)",
                   world_size_backup::version, R"(,"project":)", serialize(string{backup.project}),
                   R"(,"fleet":)", serialize(string{backup.fleet}), R"(,"vms":[)");
   for (const saved_vm& vm : backup.vms) {
-    detail::json_object entry{{"zone", vm.zone}, {"name", vm.name}, {"id", vm.id}};
+    json_object entry{{"zone", vm.zone}, {"name", vm.name}, {"id", vm.id}};
     auto& keys = entry["keys"].emplace_object();
     for (const auto& [key, saved] : vm.keys) {
       auto& fields = keys[key].emplace_object();
-      fields["before"] = detail::json_or_null(saved.before);
+      fields["before"] = json_or_null(saved.before);
       auto& written = fields["written"].emplace_array();
-      for (const auto& value : saved.written) written.push_back(detail::json_or_null(value));
+      for (const auto& value : saved.written) written.push_back(json_or_null(value));
     }
     text += (&vm == &backup.vms.front() ? "\n" : ",\n") + serialize(entry);
   }
   return text + "\n]}\n";
 }
 
+
 /// Reads the text of a backup.
 inline result<world_size_backup> decode_world_size_backup(std::string_view bytes) {
-  const auto root = detail::read_backup_envelope(bytes);
+  const auto root = read_backup_envelope(bytes);
   if (!root) return root.error();
-  world_size_backup backup{std::string{detail::json_text(*root, "project")},
-                           std::string{detail::json_text(*root, "fleet")}};
-  if (auto sound = detail::check_project(backup.project); !sound) return sound.error();
-  std::set<detail::resource_ref> seen;
-  for (const auto& each : detail::json_list(*root, "vms")) {
-    auto vm = detail::read_saved_vm(detail::json_child(each));
-    if (!vm) return vm.error().within(detail::cat("vms[", backup.vms.size(), "]"));
+  world_size_backup backup{std::string{json_text(*root, "project")},
+                           std::string{json_text(*root, "fleet")}};
+  if (auto sound = check_project(backup.project); !sound) return sound.error();
+  std::set<resource_ref> seen;
+  for (const auto& each : json_list(*root, "vms")) {
+    auto vm = read_saved_vm(json_child(each));
+    if (!vm) return vm.error().within(cat("vms[", backup.vms.size(), "]"));
     if (!seen.insert({{}, vm->zone, vm->name}).second) {
-      return detail::invalid("the VM ", vm->name, " is listed twice");
+      return invalid("the VM ", vm->name, " is listed twice");
     }
     backup.vms.push_back(std::move(*vm));
   }
-  if (backup.vms.empty()) return detail::invalid(R"(the backup lists no VM under "vms")");
+  if (backup.vms.empty()) return invalid(R"(the backup lists no VM under "vms")");
   return backup;
 }
+
+}  // namespace detail
 
 /// Reads a backup's file.
 inline result<world_size_backup> read_world_size_backup(const std::string& path,
                                                         const context& ctx = {}) {
   const auto bytes = os::read_file(path, ctx);
   if (!bytes) return bytes.error();
-  auto backup = decode_world_size_backup(*bytes);
+  auto backup = detail::decode_world_size_backup(*bytes);
   if (!backup) return backup.error().within(path);
   return backup;
 }

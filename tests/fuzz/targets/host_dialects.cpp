@@ -23,7 +23,7 @@ void run(std::string_view text) {
   for (const auto dialect : {host_dialect::automatic, host_dialect::list, host_dialect::mpich}) {
     read_as(text, dialect);
   }
-  accepted(roster::split_addresses(text));
+  accepted(roster::detail::split_addresses(text));
 }
 
 const target self{"host_dialects",

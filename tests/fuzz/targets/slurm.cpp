@@ -1,4 +1,4 @@
-#include <roster/format/job_sizes.hpp>
+#include <roster/format/detail/job_sizes.hpp>
 #include <roster/source/slurm.hpp>
 
 #include "fuzz/target.hpp"
@@ -18,7 +18,7 @@ void run(std::string_view text) {
     const auto found = variables.find(name);
     return found != variables.end() ? found->second : std::string{};
   });
-  const auto jobs = roster::parse_job_sizes(text);
+  const auto jobs = roster::detail::parse_job_sizes(text);
   const auto found =
       roster::slurm{{"worker", accepted(jobs) ? *jobs : std::vector<roster::job_size>{}}}.resolve(
           ctx);

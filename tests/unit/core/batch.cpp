@@ -30,7 +30,7 @@ test::scripted_transport always(errc code) {
 }
 
 BOOST_AUTO_TEST_CASE(a_call_that_nobody_receives_passes_its_failure_on) {
-  net::batch calls{net::any_transport{always(errc::untrusted)}, {}};
+  roster::detail::http_batch calls{net::any_transport{always(errc::untrusted)}, {}};
   calls.add({"pinging"});
   test::fails(calls.run(), errc::untrusted, {"pinging"});
 }
@@ -76,7 +76,7 @@ BOOST_AUTO_TEST_CASE(calls_overlap_up_to_the_limit) {
   int done = 0;
   net::retry_policy policy;
   policy.concurrency = 5;
-  net::batch calls{net::any_transport{overlapping{&most}}, {}, policy};
+  roster::detail::http_batch calls{net::any_transport{overlapping{&most}}, {}, policy};
   net::call one{"asking"};
   one.done = [&done](const roster::result<net::response>& reply) {
     done += reply ? 1 : 0;
@@ -89,9 +89,9 @@ BOOST_AUTO_TEST_CASE(calls_overlap_up_to_the_limit) {
 }
 
 BOOST_AUTO_TEST_CASE(users_text_stays_text_in_a_url) {
-  BOOST_TEST(net::encode_parameters({{"a", "x=&/ \xc3"}, {"b", ""}, {"c", "1"}}) ==
+  BOOST_TEST(roster::detail::encode_parameters({{"a", "x=&/ \xc3"}, {"b", ""}, {"c", "1"}}) ==
              "a=x%3D%26%2F%20%C3&c=1");
-  BOOST_TEST(net::percent_decode("%41%zz%4") == "A%zz%4");
+  BOOST_TEST(roster::detail::percent_decode("%41%zz%4") == "A%zz%4");
   const auto parts = test::must(net::parse_url("https://u:p@[::1]:8?q#f"));
   BOOST_TEST(parts.userinfo + " " + to_string(parts.server) + " " + parts.target ==
              "u:p [::1]:8 /?q");

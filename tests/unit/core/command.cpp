@@ -6,7 +6,7 @@
 
 #include <roster/format/hosts.hpp>
 #include <roster/format/text.hpp>
-#include <roster/metered.hpp>
+#include <roster/detail/metered.hpp>
 #include <roster/ops/wait_for.hpp>
 #include <roster/resolver.hpp>
 #include <roster/source/command.hpp>
@@ -42,7 +42,7 @@ BOOST_AUTO_TEST_CASE(the_words_reach_the_program_without_a_shell) {
   BOOST_TEST(show(found) == "$a;(0=oak:1)");
   BOOST_TEST(found.origin() == "the command \"echo\"");
   BOOST_TEST(found.open_ended());
-  BOOST_TEST(roster::is_metered(policy));
+  BOOST_TEST(roster::detail::is_metered(policy));
   BOOST_TEST(test::must(policy.count({})).metered);
   fails(hosts_command{std::vector<std::string>{}}.resolve({}), errc::invalid_input, {"no program"});
 }

@@ -27,7 +27,7 @@ struct breaks_every_rule {
 };
 
 BOOST_FIXTURE_TEST_CASE(every_rule_can_fail, breaks_every_rule) {
-  const auto rules = roster::testing::rules_for<breaks_every_rule>();
+  const auto rules = roster::detail::rules_for<breaks_every_rule>();
   BOOST_TEST(rules.size() == 7U);
   for (const auto& rule : rules) BOOST_TEST(!rule.check(*this, 20s), rule);
 }

@@ -68,9 +68,9 @@ BOOST_AUTO_TEST_CASE(ranges_are_written_out) {
 }
 
 BOOST_AUTO_TEST_CASE(addresses_between_commas_have_the_same_ranges_and_checks) {
-  BOOST_TEST((test::must(roster::split_addresses("n[1,3]:70,[::1]:5,,oak,")) ==
+  BOOST_TEST((test::must(roster::detail::split_addresses("n[1,3]:70,[::1]:5,,oak,")) ==
               std::vector<std::string>{"n1:70", "n3:70", "[::1]:5", "", "oak"}));
-  test::fails(roster::split_addresses("oak,None"), roster::errc::invalid_input, {"None"});
+  test::fails(roster::detail::split_addresses("oak,None"), roster::errc::invalid_input, {"None"});
 }
 
 BOOST_AUTO_TEST_CASE(the_lists_of_grid_engine_and_lsf_are_read) {
@@ -148,8 +148,8 @@ BOOST_AUTO_TEST_CASE(other_launchers_get_each_host_once) {
   BOOST_TEST(roster::encode_hostfile(spec) ==
              "fir slots=1\noak slots=2\n::1 slots=2\nelm slots=1\n");
   BOOST_TEST(roster::encode_hostnames(spec) == "fir\noak\n::1\nelm\n");
-  BOOST_TEST(!roster::hosts_of(spec).at(1).adjacent);
-  BOOST_TEST(roster::hosts_of(spec).at(2).adjacent);
+  BOOST_TEST(!roster::detail::hosts_of(spec).at(1).adjacent);
+  BOOST_TEST(roster::detail::hosts_of(spec).at(2).adjacent);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

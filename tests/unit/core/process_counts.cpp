@@ -131,7 +131,7 @@ struct replaced_on_third_look {
 };
 
 BOOST_AUTO_TEST_CASE(a_wait_can_go_on_until_this_machine_is_listed) {
-  roster::wait_options options{{must(roster::parse_quorum("2"))}};
+  roster::wait_options options{{must(roster::detail::parse_quorum("2"))}};
   options.interval = std::chrono::milliseconds{1};
   options.accept = [](const resolution& found) -> roster::result<void> {
     const auto known = roster::find_self(found, on("elm"), test::with_env());

@@ -1,4 +1,4 @@
-#include <roster/os/replace_file.hpp>
+#include <roster/os/detail/replace_file.hpp>
 
 #include <sys/stat.h>
 
@@ -17,7 +17,7 @@ BOOST_AUTO_TEST_SUITE(replacing_files)
 namespace fs = std::filesystem;
 using roster::errc;
 using roster::os::read_file;
-using roster::os::replace_file;
+using roster::detail::replace_file;
 
 unsigned mode_of(const std::string& path) {
   return static_cast<unsigned>(fs::status(path).permissions());

@@ -5,7 +5,7 @@
 
 #include <roster/format/binary.hpp>
 #include <roster/format/hosts.hpp>
-#include <roster/os/replace_file.hpp>
+#include <roster/os/detail/replace_file.hpp>
 #include <roster/rename_job.hpp>
 #include <roster/source/env.hpp>
 #include <roster/source/file.hpp>
@@ -108,7 +108,7 @@ BOOST_AUTO_TEST_CASE(a_file_is_read_afresh_at_each_call) {
   fails(resolver.resolve(), errc::absent, {path});
   folder.write("hosts", "oak");
   BOOST_TEST(show(resolver.resolve()) == "worker(0=oak:2222)");
-  BOOST_TEST(roster::os::replace_file(path, "fir").has_value());
+  BOOST_TEST(roster::detail::replace_file(path, "fir").has_value());
   BOOST_TEST(show(resolver.resolve()) == "worker(0=fir:2222)");
   folder.write("hosts", "oak\nfir:x");
   fails(resolver.resolve(), errc::invalid_input, {path, "line 2"});

@@ -78,7 +78,7 @@ BOOST_AUTO_TEST_CASE(the_value_of_a_temporary_outlives_it) {
 }
 
 BOOST_AUTO_TEST_CASE(a_chain_runs_until_its_first_failure) {
-  const auto port = [](const std::string& text) { return roster::parse_port(text); };
+  const auto port = [](const std::string& text) { return roster::detail::parse_port(text); };
   const auto next = [](int number) { return number + 1; };
   BOOST_TEST(result<std::string>{"70"}.and_then(port).transform(next).value() == 71);
   fails(result<std::string>{"x"}.and_then(port).transform(next), errc::invalid_input, {"\"x\""});

@@ -1,7 +1,7 @@
 #include <set>
 #include <string>
 
-#include <roster/format/job_sizes.hpp>
+#include <roster/format/detail/job_sizes.hpp>
 #include <roster/ops/find_self.hpp>
 #include <roster/source/slurm.hpp>
 
@@ -55,9 +55,9 @@ BOOST_AUTO_TEST_CASE(other_bad_lists_are_refused) {
   test::fails(roster::expand_slurm_nodes("a[1-9999]b[1-9999]"), errc::limit_exceeded, {"262144"});
   test::fails(roster::expand_slurm_nodes(std::string(254, 'n')), errc::limit_exceeded, {"253"});
   for (const char* list : {"", "2,", "2(x0)", "2(x2", "2(3)", "(x2)", "-1"}) {
-    test::fails(roster::expand_slurm_counts(list), errc::invalid_input);
+    test::fails(roster::detail::expand_slurm_counts(list), errc::invalid_input);
   }
-  test::fails(roster::expand_slurm_counts("1(x2000000000)"), errc::limit_exceeded);
+  test::fails(roster::detail::expand_slurm_counts("1(x2000000000)"), errc::limit_exceeded);
 }
 
 BOOST_AUTO_TEST_CASE(blocks_follow_the_repeat_form_and_the_lists_order) {
@@ -126,14 +126,14 @@ BOOST_AUTO_TEST_CASE(variables_must_agree) {
 
 BOOST_AUTO_TEST_CASE(jobs_take_ranks_in_the_order_written) {
   const roster::slurm source{
-      {{}, test::must(roster::parse_job_sizes("worker=1, chief=2")), {70, {{"chief", 80}}}}};
+      {{}, test::must(roster::detail::parse_job_sizes("worker=1, chief=2")), {70, {{"chief", 80}}}}};
   const auto ctx = step("a,b", "2,1", 3, 1);
   // SLURM_PROCID is 1 and the flat rank 0, which is no contradiction.
   const auto found = roster::find_self(test::must(source.resolve(ctx)), {}, ctx);
   BOOST_TEST(test::show(found) == "chief(0=a:80 1=b:80) worker(0=a:70) @chief:0");
   test::fails(source.resolve(step("a", "4", 4, 0)), errc::conflict, {"3", "4"});
   for (const char* text : {"", "ps", "ps=0", "=2", "ps=x", "ps=1,,a=1", "ps=1,ps=2"}) {
-    test::fails(roster::parse_job_sizes(text), errc::invalid_input);
+    test::fails(roster::detail::parse_job_sizes(text), errc::invalid_input);
   }
 }
 

@@ -21,7 +21,7 @@ using test::show;
 using test::workers;
 
 roster::wait_options until(std::string_view wanted, roster::clock::duration settle = 1h) {
-  return {{must(roster::parse_quorum(wanted))}, settle, 1ms};
+  return {{must(roster::detail::parse_quorum(wanted))}, settle, 1ms};
 }
 
 template <class Policy>
@@ -127,9 +127,9 @@ BOOST_AUTO_TEST_CASE(a_quorum_that_cannot_be_met_is_refused_at_once) {
 }
 
 BOOST_AUTO_TEST_CASE(larger_groups_are_polled_less_often) {
-  BOOST_TEST((roster::shared_poll_interval(4) == 1s));
-  BOOST_TEST((roster::shared_poll_interval(200) == 10s));
-  BOOST_TEST((roster::shared_poll_interval(10000) == 60s));
+  BOOST_TEST((roster::detail::shared_poll_interval(4) == 1s));
+  BOOST_TEST((roster::detail::shared_poll_interval(200) == 10s));
+  BOOST_TEST((roster::detail::shared_poll_interval(10000) == 60s));
 }
 
 BOOST_AUTO_TEST_CASE(cancellation_ends_a_long_pause) {
@@ -149,7 +149,7 @@ BOOST_AUTO_TEST_CASE(cancellation_ends_a_long_pause) {
 const std::string_view bad_quorums[] = {"", "-1", "3:2", "1:", "ps=", "x", "1:2:3", "99999999999"};
 
 BOOST_DATA_TEST_CASE(a_bad_quorum_is_quoted, bad_quorums, text) {
-  fails(roster::parse_quorum(text), errc::invalid_input, {text});
+  fails(roster::detail::parse_quorum(text), errc::invalid_input, {text});
 }
 
 BOOST_AUTO_TEST_CASE(a_timeout_keeps_the_hint_of_the_last_failure) {

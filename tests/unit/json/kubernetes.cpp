@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(pods_that_are_no_members_keep_their_places) {
              pod("e", "10.0.0.5", R"("ownerReferences":[{}])", "Failed"), pod("f", "10.0.0.6")})}};
   const auto found = test::must(here.resolve());
   BOOST_TEST(test::show(found) == "worker(1=10.0.0.2:70 4=10.0.0.6:70)");
-  BOOST_TEST(roster::describe_pending(found.pending()) ==
+  BOOST_TEST(roster::detail::describe_pending(found.pending()) ==
              "1 Failed (e), 1 Pending (a), 1 Succeeded (c), 1 Terminating (d)");
 }
 

@@ -77,7 +77,7 @@ BOOST_AUTO_TEST_CASE(a_new_pods_server_is_waited_for) {
   BOOST_TEST(doctor_finds(in_pod));
   BOOST_TEST(!doctor_finds({{"GCE_METADATA_HOST", "metadata.test"}}));
 
-  net::call wanted = roster::google::metadata_call("instance/id", test::with_env(in_pod), {});
+  net::call wanted = roster::detail::metadata_call("instance/id", test::with_env(in_pod), {});
   BOOST_TEST((wanted.connect_patience >= std::chrono::milliseconds{16500}));
   const auto ask = [&](const roster::context& ctx) {
     refusals = 1'000'000;

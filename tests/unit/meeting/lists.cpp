@@ -4,7 +4,7 @@
 #include <roster/meeting/detail/agreed_cluster.hpp>
 #include <roster/meeting/detail/consent.hpp>
 #include <roster/meeting/detail/seating.hpp>
-#include <roster/metered.hpp>
+#include <roster/detail/metered.hpp>
 #include <roster/source/any_policy.hpp>
 #include <roster/source/cached.hpp>
 #include <roster/source/first_of.hpp>
@@ -140,10 +140,10 @@ BOOST_AUTO_TEST_CASE(a_listing_that_could_never_meet_is_refused) {
 
 BOOST_AUTO_TEST_CASE(combinators_pass_on_what_a_meeting_asks_of_a_source) {
   const roster::static_list free{{"ps", {"elm:1"}}};
-  BOOST_TEST(!roster::is_metered(roster::any_policy{roster::merge{free, free}}));
-  BOOST_TEST(roster::is_metered(roster::any_policy{roster::merge{free, remote_list{}}}));
-  BOOST_TEST(roster::is_metered(roster::first_of{free, std::vector{remote_list{}}}));
-  BOOST_TEST(roster::is_metered(roster::cached{remote_list{}, std::chrono::seconds{1}}));
+  BOOST_TEST(!roster::detail::is_metered(roster::any_policy{roster::merge{free, free}}));
+  BOOST_TEST(roster::detail::is_metered(roster::any_policy{roster::merge{free, remote_list{}}}));
+  BOOST_TEST(roster::detail::is_metered(roster::first_of{free, std::vector{remote_list{}}}));
+  BOOST_TEST(roster::detail::is_metered(roster::cached{remote_list{}, std::chrono::seconds{1}}));
   BOOST_TEST(test::must(roster::merge{free, remote_list{}}.resolve({})).open_ended());
 }
 

@@ -38,9 +38,9 @@ struct machine {
 BOOST_AUTO_TEST_CASE(a_count_is_a_number_or_a_word) {
   BOOST_TEST(test::must(roster::process_count("1")) == 1);
   BOOST_TEST(test::must(roster::process_count("4096")) == 4096);
-  BOOST_TEST(test::must(roster::process_count("cpu")) == roster::count_cpus());
+  BOOST_TEST(test::must(roster::process_count("cpu")) == roster::detail::count_cpus());
   const auto no_gpu = test::with_env({{"CUDA_VISIBLE_DEVICES", ""}});
-  BOOST_TEST(test::must(roster::process_count("auto", no_gpu)) == roster::count_cpus());
+  BOOST_TEST(test::must(roster::process_count("auto", no_gpu)) == roster::detail::count_cpus());
   test::fails(roster::process_count("gpu", no_gpu), errc::absent, {"number of processes"});
   for (const char* text : {"", "0", "4097", "-1", "2.5", "gpus", "99999999999"}) {
     test::fails(roster::process_count(text), errc::invalid_input, {"1 to 4096, gpu, cpu or auto"});
@@ -112,7 +112,7 @@ BOOST_AUTO_TEST_CASE(cpus_follow_the_affinity) {
   CPU_ZERO(&one);
   CPU_SET(static_cast<std::size_t>(::sched_getcpu()), &one);
   ::sched_setaffinity(0, sizeof one, &one);
-  BOOST_TEST(roster::count_cpus() == 1);
+  BOOST_TEST(roster::detail::count_cpus() == 1);
   ::sched_setaffinity(0, sizeof before, &before);
 }
 

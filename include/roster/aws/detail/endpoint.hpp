@@ -7,6 +7,7 @@
 
 #include <roster/aws/client_options.hpp>
 #include <roster/aws/detail/profile.hpp>
+#include <roster/net/http.hpp>
 #include <roster/net/url.hpp>
 
 namespace roster::detail {

@@ -29,7 +29,7 @@ class query_client {
 
   const std::string& region() const { return setup_.region; }
 
-  net::batch new_batch(const context& ctx) const {
+  http_batch new_batch(const context& ctx) const {
     return {setup_.transport, ctx, setup_.options.retry};
   }
 
@@ -45,7 +45,7 @@ class query_client {
 
   /// Queues a query, and gives `handler` the elements of all of its pages. They count only if the
   /// batch succeeds.
-  result<void> add(net::batch& calls, std::string purpose, aws_query query, xml_handler handler) {
+  result<void> add(http_batch& calls, std::string purpose, aws_query query, xml_handler handler) {
     auto url = aws_url(query.service, region(), setup_.options, profile_, calls.ctx());
     if (!url) return url.error();
     add_page(calls,
@@ -57,7 +57,7 @@ class query_client {
 
   /// Runs one query by itself.
   result<void> run(std::string purpose, aws_query query, xml_handler handler, const context& ctx) {
-    net::batch calls = new_batch(ctx);
+    http_batch calls = new_batch(ctx);
     auto added = add(calls, std::move(purpose), std::move(query), std::move(handler));
     return added ? calls.run() : added;
   }
@@ -78,7 +78,7 @@ class query_client {
     bool key_renewed = false;
   };
 
-  void add_page(net::batch& calls, const std::shared_ptr<paged_query>& paged,
+  void add_page(http_batch& calls, const std::shared_ptr<paged_query>& paged,
                 const std::string& token) {
     aws_query query = paged->query;
     if (!token.empty()) query.parameters.emplace_back("NextToken", token);

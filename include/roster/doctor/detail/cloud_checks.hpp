@@ -57,7 +57,7 @@ inline result<void> try_compute(api_client& api, std::string project, const cont
   const auto chosen = project.empty() ? api.default_project(ctx) : std::move(project);
   if (!chosen) return chosen.error();
   if (auto sound = check_project(*chosen); !sound) return sound;
-  net::batch calls = api.new_batch(ctx);
+  http_batch calls = api.new_batch(ctx);
   api.add(calls,
           {"listing a VM of " + *chosen,
            viewer_access(*chosen, "compute.instances.list"),

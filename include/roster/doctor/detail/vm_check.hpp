@@ -7,7 +7,7 @@
 #include <utility>
 
 #include <roster/doctor/detail/check_outcome.hpp>
-#include <roster/google/metadata.hpp>
+#include <roster/google/detail/metadata.hpp>
 
 namespace roster::detail {
 
@@ -17,7 +17,7 @@ inline result<void> find_metadata_server(const net::any_transport& transport,
                                          const net::retry_policy& retry, const context& ctx) {
   if (has_google_firmware(ctx) && metadata_override(ctx).empty()) return {};
   bool answered = false;
-  net::call wanted = google::metadata_call("instance/id", ctx, {});
+  net::call wanted = metadata_call("instance/id", ctx, {});
   if (wanted.connect_patience == clock::duration::zero()) wanted.max_attempts = 1;
   wanted.attempt_timeout = std::chrono::milliseconds{1500};
   wanted.check = [&answered](const net::response& reply) {
@@ -32,9 +32,9 @@ inline result<void> find_metadata_server(const net::any_transport& transport,
 
 inline result<void> describe_vm(diagnostics_report& report, const net::any_transport& transport,
                                 const net::retry_policy& retry, const context& ctx) {
-  const auto text = google::read_metadata(transport, google::vm_identity_path, ctx, retry);
+  const auto text = read_metadata(transport, vm_identity_path, ctx, retry);
   if (!text) return text.error();
-  const auto vm = google::parse_vm_identity(*text);
+  const auto vm = parse_vm_identity(*text);
   if (!vm) return vm.error();
   report.gce_vm_id = if_known(vm->id);
   report.gce_vm_name = vm->name;
@@ -44,7 +44,7 @@ inline result<void> describe_vm(diagnostics_report& report, const net::any_trans
   report.gce_vm_internal_ip = if_known(json_text(nic, "ip"));
   report.gce_vm_ip = if_known(json_text(json_first(nic, "accessConfigs"), "externalIp"));
 
-  const auto project = google::read_metadata(transport, "project/project-id", ctx, retry);
+  const auto project = read_metadata(transport, "project/project-id", ctx, retry);
   if (!project) return project.error();
   report.project_id = if_known(trim(*project));
   return {};

@@ -12,7 +12,7 @@
 #include <roster/google/detail/api_error.hpp>
 #include <roster/google/detail/auth/settled_token.hpp>
 #include <roster/google/detail/gcloud_config.hpp>
-#include <roster/google/metadata.hpp>
+#include <roster/google/detail/metadata.hpp>
 #include <roster/net/detail/credential_cache.hpp>
 #include <roster/net/url.hpp>
 
@@ -30,7 +30,7 @@ struct api_request {
   api_access access;
   std::string method;
   std::string path;  // Below the root, encoded.
-  net::parameters query{};
+  parameters query{};
   std::string body{};
   /// Whether this is a filtered list. Those have a quota of their own, and a refusal that may come
   /// from it is not retried.
@@ -63,10 +63,10 @@ class api_client {
   api_client(api_client&&) = default;
   api_client& operator=(api_client&&) = default;
 
-  net::batch new_batch(const context& ctx) const { return {transport_, ctx, options_.retry}; }
+  http_batch new_batch(const context& ctx) const { return {transport_, ctx, options_.retry}; }
 
   result<std::string> metadata(std::string_view path, const context& ctx) const {
-    return google::read_metadata(transport_, path, ctx, options_.retry);
+    return read_metadata(transport_, path, ctx, options_.retry);
   }
 
   result<google::access_token> token(const context& ctx) {
@@ -103,7 +103,7 @@ class api_client {
                " of gcloud's configuration)");
   }
 
-  net::call call(const net::batch& calls, api_request wanted, reply_handler done) {
+  net::call call(const http_batch& calls, api_request wanted, reply_handler done) {
     wanted.purpose += note_of_defaults();
     wanted.query.emplace_back("prettyPrint", "false");
     net::call made{wanted.purpose};
@@ -122,13 +122,13 @@ class api_client {
     return made;
   }
 
-  void add(net::batch& calls, api_request wanted, reply_handler done) {
+  void add(http_batch& calls, api_request wanted, reply_handler done) {
     calls.add(call(calls, std::move(wanted), std::move(done)));
   }
 
   /// Adds a listing whose entries are under `list_key`. It ends only at a page that has no
   /// next-page token.
-  void add_listing(net::batch& calls, api_request wanted, std::string list_key,
+  void add_listing(http_batch& calls, api_request wanted, std::string list_key,
                    page_handler on_page) {
     add_page(calls,
              std::make_shared<listing>(
@@ -186,7 +186,7 @@ class api_client {
     const auto base = base_url(state.token.universe_domain, ctx);
     if (!base) return base.error();
     out.method = state.wanted.method;
-    out.url = cat(*base, state.wanted.path, "?", net::encode_parameters(state.wanted.query));
+    out.url = cat(*base, state.wanted.path, "?", encode_parameters(state.wanted.query));
     out.body = state.wanted.body;
     out.tls = google_tls(options_, ctx);
     out.headers = {{"Authorization", "Bearer " + state.token.value}};
@@ -243,7 +243,7 @@ class api_client {
     return api_page{std::move(*reply), false};
   }
 
-  void add_page(net::batch& calls, const std::shared_ptr<listing>& state, std::string token) {
+  void add_page(http_batch& calls, const std::shared_ptr<listing>& state, std::string token) {
     api_request wanted = state->wanted;
     wanted.query.emplace_back("pageToken", std::move(token));
     add(calls, std::move(wanted), [this, &calls, state](result<json_object> reply) -> result<void> {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <roster/kube/detail/pod_job.hpp>
-#include <roster/rank.hpp>
+#include <roster/detail/rank.hpp>
 
 // From the pods that a selector matches to jobs and indices. Nothing here asks a server.
 namespace roster::detail {

@@ -15,7 +15,7 @@
 #include <roster/limits.hpp>
 #include <roster/meeting/detail/proposal.hpp>
 #include <roster/meeting/detail/rules.hpp>
-#include <roster/ops/describe_pending.hpp>
+#include <roster/ops/detail/describe_pending.hpp>
 #include <roster/ops/detail/machine_match.hpp>
 
 namespace roster::detail::protocol {

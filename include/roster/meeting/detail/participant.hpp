@@ -13,7 +13,7 @@
 #include <roster/meeting/detail/attendee.hpp>
 #include <roster/meeting/detail/chair.hpp>
 #include <roster/meeting/detail/shrinkage.hpp>
-#include <roster/ops/poll_interval.hpp>
+#include <roster/ops/detail/poll_interval.hpp>
 
 namespace roster::detail::protocol {
 

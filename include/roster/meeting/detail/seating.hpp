@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <roster/meeting/detail/call_sheet.hpp>
-#include <roster/rank.hpp>
+#include <roster/detail/rank.hpp>
 
 // Chooses which of the members that have come go into the list, and at which rank.
 namespace roster::detail::protocol {

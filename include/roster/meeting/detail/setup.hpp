@@ -6,7 +6,7 @@
 #include <roster/meeting/detail/rules.hpp>
 #include <roster/meeting/meet_options.hpp>
 #include <roster/ops/detail/quorum_check.hpp>
-#include <roster/scheduler/launcher.hpp>
+#include <roster/scheduler/detail/find_launcher.hpp>
 
 // From a user's options and environment to the protocol's rules.
 namespace roster::detail::protocol {

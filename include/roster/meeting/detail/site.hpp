@@ -9,7 +9,7 @@
 
 #include <roster/detail/time.hpp>
 #include <roster/meeting/detail/outbox.hpp>
-#include <roster/rank.hpp>
+#include <roster/detail/rank.hpp>
 
 namespace roster::detail::protocol {
 

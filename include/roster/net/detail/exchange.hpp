@@ -129,7 +129,7 @@ class exchange : public std::enable_shared_from_this<exchange> {
     net::request tunnel{"CONNECT"};
     if (!proxy_->userinfo.empty()) {
       tunnel.headers.push_back(
-          {"Proxy-Authorization", "Basic " + encode_base64(net::percent_decode(proxy_->userinfo))});
+          {"Proxy-Authorization", "Basic " + encode_base64(percent_decode(proxy_->userinfo))});
     }
     tunnelling_ = true;
     transmit(serialize(tunnel, to_string(url_.server), to_string(url_.server)));

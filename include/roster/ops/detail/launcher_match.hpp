@@ -10,7 +10,7 @@
 #include <roster/ops/detail/ranked_hosts.hpp>
 #include <roster/ops/tasks_per_host.hpp>
 #include <roster/resolution.hpp>
-#include <roster/scheduler/launcher.hpp>
+#include <roster/scheduler/detail/find_launcher.hpp>
 
 namespace roster::detail {
 

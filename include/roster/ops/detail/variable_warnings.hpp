@@ -4,7 +4,7 @@
 #include <string>
 
 #include <roster/ops/detail/ranked_hosts.hpp>
-#include <roster/scheduler/launcher.hpp>
+#include <roster/scheduler/detail/find_launcher.hpp>
 
 // Warnings for when a job's variables may not be what the user meant.
 namespace roster::detail {

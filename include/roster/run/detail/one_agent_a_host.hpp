@@ -5,7 +5,7 @@
 #include <optional>
 
 #include <roster/meeting/detail/agenda.hpp>
-#include <roster/scheduler/launcher.hpp>
+#include <roster/scheduler/detail/find_launcher.hpp>
 
 namespace roster::detail {
 

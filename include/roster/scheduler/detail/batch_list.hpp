@@ -12,7 +12,7 @@
 #include <roster/format/hostfile.hpp>
 #include <roster/os/read_file.hpp>
 #include <roster/printable.hpp>
-#include <roster/scheduler/launcher.hpp>
+#include <roster/scheduler/detail/find_launcher.hpp>
 
 // What the batch schedulers share: a list of slots in a variable or a file, and counts beside it.
 namespace roster::detail {

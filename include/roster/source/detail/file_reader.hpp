@@ -35,7 +35,7 @@ class file_reader {
     // Two readers of one pipe would each get a part of the list.
     return turns_.pass(ctx.with_default_timeout(), [&]() -> result<std::string> {
       if (const auto known = piped()) return *known;
-      auto bytes = path_ == "-" ? os::read_standard_input(ctx) : os::read_file(path_, ctx);
+      auto bytes = path_ == "-" ? read_standard_input(ctx) : os::read_file(path_, ctx);
       if (bytes) remember(std::make_shared<const std::string>(*bytes));
       return bytes;
     });

@@ -3,7 +3,7 @@
 #include <tuple>
 #include <vector>
 
-#include <roster/metered.hpp>
+#include <roster/detail/metered.hpp>
 #include <roster/policy.hpp>
 
 // A combinator's part is a policy, or a vector of them where their number is known only at run

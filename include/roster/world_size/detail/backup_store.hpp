@@ -9,8 +9,8 @@
 
 #include <roster/net/url.hpp>
 #include <roster/os/detail/utc_time.hpp>
-#include <roster/os/replace_file.hpp>
-#include <roster/os/state_folder.hpp>
+#include <roster/os/detail/replace_file.hpp>
+#include <roster/os/detail/state_folder.hpp>
 #include <roster/world_size/backup.hpp>
 #include <roster/world_size/detail/backup_chain.hpp>
 #include <roster/world_size/detail/request_id.hpp>
@@ -18,7 +18,7 @@
 namespace roster::detail {
 
 inline result<std::string> default_backup_folder(const context& ctx) {
-  const auto state = os::state_folder(ctx);
+  const auto state = state_folder(ctx);
   if (!state) return state.error().within("the backup");
   return *state + "/world-size";
 }
@@ -49,9 +49,9 @@ class backup_store {
     const std::string name = new_name();
     const std::string path = cat(folder_, "/", name);
     if (auto made = make_folder(); !made) return made.error();
-    if (auto saved = os::replace_file(path, text, owner_only); !saved) return saved.error();
+    if (auto saved = replace_file(path, text, owner_only); !saved) return saved.error();
     if (restoring) return path;
-    if (auto saved = os::replace_file(marker_, name, owner_only); !saved) return saved.error();
+    if (auto saved = replace_file(marker_, name, owner_only); !saved) return saved.error();
     return path;
   }
 

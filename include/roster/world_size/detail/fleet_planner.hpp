@@ -71,7 +71,7 @@ class fleet_planner {
     if (auto named = name_members(coordinator->name(0), *client); !named) return named.error();
 
     auto found = fetch_vm_metadata(api_, plan_.project, members_, ctx_,
-                                   [&](net::batch& calls) { list_surplus(calls, *client); });
+                                   [&](http_batch& calls) { list_surplus(calls, *client); });
     if (!found) return found;
     if (auto kept = check_default_keeps_fleet(*found); !kept) return kept.error();
     warn_of_default_growth(*found);
@@ -113,7 +113,7 @@ class fleet_planner {
     return check_resource_name("a VM", members_.back().name);
   }
 
-  void list_surplus(net::batch& calls, const name_pattern& client) {
+  void list_surplus(http_batch& calls, const name_pattern& client) {
     const std::string& zone = members_.front().location;
     api_.add_listing(calls,
                      {"looking for clients above the count",

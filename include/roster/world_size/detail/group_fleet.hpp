@@ -21,7 +21,7 @@ struct group_fleet {
 inline result<group_fleet> listed_fleet(api_client& api, const resource_ref& group,
                                         const context& ctx) {
   std::set<resource_ref> listed;  // A listing that shifts between pages may repeat a VM.
-  net::batch calls = api.new_batch(ctx);
+  http_batch calls = api.new_batch(ctx);
   list_group(api, calls, group, {},
              [&listed](const std::vector<group_member>& page, bool) -> result<void> {
                for (const group_member& each : page) listed.insert(each.vm);

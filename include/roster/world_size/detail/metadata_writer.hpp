@@ -239,7 +239,7 @@ class metadata_writer {
   std::vector<task> tasks_;
   std::size_t started_ = 0;
   std::size_t ended_ = 0;
-  net::batch calls_;
+  http_batch calls_;
 };
 
 }  // namespace roster::detail

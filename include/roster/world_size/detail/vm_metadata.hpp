@@ -82,7 +82,7 @@ result<fetched_vms> fetch_vm_metadata(api_client& api, const std::string& projec
   // A full page of large scripts is past the limit on a reply. Ten VMs fit, whatever they hold.
   constexpr std::size_t safe_page = 10;
   for (std::size_t page = compute_page_size;; page = std::max(page / 8, safe_page)) {
-    net::batch calls = api.new_batch(ctx);
+    http_batch calls = api.new_batch(ctx);
     instance_fetcher fetcher{
         api, calls, project, cat(vm_metadata_fields, ",", address_fields(internal)), take, page};
     if (auto asked = fetcher.want(wanted, false); !asked) return asked.error();
@@ -97,7 +97,7 @@ result<fetched_vms> fetch_vm_metadata(api_client& api, const std::string& projec
 inline result<fetched_vms> fetch_vm_metadata(api_client& api, const std::string& project,
                                              const std::vector<resource_ref>& wanted,
                                              const context& ctx) {
-  return fetch_vm_metadata(api, project, wanted, ctx, [](net::batch&) {});
+  return fetch_vm_metadata(api, project, wanted, ctx, [](http_batch&) {});
 }
 
 }  // namespace roster::detail

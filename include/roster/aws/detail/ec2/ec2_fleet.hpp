@@ -158,7 +158,7 @@ class ec2_fleet {
   // Asks by tag rather than by id, so that both calls can run at once and an unknown id cannot make
   // either fail.
   result<void> fetch(fleet_view& view, bool with_instances, const context& ctx) {
-    net::batch calls = api_->new_batch(ctx);
+    http_batch calls = api_->new_batch(ctx);
     auto tags = options_.tags;
     if (tags.empty()) {
       tags["aws:autoscaling:groupName"] = options_.group;

@@ -37,7 +37,7 @@ class topology_reader {
 inline result<void> fetch_topology(query_client& api, const std::vector<std::string>& ids,
                                    ec2_instances& into, const context& ctx) {
   constexpr std::size_t ids_per_call = 100;
-  net::batch calls = api.new_batch(ctx);
+  http_batch calls = api.new_batch(ctx);
   for (std::size_t first = 0; first < ids.size(); first += ids_per_call) {
     aws_query query{ec2_service, "DescribeInstanceTopology"};
     for (std::size_t i = 0; i < ids_per_call && first + i < ids.size(); ++i) {

@@ -12,7 +12,7 @@
 #include <roster/format/detail/plain_text.hpp>
 #include <roster/google/detail/auth/jwt.hpp>
 #include <roster/google/detail/auth/token_endpoint.hpp>
-#include <roster/google/metadata.hpp>
+#include <roster/google/detail/metadata.hpp>
 #include <roster/os/read_file.hpp>
 
 namespace roster::detail {
@@ -157,7 +157,7 @@ class credential {
     if (!subject) return subject.error().within("credential_source");
 
     const std::string impersonation_url = field("service_account_impersonation_url");
-    net::parameters form{
+    parameters form{
         {"grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"},
         {"audience", field("audience")},
         {"scope", impersonation_url.empty() ? wanted_.scope : for_impersonating().scope},

@@ -3,7 +3,7 @@
 #include <string>
 
 #include <roster/google/detail/gcloud_config.hpp>
-#include <roster/google/metadata.hpp>
+#include <roster/google/detail/metadata.hpp>
 #include <roster/google/token.hpp>
 
 namespace roster::detail {

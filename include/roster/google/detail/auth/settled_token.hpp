@@ -6,7 +6,7 @@
 
 #include <roster/google/client_options.hpp>
 #include <roster/google/detail/auth/quota_project.hpp>
-#include <roster/google/metadata.hpp>
+#include <roster/google/detail/metadata.hpp>
 #include <roster/google/token.hpp>
 
 namespace roster::detail {

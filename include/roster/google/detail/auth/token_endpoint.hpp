@@ -58,13 +58,13 @@ struct oauth_client {
 };
 
 inline result<google::access_token> exchange_grant(std::string_view url,
-                                                   const net::parameters& form,
+                                                   const parameters& form,
                                                    const google::token_request& wanted,
                                                    const context& ctx, oauth_client client = {}) {
   auto made = credential_call("getting a token", url, wanted);
   if (!made) return made.error();
   made->request.method = "POST";
-  made->request.body = net::encode_parameters(form);
+  made->request.body = encode_parameters(form);
   made->request.headers = {{"Content-Type", "application/x-www-form-urlencoded"}};
   std::vector<std::string> secrets{std::string{client.secret}};
   if (!client.id.empty()) {
@@ -90,7 +90,7 @@ inline result<google::access_token> impersonate(std::string_view url, json_objec
                                                 const google::token_request& wanted,
                                                 const context& ctx) {
   const std::string_view method = last_segment(url);
-  const std::string account = net::percent_decode(method.substr(0, method.rfind(':')));
+  const std::string account = percent_decode(method.substr(0, method.rfind(':')));
   auto made = credential_call(cat("impersonating ", account), url, wanted);
   if (!made) return made.error();
   body["scope"].emplace_array().emplace_back(wanted.scope);

@@ -74,11 +74,11 @@ class gce_group {
 
   // Runs alongside the listing, so that it costs no extra round trip. The list is complete without
   // it.
-  void ask_identity(net::batch& calls) {
-    if (self_ || !google::expects_metadata_server(calls.ctx())) return;
-    net::call wanted = google::metadata_call(
-        google::vm_identity_path, calls.ctx(), [this, &calls](result<std::string> reply) {
-          auto self = reply ? google::parse_vm_identity(*reply) : reply.error();
+  void ask_identity(http_batch& calls) {
+    if (self_ || !expects_metadata_server(calls.ctx())) return;
+    net::call wanted = metadata_call(
+        vm_identity_path, calls.ctx(), [this, &calls](result<std::string> reply) {
+          auto self = reply ? parse_vm_identity(*reply) : reply.error();
           if (self) {
             self_ = std::move(*self);
           } else {
@@ -114,7 +114,7 @@ class gce_group {
 
   result<vm_map> fetch_vms(const std::optional<managed_view>& managed, const context& ctx) {
     vm_map vms;
-    net::batch calls = api_.new_batch(ctx);
+    http_batch calls = api_.new_batch(ctx);
     instance_fetcher fetcher{
         api_, calls, group_->ref.project, wanted_fields(),
         [&](const resource_ref& vm, const json_object& fields) { return record(vms, vm, fields); }};
@@ -180,7 +180,7 @@ class gce_group {
   gce_options options_;
   api_client api_;
   std::optional<located_group> group_;
-  std::optional<google::vm_identity> self_;
+  std::optional<vm_identity> self_;
   group_counter counter_;
 };
 

@@ -30,7 +30,7 @@ class group_counter {
       for (const group_member& each : page) states[each.vm] = each.status;
       return {};
     };
-    net::batch calls = api.new_batch(ctx);
+    http_batch calls = api.new_batch(ctx);
     list_group(api, calls, group.ref, {}, take);
     if (auto ran = calls.run(); !ran) return ran.error();
     group_exists_ = true;

@@ -13,14 +13,14 @@ namespace roster::detail {
 struct located_group {
   resource_ref ref;
   /// Set if the group was found through this VM.
-  std::optional<google::vm_identity> through;
+  std::optional<vm_identity> through;
 };
 
 inline result<located_group> locate_own_group(const api_client& api, const gce_options& options,
                                               const context& ctx) {
-  const auto description = api.metadata(google::vm_identity_path, ctx);
+  const auto description = api.metadata(vm_identity_path, ctx);
   if (!description) return description.error().within("finding this VM's own group");
-  auto self = google::parse_vm_identity(*description);
+  auto self = parse_vm_identity(*description);
   if (!self) return self.error();
   auto ref = parse_link(self->created_by, "instanceGroupManagers");
   if (!ref) {

@@ -46,7 +46,7 @@ inline result<std::uint16_t> find_named_port(const json_object& item, std::strin
 using members_handler = std::function<result<void>(std::vector<group_member>, bool more)>;
 
 /// Lists a group's VMs in every state, with the port named `port_name` if that is given.
-inline void list_group(api_client& api, net::batch& calls, const resource_ref& group,
+inline void list_group(api_client& api, http_batch& calls, const resource_ref& group,
                        const std::string& port_name, members_handler on_page) {
   const std::string purpose =
       cat("listing the instance group ", group.project, "/", group.location, "/", group.name);
@@ -122,7 +122,7 @@ inline api_access manager_access(const resource_ref& group) {
 inline result<managed_view> list_managed(api_client& api, const resource_ref& group,
                                          const context& ctx) {
   managed_view view;
-  net::batch calls = api.new_batch(ctx);
+  http_batch calls = api.new_batch(ctx);
   api.add_listing(
       calls,
       {cat("listing the managed group ", group.name),
@@ -145,7 +145,7 @@ inline result<std::size_t> read_target_size(api_client& api, const resource_ref&
                                             const context& ctx) {
   const std::string purpose = cat("reading the target size of ", group.name);
   std::optional<std::int32_t> size;
-  net::batch calls = api.new_batch(ctx);
+  http_batch calls = api.new_batch(ctx);
   api.add(calls,
           {purpose,
            manager_access(group),

@@ -44,7 +44,7 @@ class instance_fetcher {
   using found_handler = std::function<result<void>(const resource_ref&, const json_object&)>;
 
   /// `fields` is a mask on one VM, and must include `name`.
-  instance_fetcher(api_client& api, net::batch& calls, std::string project, std::string fields,
+  instance_fetcher(api_client& api, http_batch& calls, std::string project, std::string fields,
                    found_handler on_found, std::size_t page_size = compute_page_size)
       : api_{api},
         calls_{calls},
@@ -218,7 +218,7 @@ class instance_fetcher {
   }
 
   api_client& api_;
-  net::batch& calls_;
+  http_batch& calls_;
   std::string project_;
   std::string fields_;
   found_handler on_found_;

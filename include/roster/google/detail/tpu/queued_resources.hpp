@@ -79,7 +79,7 @@ inline result<std::optional<queued_resource>> find_queued_resource(api_client& a
     }
     return true;
   };
-  net::batch calls = api.new_batch(ctx);
+  http_batch calls = api.new_batch(ctx);
   api.add_listing(calls, std::move(listing), "queuedResources", on_page);
   if (auto ran = calls.run(); !ran) return ran.error();
   return found;

@@ -141,9 +141,9 @@ class tpu_finder {
   // The keys are asked for one by one: the others may be large, or secret.
   result<tpu_attributes> attributes(const context& ctx) const {
     tpu_attributes vm;
-    net::batch calls = api_.new_batch(ctx);
+    http_batch calls = api_.new_batch(ctx);
     const auto ask = [&](std::string_view key, std::string& value, auto check) {
-      net::call wanted = google::metadata_call(cat("instance/attributes/", key), ctx,
+      net::call wanted = metadata_call(cat("instance/attributes/", key), ctx,
                                                [&value](result<std::string> got) -> result<void> {
                                                  if (got) value = std::move(*got);
                                                  if (got || got.error().code() == errc::not_found)
@@ -163,7 +163,7 @@ class tpu_finder {
 
   // Empty where there is none, or the variables leave nothing to learn from it.
   result<std::string> tpu_env_here(const context& ctx) const {
-    if (variables_place_slice(ctx) || !google::expects_metadata_server(ctx)) return "";
+    if (variables_place_slice(ctx) || !expects_metadata_server(ctx)) return "";
     auto text = api_.metadata("instance/attributes/tpu-env", ctx);
     if (text) return text;
     const errc code = text.error().code();
@@ -204,7 +204,7 @@ class tpu_finder {
                             const tpu_node& node) const {
     if (!found) return found;
     tpu_attributes vm;
-    if (google::expects_metadata_server(ctx)) {
+    if (expects_metadata_server(ctx)) {
       // Without its metadata, a worker of a later slice would take a rank of the first.
       const auto read = attributes(node.multislice ? ctx : ctx.with_timeout(brief_look));
       if (!read && node.multislice && read.error().code() != errc::absent) {

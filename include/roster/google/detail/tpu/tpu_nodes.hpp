@@ -99,7 +99,7 @@ inline result<std::string> list_tpus(api_client& api, const std::string& project
   api_request wanted = tpu_request("listing the TPUs", project, zone, "nodes", "tpu.nodes.list");
   wanted.query = {{"fields", "nextPageToken,nodes(name,state)"}};
   short_list names;
-  net::batch calls = api.new_batch(ctx);
+  http_batch calls = api.new_batch(ctx);
   api.add_listing(calls, std::move(wanted), "nodes", [&](result<api_page> page) -> result<bool> {
     if (!page) return page.error();
     for (const auto& each : json_list(page->body, "nodes")) {
@@ -161,7 +161,7 @@ inline result<tpu_node> get_tpu(api_client& api, const tpu_ref& ref, const conte
   api_request wanted = tpu_request("reading " + ref.label(), ref.project, ref.zone,
                                    "nodes/" + ref.name, "tpu.nodes.get");
   json_object fields;
-  net::batch calls = api.new_batch(ctx);
+  http_batch calls = api.new_batch(ctx);
   api.add(calls, std::move(wanted), [&fields](result<json_object> reply) -> result<void> {
     if (!reply) return reply.error();
     fields = std::move(*reply);

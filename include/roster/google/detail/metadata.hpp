@@ -15,8 +15,7 @@
 #include <roster/os/detail/first_variable.hpp>
 #include <roster/os/read_file.hpp>
 
-namespace roster {
-namespace detail {
+namespace roster::detail {
 
 inline std::string metadata_override(const context& ctx) {
   return first_variable(ctx, {"GCE_METADATA_HOST", "GCE_METADATA_ROOT", "GCE_METADATA_IP"});
@@ -70,14 +69,12 @@ inline result<void> check_optional_metadata_reply(const net::response& reply) {
   return check_metadata_reply(reply);
 }
 
-}  // namespace detail
 
-namespace google {
 
 /// Whether a metadata server is to be expected: a variable names one, or the firmware is Google's.
 /// It uses no network.
 inline bool expects_metadata_server(const context& ctx) {
-  return !detail::metadata_override(ctx).empty() || detail::has_google_firmware(ctx);
+  return !metadata_override(ctx).empty() || has_google_firmware(ctx);
 }
 
 /// Receives a metadata value. The code is `errc::absent` off GCE, and `errc::not_found` for a key
@@ -86,11 +83,11 @@ using metadata_handler = std::function<result<void>(result<std::string>)>;
 
 /// The call that reads `path`, such as `instance/zone`, from the metadata server.
 inline net::call metadata_call(std::string_view path, const context& ctx, metadata_handler done) {
-  std::string host = detail::metadata_override(ctx);
-  net::call wanted{detail::cat("asking the metadata server for ", path.substr(0, path.find('?')))};
-  if (host.empty() && detail::gce_check_disabled(ctx)) {
+  std::string host = metadata_override(ctx);
+  net::call wanted{cat("asking the metadata server for ", path.substr(0, path.find('?')))};
+  if (host.empty() && gce_check_disabled(ctx)) {
     wanted.prepare = [](net::request&) -> result<void> {
-      return detail::fail(errc::absent, detail::gce_check_is_disabled);
+      return fail(errc::absent, gce_check_is_disabled);
     };
   } else if (const auto server = parse_address(host, 80); !host.empty() && !server) {
     wanted.prepare = [fault = server.error()](net::request&) -> result<void> {
@@ -99,24 +96,24 @@ inline net::call metadata_call(std::string_view path, const context& ctx, metada
   }
   // Outside GCE nothing answers, and we need to find that out quickly. On GCE the network may still
   // be coming up.
-  const bool on_gce = host.empty() && detail::has_google_firmware(ctx);
+  const bool on_gce = host.empty() && has_google_firmware(ctx);
   if (!on_gce) {
     wanted.connect_attempts = 1;
     wanted.request.connect_timeout = std::chrono::milliseconds{1500};
   }
   const bool named_in_pod = !host.empty() && ctx.env("KUBERNETES_SERVICE_HOST");
-  if (detail::has_google_firmware(ctx) || (named_in_pod && !detail::gce_check_disabled(ctx))) {
-    wanted.connect_patience = detail::metadata_start_up;
+  if (has_google_firmware(ctx) || (named_in_pod && !gce_check_disabled(ctx))) {
+    wanted.connect_patience = metadata_start_up;
   }
   if (host.empty()) host = "metadata.google.internal";
-  wanted.request.url = detail::cat("http://", host, "/computeMetadata/v1/", path);
+  wanted.request.url = cat("http://", host, "/computeMetadata/v1/", path);
   wanted.request.headers = {{"Metadata-Flavor", "Google"}};
   wanted.attempt_timeout = std::chrono::seconds{10};
-  wanted.check = detail::check_metadata_reply;
+  wanted.check = check_metadata_reply;
   wanted.done = [on_gce, done = std::move(done)](result<net::response> reply) {
     if (reply) return done(std::move(reply->body));
     if (on_gce || reply.error().code() != errc::unreachable) return done(reply.error());
-    return done(detail::fail(errc::absent, "this is not a GCE VM (", reply.error().message(), ")"));
+    return done(fail(errc::absent, "this is not a GCE VM (", reply.error().message(), ")"));
   };
   return wanted;
 }
@@ -125,7 +122,7 @@ inline net::call metadata_call(std::string_view path, const context& ctx, metada
 inline result<std::string> read_metadata(const net::any_transport& transport, std::string_view path,
                                          const context& ctx, const net::retry_policy& policy = {}) {
   std::string value;
-  net::batch calls{transport, ctx, policy};
+  http_batch calls{transport, ctx, policy};
   calls.add(metadata_call(path, ctx, [&value](result<std::string> got) -> result<void> {
     if (!got) return got.error();
     value = std::move(*got);
@@ -148,14 +145,12 @@ inline constexpr std::string_view vm_identity_path = "instance/?recursive=true";
 
 /// Reads the value at `vm_identity_path`.
 inline result<vm_identity> parse_vm_identity(std::string_view json) {
-  using detail::json_text;
-  const detail::json_object vm = detail::parse_json_object(json).value_or({});
-  vm_identity self{detail::json_digits(vm, "id"), std::string{json_text(vm, "name")},
-                   std::string{detail::last_segment(json_text(vm, "zone"))},
-                   std::string{json_text(detail::json_child(vm, "attributes"), "created-by")}};
+  const json_object vm = parse_json_object(json).value_or({});
+  vm_identity self{json_digits(vm, "id"), std::string{json_text(vm, "name")},
+                   std::string{last_segment(json_text(vm, "zone"))},
+                   std::string{json_text(json_child(vm, "attributes"), "created-by")}};
   if (!self.name.empty() && !self.zone.empty()) return self;
   return error{errc::bad_reply, "the metadata server does not give this VM's name and zone"};
 }
 
-}  // namespace google
-}  // namespace roster
+}  // namespace roster::detail

@@ -8,7 +8,7 @@
 #include <roster/address.hpp>
 #include <roster/resolution.hpp>
 
-namespace roster {
+namespace roster::detail {
 
 /// Where the frameworks' coordinator listens: rank 0's address, with `host` and `port` in place of
 /// its own where they are given.
@@ -20,10 +20,10 @@ inline result<address> coordinator_address(const resolution& found, std::string_
   where->port = port.value_or(where->port);
   if (host.empty()) return where;
   if (parse_address(host)) {
-    return detail::invalid("the coordinator's host ", detail::quote(host), " has a port")
+    return invalid("the coordinator's host ", quote(host), " has a port")
         .with_hint("give the port with variable_options::master_port");
   }
   return parse_address(host, where->port);
 }
 
-}  // namespace roster
+}  // namespace roster::detail

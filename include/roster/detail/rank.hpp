@@ -5,7 +5,7 @@
 
 #include <roster/cluster_spec.hpp>
 
-namespace roster {
+namespace roster::detail {
 
 /// Whether a job's tasks have flat ranks: all do but those of `ps` and `evaluator`.
 constexpr bool has_rank(std::string_view job_name) {
@@ -38,4 +38,4 @@ inline std::vector<const job*> jobs_by_rank(const cluster_spec& spec) {
   return jobs;
 }
 
-}  // namespace roster
+}  // namespace roster::detail

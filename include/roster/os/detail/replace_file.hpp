@@ -18,8 +18,7 @@
 #include <roster/os/detail/file_access.hpp>
 #include <roster/os/detail/write_all.hpp>
 
-namespace roster {
-namespace detail {
+namespace roster::detail {
 
 #ifdef _WIN32
 inline constexpr int create_flags = O_WRONLY | O_CREAT | O_EXCL | O_BINARY | O_NOINHERIT;
@@ -61,9 +60,7 @@ inline bool put_in_place(const descriptor& out, const std::string& draft, const 
 }
 #endif
 
-}  // namespace detail
 
-namespace os {
 
 /// Gives a file new content by rename, so that a reader sees the old or the new and never half.
 /// A symbolic link is followed. A new file gets `mode`, less the umask. An existing one keeps its
@@ -71,27 +68,26 @@ namespace os {
 /// changes, the new one may do no more than everybody could.
 inline result<void> replace_file(const std::string& path, std::string_view bytes,
                                  unsigned mode = 0666) {
-  const std::string target = detail::through_links(path);
+  const std::string target = through_links(path);
   struct stat old {};
   const bool exists = ::stat(path.c_str(), &old) == 0;
   // Links that the system will not follow, such as a loop, must not be followed or replaced here.
-  if (!exists && errno != ENOENT) return detail::system_failure("write", path);
+  if (!exists && errno != ENOENT) return system_failure("write", path);
   if (exists && !S_ISREG(old.st_mode)) {
-    return detail::fail(errc::io, "cannot replace ", path, ": it is not a regular file");
+    return fail(errc::io, "cannot replace ", path, ": it is not a regular file");
   }
   const std::string draft =
-      detail::cat(target, ".", ::getpid(), "-", clock::now().time_since_epoch().count(), ".tmp");
-  detail::descriptor out{::open(draft.c_str(), detail::create_flags, exists ? 0600U : mode)};
-  if (!out) return detail::system_failure("write", path);
-  if (detail::write_all(out.get(), bytes) &&
-      detail::put_in_place(out, draft, target, exists ? &old : nullptr)) {
+      cat(target, ".", ::getpid(), "-", clock::now().time_since_epoch().count(), ".tmp");
+  descriptor out{::open(draft.c_str(), create_flags, exists ? 0600U : mode)};
+  if (!out) return system_failure("write", path);
+  if (write_all(out.get(), bytes) &&
+      put_in_place(out, draft, target, exists ? &old : nullptr)) {
     return {};
   }
-  const error failure = detail::system_failure("write", path);
-  out = detail::descriptor{};
+  const error failure = system_failure("write", path);
+  out = descriptor{};
   ::unlink(draft.c_str());
   return failure;
 }
 
-}  // namespace os
-}  // namespace roster
+}  // namespace roster::detail

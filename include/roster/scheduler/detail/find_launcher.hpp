@@ -10,7 +10,7 @@
 #include <roster/detail/text.hpp>
 #include <roster/scheduler/detail/launchers.hpp>
 
-namespace roster {
+namespace roster::detail {
 
 /// What the launcher that started this process says about it. No launcher gives a list of hosts.
 struct launcher {
@@ -24,7 +24,6 @@ struct launcher {
   std::optional<std::int32_t> local_size{};
 };
 
-namespace detail {
 
 /// A variable that holds a whole number, if it is set.
 inline result<std::optional<std::int32_t>> number_variable(const context& ctx,
@@ -82,17 +81,16 @@ inline std::string launcher_mark(const launcher& starter) {
   return cat(starter.variable, "=", starter.rank);
 }
 
-}  // namespace detail
 
 /// The innermost launcher whose variables are set, if any. Malformed ones are an error.
 inline result<std::optional<launcher>> find_launcher(const context& ctx = {}) {
   // Kubernetes sets it to a URL wherever a Service is named "master".
-  if (const auto port = ctx.env("MASTER_PORT"); port && !detail::starts_with(*port, "tcp://")) {
-    if (auto sound = parse_port(detail::trim(*port)); !sound) {
+  if (const auto port = ctx.env("MASTER_PORT"); port && !starts_with(*port, "tcp://")) {
+    if (auto sound = parse_port(trim(*port)); !sound) {
       return sound.error().within("MASTER_PORT");
     }
   }
-  return detail::first_launcher(ctx, [](const detail::launcher_kind&) { return true; });
+  return first_launcher(ctx, [](const launcher_kind&) { return true; });
 }
 
-}  // namespace roster
+}  // namespace roster::detail

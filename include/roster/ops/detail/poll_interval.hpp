@@ -6,7 +6,7 @@
 
 #include <roster/context.hpp>
 
-namespace roster {
+namespace roster::detail {
 
 /// The pause between two looks at a source whose quota `members` processes share. Together they
 /// then ask about 20 times a second, until the pause reaches its limit of a minute.
@@ -15,4 +15,4 @@ inline clock::duration shared_poll_interval(std::size_t members) {
   return std::chrono::milliseconds{50} * capped;
 }
 
-}  // namespace roster
+}  // namespace roster::detail
