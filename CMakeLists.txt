@@ -42,6 +42,10 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_EXTENSIONS OFF)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+    # These save a tenth of the time: std::move gets no code, and g++ collects no garbage below 2 GB.
+    add_compile_options(-ffold-simple-inlines --param=ggc-min-heapsize=2097152)
+  endif()
 endif()
 
 if(ROSTER_INSTALL)

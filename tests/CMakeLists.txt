@@ -26,15 +26,6 @@ roster_test_suite(meeting unit/meeting roster::core OpenSSL::Crypto)
 roster_test_suite(net integration roster::net roster-emulator-lib)
 # It needs a name server of its own, which tests/interop gives it.
 roster_test_program(dns interop/dns roster::core)
-# Optimising these would take minutes. The command and the protobuf suite test optimised code.
-foreach(suite core json meeting run net dns)
-  target_compile_options(roster-test-${suite} PRIVATE -O0)
-endforeach()
-foreach(example compile_once gce_member no_exceptions share_id)
-  if(TARGET roster-example-${example})
-    target_compile_options(roster-example-${example} PRIVATE -O0)
-  endif()
-endforeach()
 
 # The same two objects, linked in both orders. Unoptimised, so that no shared function is inlined.
 foreach(mode with without)

@@ -8,9 +8,24 @@ target_include_directories(roster-cli-objects PRIVATE .)
 # Keeps the path of the checkout out of debug information and assertions.
 target_compile_options(roster-cli-objects PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
 target_link_libraries(roster-cli-objects PRIVATE roster::net CLI11::CLI11)
-set_target_properties(roster-cli-objects PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-# Beast gets a compiler of its own, beside the one for everything else.
-set_source_files_properties(network.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# Most of a file's time goes to the library, so files that use the same part of it are compiled
+# together. More groups would repeat that work, and fewer would make an edit slow.
+set_target_properties(roster-cli-objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  if(source MATCHES "^network")
+    set(group network)
+  elseif(source MATCHES "run|meet|lease")
+    set(group meeting)
+  elseif(source MATCHES "gce|tpu|ec2|doctor|world_size")
+    set(group clouds)
+  elseif(source MATCHES "^test_cluster/|kubernetes")
+    set(group kubernetes)
+  else()
+    set(group rest)
+  endif()
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 
 add_executable(roster-cli $<TARGET_OBJECTS:roster-cli-objects>)
 set_target_properties(roster-cli PROPERTIES OUTPUT_NAME roster LINKER_LANGUAGE CXX)

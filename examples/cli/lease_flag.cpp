@@ -24,12 +24,14 @@ roster::result<roster::any_lease> make_lease(const std::string& text, const std:
   const auto engine = take_prefix(rest, ':');
   if (engine == "k8s") {
     const roster::kubernetes_lease_options options{std::string{rest}, flags.kube};
-    if (auto sound = check_lease_options(options); !sound) return malformed_lease(sound.error());
+    if (auto sound = roster::detail::check_lease_options(options); !sound)
+      return malformed_lease(sound.error());
     return roster::any_lease{roster::basic_kubernetes_lease{options, make_transport()}};
   }
   if (engine == "etcd") {
     const roster::etcd_lease_options options{std::string{rest}, run_id};
-    if (auto sound = check_lease_options(options); !sound) return malformed_lease(sound.error());
+    if (auto sound = roster::detail::check_lease_options(options); !sound)
+      return malformed_lease(sound.error());
     return roster::any_lease{roster::basic_etcd_lease{options, make_transport()}};
   }
   return malformed_lease(invalid("it must begin with k8s: or etcd:"));

@@ -17,6 +17,7 @@
 
 #include "commands/commands.hpp"
 #include "output/console.hpp"
+#include "output/flag_names.hpp"
 #include "signals.hpp"
 
 namespace cli {
@@ -100,6 +101,7 @@ int run_command_line(int argc, char** argv) {
 }  // namespace cli
 
 int main(int argc, char** argv) {
+  roster::detail::spell_option = cli::flag_for;
   try {
     return cli::run_command_line(argc, argv);
   } catch (const std::exception& thrown) {

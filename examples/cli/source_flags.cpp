@@ -21,7 +21,9 @@ roster::result<port_flag> parse_port_flag(std::string_view value) {
   if (!value.empty() && std::isalpha(value.front(), std::locale::classic())) {
     return port_flag{job, 0, std::string{value}};
   }
-  return roster::detail::parse_port(value).transform([&job](std::uint16_t n) { return port_flag{job, n}; });
+  return roster::detail::parse_port(value).transform([&job](std::uint16_t n) {
+    return port_flag{job, n};
+  });
 }
 
 roster::result<std::pair<std::string, std::string>> parse_rename(std::string_view value) {

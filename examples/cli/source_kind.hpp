@@ -34,7 +34,7 @@ struct source_traits {
   bool implies_wait = false;       ///< Its members come one by one, so `exec` waits for all.
   bool has_named_ports = false;    ///< `--port` may be a name.
   bool needs_google = false;       ///< `doctor` checks Google's credentials for it.
-  std::vector<flag_name> flags{};  ///< The flags for the options that its errors name.
+  std::vector<flag_name> flags{};  ///< The flags for the options that its hints name.
   /// The shared flags that this kind uses, out of those that only some kinds use. Its own flags are
   /// not listed.
   std::vector<std::string_view> shared_flags{};
@@ -57,8 +57,8 @@ class source_kind {
   virtual roster::any_policy make(const source_string& source, const source_flags& flags) const = 0;
 
   /// What `doctor` tries a SOURCE's credentials with, if it has others than Google's.
-  virtual roster::detail::credentials_check make_credentials_check(const source_string& /*source*/,
-                                                           const source_flags& /*flags*/) const {
+  virtual roster::detail::credentials_check make_credentials_check(
+      const source_string& /*source*/, const source_flags& /*flags*/) const {
     return {};
   }
 

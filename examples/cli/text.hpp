@@ -6,8 +6,6 @@
 #include <string>
 #include <string_view>
 #include <system_error>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
 #include <roster/printable.hpp>
@@ -16,32 +14,9 @@
 // Putting the command's own messages together, and taking its arguments apart.
 namespace cli {
 
-/// Joins texts and numbers.
-template <class... Parts>
-std::string cat(const Parts&... parts) {
-  std::string text;
-  const auto append = [&text](const auto& part) {
-    if constexpr (std::is_arithmetic_v<std::decay_t<decltype(part)>>) {
-      text += std::to_string(part);
-    } else {
-      text += part;
-    }
-  };
-  (append(parts), ...);
-  return text;
-}
-
-/// An error whose message is `parts`, joined.
-template <class... Parts>
-roster::error fail(roster::errc code, const Parts&... parts) {
-  return {code, cat(parts...)};
-}
-
-/// The same for bad input.
-template <class... Parts>
-roster::error invalid(const Parts&... parts) {
-  return fail(roster::errc::invalid_input, parts...);
-}
+using roster::detail::cat;
+using roster::detail::fail;
+using roster::detail::invalid;
 
 /// The error for a system call that has just failed to do `deed`.
 inline roster::error cannot(std::string_view deed, std::string_view subject, int number = errno) {

@@ -110,7 +110,6 @@ inline error bad_port(std::string_view text) {
   return invalid("the port ", quote(text), " is not a number from 1 to 65535");
 }
 
-
 /// Reads a port, from 1 to 65535.
 inline result<std::uint16_t> parse_port(std::string_view text) {
   const auto port = parse_unsigned(text, 65535).value_or(0);

@@ -124,6 +124,13 @@ class error {
     return detail::hinted({code_, detail::cat(message_, "; ", fix), retryable_}, fix);
   }
 
+  /// The same for a fix in several parts, each a text, an integer or an `option_name`.
+  template <class... Parts>
+  [[gnu::cold]] error with_hint(detail::piece first, detail::piece second,
+                                const Parts&... more) const {
+    return with_hint(detail::cat(first, second, more...));
+  }
+
  private:
   friend error detail::hinted(error failure, std::string_view hint);
 

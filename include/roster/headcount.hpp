@@ -47,7 +47,6 @@ inline headcount headcount_of(const resolution& found) {
   return count;
 }
 
-
 template <class T, class... Arguments>
 using count_type = decltype(std::declval<T&>().count(std::declval<Arguments>()...));
 

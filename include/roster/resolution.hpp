@@ -10,8 +10,8 @@
 #include <vector>
 
 #include <roster/cluster_spec.hpp>
-#include <roster/fingerprint.hpp>
 #include <roster/detail/rank.hpp>
+#include <roster/fingerprint.hpp>
 #include <roster/result.hpp>
 #include <roster/task_id.hpp>
 
@@ -122,7 +122,8 @@ class resolution {
 
   /// The flat rank of any task.
   result<std::int32_t> rank_of(const task_id& id) const {
-    if (!detail::has_rank(id.job)) return detail::fail(errc::absent, "a task of ", id.job, " has no rank");
+    if (!detail::has_rank(id.job))
+      return detail::fail(errc::absent, "a task of ", id.job, " has no rank");
     if (auto listed = spec_.task_address(id.job, id.index); !listed) return listed.error();
     if (auto size = world_size(); !size) return size.error();
     std::int32_t first = slice_ ? slice_->first_rank : 0;

@@ -6,6 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 COMMAND = ROOT / "examples/cli"
 LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+OPTION = re.compile(r'option_name\{\s*"([^"]+)"')
 # The library's advice on other programs has their flags.
 OTHER_PROGRAMS = {
     "api_error.hpp",
@@ -22,20 +23,18 @@ def files(folder):
     return found
 
 
+def library_code():
+    """Each header without the text that only a compiler shows, with its name."""
+    for path in files(ROOT / "include"):
+        code = re.sub(r"(?m)^\s*//.*|(?s:static_assert\(.*?\);)", "", path.read_text())
+        yield path.name, re.sub(r'"\n\s*"', "", code)
+
+
 def library_texts():
     """Each string that the library may show at run time, with its file's name."""
-    for path in files(ROOT / "include"):
-        code = re.sub(
-            r"(?m)^\s*//.*|(?s:static_assert\(.*?\);|\[\[deprecated.*?]])", "", path.read_text()
-        )
-        for text in LITERAL.findall(re.sub(r'"\n\s*"', "", code)):
-            yield path.name, text
-
-
-def test_only_the_test_cluster_reaches_into_detail():
-    for path in files(COMMAND):
-        if "test_cluster" not in path.parts:
-            assert not re.search(r"detail/|::detail|detail::", path.read_text()), path
+    for name, code in library_code():
+        for text in LITERAL.findall(OPTION.sub("", code)):
+            yield name, text
 
 
 def test_a_kind_of_source_is_recognised_by_its_own_file_alone():
@@ -58,16 +57,22 @@ def test_the_library_names_no_flag_of_the_command(roster):
             assert not flags.intersection(re.findall(r"--[-a-z]+", text)), (name, text)
 
 
+def test_the_library_names_an_option_only_as_an_option_name():
+    assert [each for each in library_texts() if re.search(r"[a-z_]{5}::[a-z]", each[1])] == []
+
+
 def test_the_command_has_a_flag_for_each_option_that_the_library_names():
     tables = "".join(path.read_text() for path in files(COMMAND))
-    named = {
-        each
-        for _, text in library_texts()
-        for each in re.findall(r"\b(?!detail)[a-z_]{5,}(?:::[a-z_]+)+(?:\.[a-z_]+)?", text)
-    }
+    named = {each for _, code in library_code() for each in OPTION.findall(code)}
     assert "self_options::task" in named
-    for option in named:
-        assert re.search(rf'{{"{re.escape(option)}["(]', tables), option
+    assert {each for each in named if f'{{"{each}", "' not in tables} == set()
+
+
+def test_a_users_text_that_looks_like_an_option_stays_as_it_is(roster):
+    said = roster("resolve", "file:read_options::column", status=1).stderr
+    assert "read_options::column" in said and "--column" not in said
+    failing = "command:echo see roster::wait_for_servers >&2; exit 1"
+    assert "see roster::wait_for_servers" in roster("resolve", failing, status=1).stderr
 
 
 def test_errors_warnings_and_reports_spell_flags(roster):

@@ -11,7 +11,7 @@ export ROSTER_BUILD=${ROSTER_BUILD:-$root/build}
 configure() {
   local defaults=()
   if [[ ! -f $ROSTER_BUILD/CMakeCache.txt ]]; then
-    defaults=(-G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_FLAGS_RELEASE=-O2)
+    defaults=(-G Ninja -DCMAKE_UNITY_BUILD=ON)
   fi
   cmake -S "$root" -B "$ROSTER_BUILD" --log-level=WARNING "${defaults[@]}" \
     -DROSTER_BUILD_EXAMPLES=ON -DROSTER_BUILD_TESTS=ON "$@" >/dev/null

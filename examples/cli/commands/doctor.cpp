@@ -16,7 +16,6 @@
 #include "flag_types.hpp"
 #include "network.hpp"
 #include "output/console.hpp"
-#include "output/flag_names.hpp"
 #include "sources.hpp"
 #include "text.hpp"
 
@@ -123,10 +122,6 @@ roster::result<void> run_doctor(doctor_flags& flags, const invocation& call) {
 
   auto report = roster::basic_diagnose(options, {make_transport(), make_credentials(), probe}, ctx);
   if (!report) return report.error();
-  for (roster::check_result& each : report->checks) {
-    each.detail = with_flag_names(each.detail);
-    each.fix = with_flag_names(each.fix);
-  }
   auto shown = print(flags.json ? encode_report_json(*report) + "\n" : render_report(*report));
   if (!shown || report->ok()) return shown;
   std::string faults;

@@ -10,8 +10,8 @@
 
 #include <roster/format/any.hpp>
 #include <roster/ops/watch.hpp>
-#include <roster/os/read_file.hpp>
 #include <roster/os/detail/replace_file.hpp>
+#include <roster/os/read_file.hpp>
 
 #include "commands/commands.hpp"
 #include "output/console.hpp"

@@ -11,7 +11,6 @@
 
 #include <roster/os/detail/write_stream.hpp>
 
-#include "output/flag_names.hpp"
 #include "signals.hpp"
 #include "text.hpp"
 
@@ -80,7 +79,7 @@ roster::result<void> print(std::string_view text) {
 
 void note(std::string_view line) {
   clear_progress();
-  write_error(cat("roster: ", with_flag_names(line), "\n"));
+  write_error(cat("roster: ", line, "\n"));
 }
 
 void warn(std::string_view line) {
@@ -96,8 +95,8 @@ void show_progress(std::size_t done, std::size_t total, std::string_view text) {
   if (!is_capable_terminal(STDERR_FILENO)) return log_progress(text);
   constexpr std::size_t cells = 20;
   const std::size_t filled = total == 0 ? 0 : std::min(done, total) * cells / total;
-  std::string line = cat("[", std::string(filled, '#'), std::string(cells - filled, '.'), "] ",
-                         with_flag_names(text));
+  std::string line =
+      cat("[", std::string(filled, '#'), std::string(cells - filled, '.'), "] ", text);
   // A line that wraps could not be taken back.
   line.resize(std::min(line.size(), terminal_width() - 1));
   write_error(cat("\r", line, "\x1b[K"));

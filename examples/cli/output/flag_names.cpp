@@ -1,10 +1,6 @@
 #include "output/flag_names.hpp"
 
-#include <algorithm>
-#include <iterator>
-#include <vector>
-
-#include <boost/algorithm/string/replace.hpp>
+#include <map>
 
 #include "source_kind.hpp"
 
@@ -51,25 +47,21 @@ constexpr flag_name general_flag_names[] = {
     {"plan_restore's force", "--force"},
 };
 
-std::vector<flag_name> all_flag_names() {
-  std::vector<flag_name> names(std::begin(general_flag_names), std::end(general_flag_names));
+std::map<std::string_view, std::string_view> all_flag_names() {
+  std::map<std::string_view, std::string_view> flags;
+  for (const flag_name& each : general_flag_names) flags[each.option] = each.flag;
   for (const auto& kind : make_source_kinds()) {
-    for (const flag_name& each : kind->traits().flags) names.push_back(each);
+    for (const flag_name& each : kind->traits().flags) flags[each.option] = each.flag;
   }
-  // Longest first, since one option's name may begin with another's.
-  std::sort(names.begin(), names.end(), [](const flag_name& a, const flag_name& b) {
-    return a.option.size() > b.option.size();
-  });
-  return names;
+  return flags;
 }
 
 }  // namespace
 
-std::string with_flag_names(std::string_view message) {
-  static const std::vector<flag_name> names = all_flag_names();
-  std::string text{message};
-  for (const auto& [option, flag] : names) boost::algorithm::replace_all(text, option, flag);
-  return text;
+std::string_view flag_for(roster::option_name option) {
+  static const auto flags = all_flag_names();
+  const auto found = flags.find(option.in_cpp);
+  return found == flags.end() ? option.in_cpp : found->second;
 }
 
 }  // namespace cli

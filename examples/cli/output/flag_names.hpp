@@ -1,7 +1,8 @@
 #pragma once
 
-#include <string>
 #include <string_view>
+
+#include <roster/option_name.hpp>
 
 namespace cli {
 
@@ -11,7 +12,7 @@ struct flag_name {
   std::string_view flag;    ///< Such as `--task JOB:INDEX`.
 };
 
-/// A message of the library's, with flags in place of the options that it names.
-std::string with_flag_names(std::string_view message);
+/// The flag for an option, or its name in C++ if there is none.
+std::string_view flag_for(roster::option_name option);
 
 }  // namespace cli

@@ -24,8 +24,8 @@ std::vector<table_row> table_rows(const roster::resolution& found) {
   for (const roster::job* tasks : roster::detail::jobs_by_rank(found.spec())) {
     for (const roster::task each : *tasks) {
       const roster::task_id id{tasks->name(), each.index};
-      table_row row{ranked && roster::detail::has_rank(id.job) ? cat(rank++) : "-", id.job, cat(id.index),
-                    std::string{each.address}};
+      table_row row{ranked && roster::detail::has_rank(id.job) ? cat(rank++) : "-", id.job,
+                    cat(id.index), std::string{each.address}};
       if (const roster::member* known = found.find_member(id)) {
         row[4] = known->name;
         row[5] = known->zone;

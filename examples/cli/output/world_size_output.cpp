@@ -11,7 +11,6 @@
 #include <boost/json/value.hpp>
 
 #include "output/console.hpp"
-#include "output/flag_names.hpp"
 #include "text.hpp"
 
 namespace cli {
@@ -115,7 +114,7 @@ std::string render_world_size_table(const world_size_output& output) {
     const roster::vm_plan& vm = output.plan.vms[i];
     const auto& [outcome, failure] = output.report.vms[i];
     std::string said = outcome_word(outcome, output.dry_run);
-    if (failure) said = cat(paint(colour::red, said), ": ", with_flag_names(failure->message()));
+    if (failure) said = cat(paint(colour::red, said), ": ", failure->message());
     table += row(vm.rank ? cat(*vm.rank) : "-", vm.name, said);
     if (!output.dry_run) continue;
     for (const roster::metadata_change& each : vm.changes) table += describe_key_change(each);
@@ -138,7 +137,7 @@ std::string render_world_size_json(const world_size_output& output) {
     boost::json::object entry{{"name", vm.name}, {"zone", vm.zone}};
     if (vm.rank) entry["rank"] = *vm.rank;
     entry["result"] = outcome_word(outcome, output.dry_run);
-    if (failure) entry["reason"] = with_flag_names(failure->message());
+    if (failure) entry["reason"] = failure->message();
     if (output.dry_run) entry["changes"] = changes_as_json(vm);
     vms.emplace_back(std::move(entry));
   }

@@ -105,7 +105,8 @@ std::string zsh_case(const command_entry& command) {
   }
   if (!command.argument.value.empty()) specifications.push_back("*" + zsh_value(command.argument));
   std::string text = cat("    ", command.name, ") _arguments");
-  for (const std::string& each : specifications) text += " \\\n      " + roster::detail::shell_quote(each);
+  for (const std::string& each : specifications)
+    text += " \\\n      " + roster::detail::shell_quote(each);
   return text + " ;;\n";
 }
 
@@ -113,7 +114,8 @@ std::string zsh_script(const command_entries& commands) {
   std::string summaries;
   std::string cases;
   for (const command_entry& command : commands) {
-    summaries += cat("    ", roster::detail::shell_quote(command.name + ":" + command.summary), "\n");
+    summaries +=
+        cat("    ", roster::detail::shell_quote(command.name + ":" + command.summary), "\n");
     cases += zsh_case(command);
   }
   return cat(R"(#compdef roster

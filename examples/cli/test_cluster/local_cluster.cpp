@@ -11,9 +11,9 @@
 
 #include <roster/format/json.hpp>
 #include <roster/listing.hpp>
+#include <roster/os/detail/state_folder.hpp>
 #include <roster/os/process.hpp>
 #include <roster/os/read_file.hpp>
-#include <roster/os/detail/state_folder.hpp>
 
 #include "network.hpp"
 #include "output/console.hpp"

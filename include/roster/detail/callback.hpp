@@ -15,7 +15,10 @@ class callback<Result(Arguments...)> {
  public:
   template <class Function>
   void assign(Function function) {
-    target_ = std::make_shared<Function>(std::move(function));
+    // Unlike make_shared, this compiles one control block for all types.
+    void* const own = new Function(std::move(function));
+    target_.reset(
+        own, +[](void* target) { delete static_cast<Function*>(target); });
     call_ = [](void* target, Arguments... arguments) -> Result {
       return (*static_cast<Function*>(target))(arguments...);
     };

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include <roster/option_name.hpp>
+
 namespace roster::detail {
 
 /// One part of a message. Parts are joined by one function, so an error costs its caller little
@@ -16,6 +18,7 @@ class piece {
   piece(std::string_view text) : text_{text} {}
   piece(const std::string& text) : text_{text} {}
   piece(const char* text) : text_{text} {}
+  piece(option_name option) : text_{spell_option ? spell_option(option) : option.in_cpp} {}
 
   template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
   piece(Integer number) : number_{static_cast<std::int64_t>(number)}, kind_{kind::number} {

@@ -61,10 +61,10 @@ struct any {
     if (!is_json && !detail::looks_like_text_format(*content))
       return hosts{}.read(*content, options);
     if (!options.column.empty() || options.read_as == host_dialect::mpich) {
-      detail::add_warning(
-          options,
-          detail::cat(options.column.empty() ? "host_dialect::mpich" : "read_options::column",
-                      " has no effect, since this is not a list of hosts"));
+      detail::add_warning(options,
+                          detail::cat(options.column.empty() ? option_name{"host_dialect::mpich"}
+                                                             : option_name{"read_options::column"},
+                                      " has no effect, since this is not a list of hosts"));
     }
     return is_json ? json{}.read(*content, options) : text{}.read(*content, options);
   }

@@ -21,7 +21,6 @@ struct host_slots {
   bool adjacent = true;        ///< Whether no other host's task comes between two of them.
 };
 
-
 /// Each host once, in order of its first task: by flat rank, then those of `evaluator` and `ps`.
 inline std::vector<host_slots> hosts_of(const cluster_spec& spec) {
   std::vector<host_slots> hosts;

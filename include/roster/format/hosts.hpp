@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include <roster/detail/rank.hpp>
 #include <roster/format/detail/hosts/dialects.hpp>
 #include <roster/format/detail/plain_text.hpp>
-#include <roster/detail/rank.hpp>
 
 namespace roster {
 
@@ -34,8 +34,7 @@ inline result<std::vector<std::string>> split_addresses(std::string_view text,
     consume(text, ",");
     const auto addresses = addresses_of(trim(item), options);
     if (!addresses) return addresses.error();
-    if (auto fits = check_counts(1, all.size() + addresses->size()); !fits)
-      return fits.error();
+    if (auto fits = check_counts(1, all.size() + addresses->size()); !fits) return fits.error();
     all.insert(all.end(), addresses->begin(), addresses->end());
     if (doubt.empty()) doubt = doubt_of_host(host_as_written(item), options);
   }

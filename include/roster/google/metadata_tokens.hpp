@@ -33,20 +33,20 @@ inline result<void> check_universe_reply(const net::response& reply) {
 /// The call that puts the server's reply for a token into `reply`.
 inline net::call metadata_token_call(const std::string& scope, std::string& reply,
                                      const context& ctx) {
-  net::call wanted = metadata_call(
-      "instance/service-accounts/default/token?scopes=" + net::percent_encode(scope), ctx,
-      [&reply](result<std::string> got) -> result<void> {
-        if (!got && got.error().code() == errc::not_found) {
-          return fail(errc::unauthenticated, "this VM has no service account (",
-                      got.error().message(), ")")
-              .with_hint(
-                  "stop it and run `gcloud compute instances set-service-account VM "
-                  "--scopes=cloud-platform`");
-        }
-        if (!got) return got.error();
-        reply = std::move(*got);
-        return {};
-      });
+  net::call wanted =
+      metadata_call("instance/service-accounts/default/token?scopes=" + net::percent_encode(scope),
+                    ctx, [&reply](result<std::string> got) -> result<void> {
+                      if (!got && got.error().code() == errc::not_found) {
+                        return fail(errc::unauthenticated, "this VM has no service account (",
+                                    got.error().message(), ")")
+                            .with_hint(
+                                "stop it and run `gcloud compute instances set-service-account VM "
+                                "--scopes=cloud-platform`");
+                      }
+                      if (!got) return got.error();
+                      reply = std::move(*got);
+                      return {};
+                    });
   if (expects_metadata_server(ctx)) wanted.check = check_expected_token_reply;
   return wanted;
 }
@@ -54,12 +54,12 @@ inline net::call metadata_token_call(const std::string& scope, std::string& repl
 /// The call that replaces `universe`, if the server names one.
 inline net::call metadata_universe_call(std::string& universe, const context& ctx) {
   net::call wanted = metadata_call("universe/universe-domain", ctx,
-                                           [&universe](result<std::string> got) -> result<void> {
-                                             if (!got && got.error().code() != errc::not_found)
-                                               return got.error();
-                                             if (got && !got->empty()) universe = trim(*got);
-                                             return {};
-                                           });
+                                   [&universe](result<std::string> got) -> result<void> {
+                                     if (!got && got.error().code() != errc::not_found)
+                                       return got.error();
+                                     if (got && !got->empty()) universe = trim(*got);
+                                     return {};
+                                   });
   wanted.check = check_universe_reply;
   return wanted;
 }

@@ -11,6 +11,8 @@
 #include <roster/kube/detail/kube_proxy.hpp>
 #include <roster/kube/detail/login.hpp>
 #include <roster/kube/detail/refusal.hpp>
+#include <roster/net/batch.hpp>
+#include <roster/net/url.hpp>
 
 namespace roster::kube {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <string>
-
-#include <roster/net/url.hpp>
+#include <utility>
+#include <vector>
 
 namespace roster::kube {
 
@@ -13,8 +13,8 @@ struct request {
   std::string resource{};          ///< Such as `pods`.
   std::string name{};              ///< One object; empty for the collection.
   std::string subresource{};       ///< Such as `log`.
-  detail::parameters query{};         ///< Such as `labelSelector`.
-  std::string body{};              ///< JSON.
+  std::vector<std::pair<std::string, std::string>> query{};  ///< Such as `labelSelector`.
+  std::string body{};                                        ///< JSON.
 };
 
 }  // namespace roster::kube

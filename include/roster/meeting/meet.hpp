@@ -3,9 +3,9 @@
 #include <memory>
 #include <utility>
 
+#include <roster/detail/metered.hpp>
 #include <roster/meeting/meet_options.hpp>
 #include <roster/meeting/meeting.hpp>
-#include <roster/detail/metered.hpp>
 #include <roster/resolver.hpp>
 
 namespace roster {

@@ -116,7 +116,7 @@ class http_batch {
       if (each.name.empty() || !made_of(each.name, "-_") ||
           std::any_of(each.value.begin(), each.value.end(), is_control)) {
         return invalid(next.wanted.purpose, ": the header ", quote(each.name),
-                               " would hold a line break or another forbidden character");
+                       " would hold a line break or another forbidden character");
       }
     }
     sent.headers.push_back({"User-Agent", "roster"});
@@ -140,8 +140,7 @@ class http_batch {
 
     std::chrono::seconds asked{};
     if (outcome && ended.wanted.check) {
-      asked = std::chrono::seconds{
-          parse_index(outcome->find_header("Retry-After")).value_or(0)};
+      asked = std::chrono::seconds{parse_index(outcome->find_header("Retry-After")).value_or(0)};
       if (auto sound = ended.wanted.check(*outcome); !sound) outcome = sound.error();
     }
     if (outcome) {
@@ -161,8 +160,7 @@ class http_batch {
     if (ended.attempts == ended.wanted.max_attempts) return false;
     if (failure.code() != errc::unreachable) return true;
     const auto now = clock::now();
-    if (!ended.patient_until)
-      ended.patient_until = after(now, ended.wanted.connect_patience);
+    if (!ended.patient_until) ended.patient_until = after(now, ended.wanted.connect_patience);
     return ++ended.connect_failures <
                ended.wanted.connect_attempts.value_or(policy_.connect_attempts) ||
            now < *ended.patient_until;
@@ -206,8 +204,8 @@ class http_batch {
     if (!stuck->last_failure) return stop.within(stuck->wanted.purpose);
     const error& last = *stuck->last_failure;
     return hinted(fail(stop.code(), stuck->wanted.purpose, ": ", stop.message(),
-                                       "; the last failure: ", last.message()),
-                          last.hint());
+                       "; the last failure: ", last.message()),
+                  last.hint());
   }
 
   net::any_transport transport_;

@@ -78,13 +78,11 @@ inline std::string percent_decode(std::string_view text) {
   return out;
 }
 
-
 /// Names and values, not yet encoded.
-using parameters = std::vector<std::pair<std::string, std::string>>;
-
+using url_parameters = std::vector<std::pair<std::string, std::string>>;
 
 /// A query string or form body. Parameters with empty values are left out.
-inline std::string encode_parameters(const parameters& all) {
+inline std::string encode_parameters(const url_parameters& all) {
   std::string out;
   for (const auto& [name, value] : all) {
     if (value.empty()) continue;
@@ -94,4 +92,3 @@ inline std::string encode_parameters(const parameters& all) {
 }
 
 }  // namespace roster::detail
-

@@ -92,8 +92,8 @@ class cluster_checker {
     const bool only_starts_late = next - first == static_cast<std::int64_t>(tasks.size());
     fatal("job ", quote(tasks.name()), " has gaps in its indices; missing: ", missing.str(),
           only_starts_late && !found_.members().empty()
-              ? cat("; if these are pods numbered from ", first,
-                    ", give kubernetes_options::first_index")
+              ? cat("; if these are pods numbered from ", first, ", give ",
+                    option_name{"kubernetes_options::first_index"})
               : "");
   }
 
@@ -104,9 +104,9 @@ class cluster_checker {
             " chiefs (tasks of \"chief\" or \"master\"); a job can have only one");
     }
     if (size("master") > 0) {
-      findings_.push_back({false,
-                           "\"master\" is a legacy role that TensorFlow's strategies refuse; "
-                           "roster::rename_job(master, chief) renames it"});
+      findings_.push_back(
+          {false, cat("\"master\" is a legacy role that TensorFlow's strategies refuse; ",
+                      option_name{"roster::rename_job(master, chief)"}, " renames it")});
     }
   }
 
@@ -115,8 +115,8 @@ class cluster_checker {
     if (found_.pending().empty()) return;
     findings_.push_back(
         {false, cat("not ready, and so left out: ", describe_pending(found_.pending()),
-                    "; to wait for them, give wait_options::quorums the number of all the members "
-                    "that should take part")});
+                    "; to wait for them, give ", option_name{"wait_options::quorums"},
+                    " the number of all the members that should take part")});
   }
 
   void check_self(const self_options& options, const context& ctx) {

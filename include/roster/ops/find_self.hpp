@@ -79,9 +79,10 @@ class self_search {
     }
     if (tasks_.size() > 1 && on_one_host() && tasks_.front().job == tasks_.back().job) {
       return error{errc::not_found, several_fit()}.with_hint(
-          "if one process runs on each host, as torchrun does, give "
-          "roster::with_one_task_per_host; otherwise set LOCAL_RANK, or say which task this "
-          "is with self_options::task");
+          "if one process runs on each host, as torchrun does, give ",
+          option_name{"roster::with_one_task_per_host"},
+          "; otherwise set LOCAL_RANK, or say which task this is with ",
+          option_name{"self_options::task"});
     }
     if (tasks_.size() > 1) {
       // Merged sources that place this process on different hosts contradict each other.
@@ -113,7 +114,8 @@ class self_search {
   }
 
   static error overridable(errc code, const std::string& why) {
-    return fail(code, why).with_hint("say which task this is with self_options::task");
+    return fail(code, why).with_hint("say which task this is with ",
+                                     option_name{"self_options::task"});
   }
 
   template <class Allows>

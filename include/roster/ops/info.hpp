@@ -60,7 +60,8 @@ inline result<std::string> encode_info(const resolution& found,
   info["world_size"] = detail::number_or_null(found.world_size());
   info["coordinator"] = nullptr;
   if (found.coordinator()) {
-    const auto leader = detail::coordinator_address(found, options.master_addr, options.master_port);
+    const auto leader =
+        detail::coordinator_address(found, options.master_addr, options.master_port);
     if (!leader) return leader.error();
     info["coordinator"] = to_string(*leader);
   }

@@ -162,7 +162,8 @@ inline void drop_oversized_variables(std::vector<job_variable>& variables,
 inline std::string encode_shell_exports(const std::vector<job_variable>& variables) {
   std::string out;
   for (const auto& [name, value] : variables) {
-    out += value ? detail::cat("export ", detail::shell_quote(name), "=", detail::shell_quote(*value), "\n")
+    out += value ? detail::cat("export ", detail::shell_quote(name), "=",
+                               detail::shell_quote(*value), "\n")
                  : detail::cat("unset ", detail::shell_quote(name), "\n");
   }
   return out;

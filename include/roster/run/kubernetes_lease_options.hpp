@@ -32,7 +32,6 @@ inline bool is_kube_name(std::string_view text) {
   return true;
 }
 
-
 /// Fails if the name is malformed, as `acquire` would. It reads and sends nothing.
 inline result<void> check_lease_options(const kubernetes_lease_options& options) {
   std::string_view name = options.name;

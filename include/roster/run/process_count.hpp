@@ -20,15 +20,13 @@ inline result<std::int32_t> count_gpus(const context& ctx = {}) {
   return count_gpus_under("", ctx);
 }
 
-
 /// The CPUs that this process may use: those of its affinity, or the quota of its cgroups rounded
 /// up if that is less. It is at least 1.
 inline std::int32_t count_cpus(const context& ctx = {}) {
   const std::int32_t allowed = cpus_by_affinity();
   const std::int32_t quota = cpus_by_quota("");
   if (quota < allowed) {
-    ctx.log(log_level::debug,
-            cat("a cgroup's quota leaves ", quota, " of ", allowed, " CPUs"));
+    ctx.log(log_level::debug, cat("a cgroup's quota leaves ", quota, " of ", allowed, " CPUs"));
   }
   return std::min(allowed, quota);
 }
@@ -47,7 +45,7 @@ inline result<std::int32_t> process_count(std::string_view text, const context& 
   const std::int32_t number = detail::parse_index(text).value_or(0);
   if (number >= 1 && number <= most) return number;
   return detail::invalid(detail::quote(text), " is not a number of processes")
-      .with_hint(detail::cat("give a number from 1 to ", most, ", gpu, cpu or auto"));
+      .with_hint("give a number from 1 to ", most, ", gpu, cpu or auto");
 }
 
 }  // namespace roster

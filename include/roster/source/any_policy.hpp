@@ -4,9 +4,8 @@
 #include <type_traits>
 #include <utility>
 
-#include <roster/detail/callback.hpp>
-#include <roster/headcount.hpp>
 #include <roster/detail/metered.hpp>
+#include <roster/headcount.hpp>
 #include <roster/policy.hpp>
 
 namespace roster {
@@ -18,11 +17,15 @@ class any_policy {
   /// Takes over `policy`.
   template <class Policy,
             std::enable_if_t<is_policy_v<Policy> && !std::is_same_v<Policy, any_policy>, int> = 0>
-  ROSTER_DETAIL_PER_MODE any_policy(Policy policy) : metered_{detail::is_metered(policy)} {
-    const auto held = std::make_shared<Policy>(std::move(policy));
-    resolve_.assign([held](const context& ctx) { return held->resolve(ctx); });
-    count_.assign([held](const context& ctx) { return detail::take_headcount(*held, ctx); });
-  }
+  ROSTER_DETAIL_PER_MODE any_policy(Policy policy)
+      : metered_{detail::is_metered(policy)},
+        held_{new Policy(std::move(policy)), [](void* held) { delete static_cast<Policy*>(held); }},
+        resolve_{[](void* held, const context& ctx) {
+          return static_cast<Policy*>(held)->resolve(ctx);
+        }},
+        count_{[](void* held, const context& ctx) {
+          return detail::take_headcount(*static_cast<Policy*>(held), ctx);
+        }} {}
 
   /// It moves but is not copied, since the policy may serve only one thread. `cached` can be
   /// shared.
@@ -33,19 +36,22 @@ class any_policy {
 
   /// The policy's answer.
   ROSTER_DETAIL_PER_MODE result<resolution> resolve(const context& ctx) const {
-    return resolve_(ctx);
+    return resolve_(held_.get(), ctx);
   }
 
   /// The policy's headcount.
-  ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const { return count_(ctx); }
+  ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const {
+    return count_(held_.get(), ctx);
+  }
 
   /// Whether the policy is metered.
   bool metered() const { return metered_; }
 
  private:
   bool metered_;
-  detail::callback<result<resolution>(const context&)> resolve_;
-  detail::callback<result<headcount>(const context&)> count_;
+  std::unique_ptr<void, void (*)(void*)> held_;
+  result<resolution> (*resolve_)(void*, const context&);
+  result<headcount> (*count_)(void*, const context&);
 };
 
 }  // namespace roster

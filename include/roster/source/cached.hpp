@@ -5,8 +5,8 @@
 #include <mutex>
 #include <utility>
 
-#include <roster/headcount.hpp>
 #include <roster/detail/metered.hpp>
+#include <roster/headcount.hpp>
 #include <roster/policy.hpp>
 #include <roster/source/detail/turnstile.hpp>
 

@@ -58,12 +58,13 @@ class detected {
     if (*starter) {
       return detail::fail(errc::absent, (*starter)->name,
                           " gives this process a rank but no list of hosts")
-          .with_hint(
-              "name a source that lists the hosts, such as roster::file or roster::static_list");
+          .with_hint("name a source that lists the hosts, such as ", option_name{"roster::file"},
+                     " or ", option_name{"roster::static_list"});
     }
     return detail::fail(errc::absent, "the environment names no cluster (", found.error().message(),
                         ")")
-        .with_hint("name a source, such as roster::file or roster::gce");
+        .with_hint("name a source, such as ", option_name{"roster::file"}, " or ",
+                   option_name{"roster::gce"});
   }
 
  private:

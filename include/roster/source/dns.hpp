@@ -97,8 +97,10 @@ class dns {
         return detail::fail(errc::unavailable, doubt, ", and are fewer than the ", before,
                             " of the last whole answer");
       }
-      ctx.log(log_level::warning,
-              ctx.waiting() ? doubt : doubt + "; give their number to wait_options::quorums");
+      ctx.log(log_level::warning, ctx.waiting()
+                                      ? doubt
+                                      : doubt + detail::cat("; give their number to ",
+                                                            option_name{"wait_options::quorums"}));
       return first;
     }
     *whole_size_ = whole->size();

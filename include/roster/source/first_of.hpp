@@ -25,7 +25,8 @@ class first_of {
 
   /// The first source's headcount.
   ROSTER_DETAIL_PER_MODE result<headcount> count(const context& ctx) const {
-    return first<headcount>(ctx, [&ctx](auto& policy) { return detail::take_headcount(policy, ctx); });
+    return first<headcount>(ctx,
+                            [&ctx](auto& policy) { return detail::take_headcount(policy, ctx); });
   }
 
   /// Whether any part is metered.

@@ -38,7 +38,6 @@ struct rule {
   friend std::ostream& operator<<(std::ostream& out, const rule& each) { return out << each.name; }
 };
 
-
 /// The rules that apply to a source.
 template <class Source>
 std::vector<rule<Source>> rules_for() {
@@ -67,11 +66,10 @@ std::vector<rule<Source>> rules_for() {
 
 }  // namespace roster::detail
 
-
 /// Adds a test suite, `SOURCE_conforms`, with a case for each rule. `source` is a fixture's name.
-#define ROSTER_TEST_POLICY(source)                                                               \
-  BOOST_DATA_TEST_CASE_F(source, source##_conforms,                                              \
+#define ROSTER_TEST_POLICY(source)                                                              \
+  BOOST_DATA_TEST_CASE_F(source, source##_conforms,                                             \
                          ::boost::unit_test::data::make(::roster::detail::rules_for<source>()), \
-                         rule) {                                                                 \
-    BOOST_TEST(rule.check(*this, ::std::chrono::seconds{20}));                                   \
+                         rule) {                                                                \
+    BOOST_TEST(rule.check(*this, ::std::chrono::seconds{20}));                                  \
   }

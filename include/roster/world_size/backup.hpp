@@ -108,15 +108,14 @@ inline result<json_object> read_backup_envelope(std::string_view bytes) {
       .with_hint("use a later release");
 }
 
-
 /// A backup's file: JSON, with a line for each VM.
 inline std::string encode_world_size_backup(const world_size_backup& backup) {
   using boost::json::serialize;
   using boost::json::string;
   std::string text =
-      cat(R"({"format":")", backup_format, R"(","version":)",
-                  world_size_backup::version, R"(,"project":)", serialize(string{backup.project}),
-                  R"(,"fleet":)", serialize(string{backup.fleet}), R"(,"vms":[)");
+      cat(R"({"format":")", backup_format, R"(","version":)", world_size_backup::version,
+          R"(,"project":)", serialize(string{backup.project}), R"(,"fleet":)",
+          serialize(string{backup.fleet}), R"(,"vms":[)");
   for (const saved_vm& vm : backup.vms) {
     json_object entry{{"zone", vm.zone}, {"name", vm.name}, {"id", vm.id}};
     auto& keys = entry["keys"].emplace_object();
@@ -130,7 +129,6 @@ inline std::string encode_world_size_backup(const world_size_backup& backup) {
   }
   return text + "\n]}\n";
 }
-
 
 /// Reads the text of a backup.
 inline result<world_size_backup> decode_world_size_backup(std::string_view bytes) {

@@ -69,7 +69,7 @@ class script_template {
       if (const auto at = text->find("${{"); at != std::string_view::npos) {
         return detail::fail(scanned.error().code(), scanned.error().message(), " (the ${{ on line ",
                             detail::line_at(*text, at), " marks the template as Python's)")
-            .with_hint("choose the syntax with roster::template_syntax");
+            .with_hint("choose the syntax with ", option_name{"roster::template_syntax"});
       }
       std::string_view why = scanned.error().message();
       not_python = detail::take_field(why, ":");
@@ -133,8 +133,8 @@ class script_template {
 
   void warn(const detail::short_list& lines, std::string_view reading) {
     if (lines.empty()) return;
-    warnings_.push_back(detail::cat("line ", lines.str(), ": ", reading,
-                                    "; decide with roster::template_syntax python or shell"));
+    warnings_.push_back(detail::cat("line ", lines.str(), ": ", reading, "; decide with ",
+                                    option_name{"roster::template_syntax"}, " python or shell"));
   }
 
   static result<void> check_text(std::string_view text) {

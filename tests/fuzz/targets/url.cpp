@@ -6,7 +6,8 @@ namespace fuzz::url {
 
 void run(std::string_view text) {
   namespace net = roster::net;
-  require(roster::detail::percent_decode(net::percent_encode(text)) == text, "percent-encoding is undone");
+  require(roster::detail::percent_decode(net::percent_encode(text)) == text,
+          "percent-encoding is undone");
   require(roster::detail::percent_decode(text).size() <= text.size(), "decoding adds nothing");
   const auto parts = net::parse_url(text);
   if (!accepted(parts)) return;

@@ -4,9 +4,9 @@
 #include <thread>
 #include <vector>
 
+#include <roster/detail/metered.hpp>
 #include <roster/format/hosts.hpp>
 #include <roster/format/text.hpp>
-#include <roster/detail/metered.hpp>
 #include <roster/ops/wait_for.hpp>
 #include <roster/resolver.hpp>
 #include <roster/source/command.hpp>

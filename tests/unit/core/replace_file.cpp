@@ -16,8 +16,8 @@ BOOST_AUTO_TEST_SUITE(replacing_files)
 
 namespace fs = std::filesystem;
 using roster::errc;
-using roster::os::read_file;
 using roster::detail::replace_file;
+using roster::os::read_file;
 
 unsigned mode_of(const std::string& path) {
   return static_cast<unsigned>(fs::status(path).permissions());

@@ -125,8 +125,9 @@ BOOST_AUTO_TEST_CASE(variables_must_agree) {
 }
 
 BOOST_AUTO_TEST_CASE(jobs_take_ranks_in_the_order_written) {
-  const roster::slurm source{
-      {{}, test::must(roster::detail::parse_job_sizes("worker=1, chief=2")), {70, {{"chief", 80}}}}};
+  const roster::slurm source{{{},
+                              test::must(roster::detail::parse_job_sizes("worker=1, chief=2")),
+                              {70, {{"chief", 80}}}}};
   const auto ctx = step("a,b", "2,1", 3, 1);
   // SLURM_PROCID is 1 and the flat rank 0, which is no contradiction.
   const auto found = roster::find_self(test::must(source.resolve(ctx)), {}, ctx);

@@ -161,7 +161,9 @@ BOOST_AUTO_TEST_CASE(members_settle_by_the_times_of_the_counts_alone) {
   const auto options = until("1:3", 30s);
   roster::detail::wait_judge judge{options};
   const auto met = [&judge](std::string_view hosts, roster::clock::duration time) {
-    return judge.observe(headcount_of(workers(hosts)), roster::clock::time_point{time}).has_value();
+    return judge
+        .observe(roster::detail::headcount_of(workers(hosts)), roster::clock::time_point{time})
+        .has_value();
   };
   BOOST_TEST(!met("a,b", 0s));
   BOOST_TEST(!met("a,c", 29s));

@@ -19,14 +19,15 @@ constexpr std::string_view version_1 =
 
 auto parse_with(std::string_view part, std::string_view replacement) {
   std::string text{version_1};
-  return roster::detail::decode_world_size_backup(text.replace(text.find(part), part.size(), replacement));
+  return roster::detail::decode_world_size_backup(
+      text.replace(text.find(part), part.size(), replacement));
 }
 
 BOOST_AUTO_TEST_CASE(the_first_version_of_the_backup_round_trips) {
   const auto backup = test::must(roster::detail::decode_world_size_backup(version_1));
   BOOST_TEST(!backup.vms.at(0).keys.at("roster-rank").before.has_value());
   BOOST_TEST(backup.vms.at(0).keys.at("startup-script").before.value_or("") == "old\r\n");
-  BOOST_TEST(encode_world_size_backup(backup) == version_1);
+  BOOST_TEST(roster::detail::encode_world_size_backup(backup) == version_1);
 }
 
 BOOST_AUTO_TEST_CASE(a_backup_that_cannot_be_trusted_is_refused) {

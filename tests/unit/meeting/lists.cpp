@@ -1,10 +1,10 @@
 #include <string>
 #include <vector>
 
+#include <roster/detail/metered.hpp>
 #include <roster/meeting/detail/agreed_cluster.hpp>
 #include <roster/meeting/detail/consent.hpp>
 #include <roster/meeting/detail/seating.hpp>
-#include <roster/detail/metered.hpp>
 #include <roster/source/any_policy.hpp>
 #include <roster/source/cached.hpp>
 #include <roster/source/first_of.hpp>

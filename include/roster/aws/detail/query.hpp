@@ -19,7 +19,7 @@ namespace roster::detail {
 struct aws_query {
   aws_service service;
   std::string action;
-  parameters parameters{};
+  url_parameters parameters{};
 
   /// What a policy must allow, such as `ec2:DescribeInstances`.
   std::string permission() const { return cat(service.name, ":", action); }

@@ -13,6 +13,7 @@
 
 #include <roster/aws/detail/auth/signature.hpp>
 #include <roster/aws/detail/query.hpp>
+#include <roster/net/batch.hpp>
 #include <roster/net/detail/credential_cache.hpp>
 
 namespace roster::detail {
@@ -129,14 +130,14 @@ class query_client {
     error cause = aws_fault::of(reply).to_error(
         reply.status, {last.key.secret_access_key, last.key.session_token});
     if (cause.code() == errc::permission_denied) {
-      return cause.with_hint(
-          cat("allow ", query.permission(), " to the credentials from ", last.key.origin));
+      return cause.with_hint("allow ", query.permission(), " to the credentials from ",
+                             last.key.origin);
     }
     if (cause.code() != errc::unauthenticated) return cause;
     if (correct_clock(reply, last, ctx) || renew_key(last, ctx)) {
       return recoded(cause, errc::unauthenticated, true);
     }
-    return cause.with_hint(cat("renew or replace the credentials from ", last.key.origin));
+    return cause.with_hint("renew or replace the credentials from ", last.key.origin);
   }
 
   // AWS refuses a signature that is 5 minutes off, under the same codes as a wrong key.

@@ -66,9 +66,10 @@ inline check_outcome failed(const error& cause, std::string_view fallback_fix) {
       return failed(
           said, hint_or(cause, "enable the API, and grant the permission that the error names"));
     case errc::untrusted:
-      return failed(said,
-                    "behind a proxy that inspects TLS, give the proxy's certificate authority with "
-                    "google::client_options::ca_file");
+      return failed(
+          said,
+          cat("behind a proxy that inspects TLS, give the proxy's certificate authority with ",
+              option_name{"google::client_options::ca_file"}));
     case errc::unreachable:
     case errc::unavailable:
     case errc::timeout:

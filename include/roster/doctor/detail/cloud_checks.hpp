@@ -91,8 +91,8 @@ class tpu_examiner {
   tpu_findings run(const context& ctx) && {
     auto chosen = choose_tpu(options_, ctx);
     if (!chosen) {
-      found_.state =
-          failed(chosen.error(), "correct the variable, or give diagnose_options::tpu.name");
+      found_.state = failed(chosen.error(), cat("correct the variable, or give ",
+                                                option_name{"diagnose_options::tpu.name"}));
     } else {
       found_.state = chosen->needs_api() ? ask_api(*chosen, ctx) : read_hosts(*chosen, ctx);
     }
@@ -105,7 +105,8 @@ class tpu_examiner {
 
  private:
   check_outcome read_hosts(const tpu_choice& chosen, const context& ctx) {
-    constexpr const char* name_it = "name the TPU with diagnose_options::tpu.name";
+    const std::string name_it =
+        cat("name the TPU with ", option_name{"diagnose_options::tpu.name"});
     auto workers = finder_.without_api(chosen, ctx);
     if (!workers && workers.error().code() == errc::absent && !required_) {
       return skipped("no TPU is named, and this machine is not part of one");
@@ -127,9 +128,9 @@ class tpu_examiner {
     if (!token || !located) {
       found_.credentials = judge_credentials(token, "TPU", error_of(located));
       if (!token || blocks_credentials(located.error())) return skipped(credentials_failed);
-      return failed(located.error(),
-                    "give diagnose_options::tpu.name, diagnose_options::tpu.zone and "
-                    "diagnose_options::tpu.project");
+      return failed(located.error(), cat("give ", option_name{"diagnose_options::tpu.name"}, ", ",
+                                         option_name{"diagnose_options::tpu.zone"}, " and ",
+                                         option_name{"diagnose_options::tpu.project"}));
     }
     const auto node = get_tpu(finder_.api(), chosen.ref, ctx);
     found_.credentials = judge_credentials(token, "TPU", error_of(node));
@@ -137,8 +138,9 @@ class tpu_examiner {
     if (blocks_credentials(node.error())) return skipped(credentials_failed);
     return failed(node.error(),
                   node.error().code() == errc::not_found
-                      ? "correct diagnose_options::tpu.name, diagnose_options::tpu.zone or "
-                        "diagnose_options::tpu.project, or create the TPU"
+                      ? cat("correct ", option_name{"diagnose_options::tpu.name"}, ", ",
+                            option_name{"diagnose_options::tpu.zone"}, " or ",
+                            option_name{"diagnose_options::tpu.project"}, ", or create the TPU")
                       : "correct what the error names, or try again");
   }
 

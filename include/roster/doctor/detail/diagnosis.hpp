@@ -121,7 +121,8 @@ class diagnosis {
       verdict.detail += "; " + each.message;
       if (!each.fatal) continue;
       verdict.status = check_status::failed;
-      verdict.fix = "correct the list, until roster::check_cluster accepts it";
+      verdict.fix =
+          cat("correct the list, until ", option_name{"roster::check_cluster"}, " accepts it");
     }
     return verdict;
   }
@@ -176,8 +177,8 @@ class diagnosis {
   check_outcome on_tpu(const python_check& check) {
     if (workers_answer_ && options_.spare_tpu) {
       return skipped("it would end a job that is running on the TPU",
-                     "to run it, name the TPU with diagnose_options::tpu.name, and do not give "
-                     "diagnose_options::spare_tpu");
+                     cat("to run it, name the TPU with ", option_name{"diagnose_options::tpu.name"},
+                         ", and do not give ", option_name{"diagnose_options::spare_tpu"}));
     }
     if (workers_answer_) return in_python(check);
     return skipped(tpu_.workers ? "not every TPU worker accepts a connection"

@@ -18,11 +18,12 @@ namespace roster::detail {
 struct python_check {
   const char* name;
   const char* fix;
+  option_name option{};  // The end of the fix, if that is an option.
 };
 
 inline constexpr python_check cpu_hello_world{
-    "cpu_hello_world",
-    "reinstall the framework, or name another Python with diagnose_options::python"};
+    "cpu_hello_world", "reinstall the framework, or name another Python with ",
+    option_name{"diagnose_options::python"}};
 inline constexpr python_check tpu_initialization{
     "tpu_initialization",
     "check that the workers belong to a TPU, that no other process is using the TPU, and that its "
@@ -67,8 +68,9 @@ inline json_object read_python_report(std::string_view out) {
 
 inline check_outcome run_python_check(const python_check& check, python_setup& python,
                                       diagnostics_report& report, const context& ctx) {
-  constexpr const char* choose = "name the Python that the job uses with diagnose_options::python";
-  const char* fix = python.local ? local_tpu_fix : check.fix;
+  const std::string choose =
+      cat("name the Python that the job uses with ", option_name{"diagnose_options::python"});
+  const std::string fix = python.local ? local_tpu_fix : cat(check.fix, check.option);
   os::command wanted{python.program,
                      {"-c", std::string{python_program}, std::string{python_report_mark},
                       check.name, python.place()}};
@@ -78,10 +80,10 @@ inline check_outcome run_python_check(const python_check& check, python_setup& p
     return skipped("there is no Python: " + ended.error().message(), choose);
   }
   if (!ended && ended.error().code() == errc::timeout) {
-    return failed(
-        cat(python.program, " was still running after ", describe_time(python.timeout),
-            ", and was killed"),
-        cat("raise diagnose_options::python_timeout if it is only slow; otherwise ", fix));
+    return failed(cat(python.program, " was still running after ", describe_time(python.timeout),
+                      ", and was killed"),
+                  cat("raise ", option_name{"diagnose_options::python_timeout"},
+                      " if it is only slow; otherwise ", fix));
   }
   if (!ended) return failed(ended.error().message(), hint_or(ended.error(), choose));
 

@@ -77,7 +77,7 @@ inline result<void> check_is_a_host(std::string_view text, const read_options& o
   }
   if (starts_with(host, "/")) {
     return invalid(quote(text), " is a path, not a host")
-        .with_hint("read that file with roster::file");
+        .with_hint("read that file with ", option_name{"roster::file"});
   }
   if (contains(host, "{") && contains(host, "..")) {
     return invalid(quote(text), " is a range that no shell has expanded")
@@ -87,9 +87,8 @@ inline result<void> check_is_a_host(std::string_view text, const read_options& o
   // Python's `None` is refused even then, since a real host's name can be written in lower case.
   if (options.read_as == host_dialect::list && to_lower(host) == host) return {};
   return invalid(quote(text), " is what a program prints for a missing value, not a host")
-      .with_hint(
-          "fill it in; if a host really has that name, write it in lower case and give "
-          "host_dialect::list");
+      .with_hint("fill it in; if a host really has that name, write it in lower case and give ",
+                 option_name{"host_dialect::list"});
 }
 
 /// The letters that a name begins with: `node` of `node07`.
@@ -114,7 +113,7 @@ inline std::string doubt_of_host(std::string_view host, const read_options& opti
   if (!range && !may_be_missing_value(host)) return {};
   return cat(quote(host), " is read as one host, but may be ",
              range ? "a range, which is written as node[01-04]" : "a missing value or a label",
-             "; give host_dialect::list if it is a host");
+             "; give ", option_name{"host_dialect::list"}, " if it is a host");
 }
 
 inline void add_warning(const read_options& options, std::string text) {

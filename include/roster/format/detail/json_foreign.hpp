@@ -23,7 +23,8 @@ inline result<void> refuse_foreign_json(const json_node& root) {
   }
   if (holds_objects(root.find("items")) && root.find("apiVersion") != nullptr) {
     return refuse("the output of kubectl get",
-                  "use roster::kubernetes, or convert it with: jq '[.items[].status.podIP]'");
+                  cat("use ", option_name{"roster::kubernetes"},
+                      ", or convert it with: jq '[.items[].status.podIP]'"));
   }
   if (holds_objects(root.find("_meta"))) {
     return refuse("an Ansible inventory", "convert it with: jq .GROUP.hosts");
@@ -38,7 +39,8 @@ inline result<void> refuse_foreign_json(const json_node& root) {
   if (first.find("networkInterfaces") != nullptr || first.find("selfLink") != nullptr ||
       first.find("instanceStatus") != nullptr) {
     return refuse("a list of VMs from gcloud",
-                  "use roster::gce, or convert it with: jq '[.[].networkInterfaces[0].networkIP]'");
+                  cat("use ", option_name{"roster::gce"},
+                      ", or convert it with: jq '[.[].networkInterfaces[0].networkIP]'"));
   }
   return refuse("a list of records", "pick the field that has the hosts, as in: jq '[.[].ip]'");
 }

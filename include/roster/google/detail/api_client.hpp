@@ -30,7 +30,7 @@ struct api_request {
   api_access access;
   std::string method;
   std::string path;  // Below the root, encoded.
-  parameters query{};
+  url_parameters query{};
   std::string body{};
   /// Whether this is a filtered list. Those have a quota of their own, and a refusal that may come
   /// from it is not retried.
@@ -163,7 +163,7 @@ class api_client {
       return configured;
     }
     return invalid("no ", what, " is given, and ", value.error().message())
-        .with_hint(cat("name the ", what, ", or set ", variable));
+        .with_hint("name the ", what, ", or set ", variable);
   }
 
   result<std::string> base_url(const std::string& universe, const context& ctx) const {

@@ -68,8 +68,7 @@ inline error explain_refusal(std::string_view said, const api_error& refusal,
   }
   if (refusal.reason == "accessNotConfigured" || refusal.info_reason == "SERVICE_DISABLED") {
     return fail(denied, said)
-        .with_hint(
-            cat("enable the API with `gcloud services enable ", service, ".googleapis.com`"));
+        .with_hint("enable the API with `gcloud services enable ", service, ".googleapis.com`");
   }
   if (refusal.info_reason == "USER_PROJECT_DENIED") {
     return fail(denied, said, " (the quota project ", token.quota_project,
@@ -83,10 +82,10 @@ inline error explain_refusal(std::string_view said, const api_error& refusal,
   return fail(denied, said, " (the credentials from ", token.origin, " need the permission ",
               needed.permission, ")")
       .with_hint(
-          cat("grant it with `gcloud projects add-iam-policy-binding ", needed.project,
-              " --member=", token.account.empty() ? "MEMBER" : "serviceAccount:" + token.account,
-              " --role=", needed.role, "`",
-              token.account.empty() ? ", where MEMBER is serviceAccount:EMAIL or user:EMAIL" : ""));
+          "grant it with `gcloud projects add-iam-policy-binding ", needed.project,
+          " --member=", token.account.empty() ? "MEMBER" : "serviceAccount:" + token.account,
+          " --role=", needed.role, "`",
+          token.account.empty() ? ", where MEMBER is serviceAccount:EMAIL or user:EMAIL" : "");
 }
 
 }  // namespace roster::detail

@@ -29,7 +29,8 @@ class pod_group {
     if (trim(options_.selector).empty()) {
       return invalid("Kubernetes needs a label selector, such as app=train");
     }
-    if (options_.first_index < 0) return invalid("kubernetes_options::first_index is below 0");
+    if (options_.first_index < 0)
+      return invalid(option_name{"kubernetes_options::first_index"}, " is below 0");
     const auto space = api_.namespace_name(ctx);
     if (!space) return space.error();
     auto listed = api_.list({"GET", "v1", "pods", {}, {}, {{"labelSelector", options_.selector}}},

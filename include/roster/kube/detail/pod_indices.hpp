@@ -14,9 +14,10 @@ namespace roster::detail {
 
 inline error pods_clash(const std::string& how) {
   return fail(errc::conflict, how)
-      .with_hint(
-          "narrow the selector, split the pods into jobs with kubernetes_options::job_label, or "
-          "name the label that numbers them with kubernetes_options::index_label");
+      .with_hint("narrow the selector, split the pods into jobs with ",
+                 option_name{"kubernetes_options::job_label"},
+                 ", or name the label that numbers them with ",
+                 option_name{"kubernetes_options::index_label"});
 }
 
 /// Checks that no two pods share an index. A pod that is gone does not count, since its successor
@@ -44,7 +45,8 @@ inline result<void> start_indices_at(const pod_list& pods, std::int32_t first) {
     if (index < first && !pod->gone) {
       return invalid("the pod ", pod->name, " has the index ", index,
                      ", which is below the first, ", first)
-          .with_hint("lower kubernetes_options::first_index, or narrow the selector");
+          .with_hint("lower ", option_name{"kubernetes_options::first_index"},
+                     ", or narrow the selector");
     }
     pod->index.reset();
     if (index >= first) pod->index = index - first;

@@ -109,7 +109,7 @@ class pod_job {
       return fail(
                  errc::conflict, "the pods ", first.name, " and ", pod->name,
                  " are in different groups of a LeaderWorkerSet, and each group is a job by itself")
-          .with_hint(cat("add ", pod_label::lws_group, "=N to the selector"));
+          .with_hint("add ", pod_label::lws_group, "=N to the selector");
     }
     const bool split = !options.job_label.empty() && options.job_label != pod_label::lws_group;
     // A first index says which part of the group is chosen.
@@ -135,10 +135,10 @@ class pod_job {
     for (const kube_pod* pod : pods_) lowest = std::min(lowest, pod->index.value_or(INT32_MAX));
     // A Job that has no pod leaves such a gap too.
     if (lowest == 0 || live_pods(pods_).front()->place.job.replica > 0) return;
-    gap_warning_ = cat("job ", quote(name_), " begins with a gap, as no pod has an index below ",
-                       lowest + first_,
-                       "; if the pods are numbered from there, give that number as "
-                       "kubernetes_options::first_index");
+    gap_warning_ =
+        cat("job ", quote(name_), " begins with a gap, as no pod has an index below ",
+            lowest + first_, "; if the pods are numbered from there, give that number as ",
+            option_name{"kubernetes_options::first_index"});
   }
 
   std::string name_;

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include <roster/kube/detail/pod_job.hpp>
 #include <roster/detail/rank.hpp>
+#include <roster/kube/detail/pod_job.hpp>
 
 // From the pods that a selector matches to jobs and indices. Nothing here asks a server.
 namespace roster::detail {
@@ -23,7 +23,7 @@ inline result<void> check_labels(const pod_list& pods, const kubernetes_options&
     if (!options.index_label.empty() && !pod->place.index) {
       return invalid("the pod ", pod->name, " has no label or annotation ",
                      quote(options.index_label), " with a whole number for its index")
-          .with_hint(cat("correct kubernetes_options::index_label, or ", fix));
+          .with_hint("correct ", option_name{"kubernetes_options::index_label"}, ", or ", fix);
     }
   }
   return {};

@@ -45,11 +45,11 @@ inline std::set<std::string> pod_warnings(const std::vector<pod_job>& jobs,
     }
     if (waiting) continue;
     if (each.guesses_widths()) {
-      all.insert(
-          cat("the ranks of job ", quote(each.name()),
-              " will change if a Job still lacks pods, because the Jobs' sizes cannot be read; "
-              "give the number of pods to wait_options::quorums, or grant permission to get "
-              "jobs.batch"));
+      all.insert(cat("the ranks of job ", quote(each.name()),
+                     " will change if a Job still lacks pods, because the Jobs' sizes cannot be "
+                     "read; give the number of pods to ",
+                     option_name{"wait_options::quorums"},
+                     ", or grant permission to get jobs.batch"));
     }
     if (const short_list lost = lost_pods(each, options); !lost.empty()) {
       all.insert(
@@ -62,10 +62,9 @@ inline std::set<std::string> pod_warnings(const std::vector<pod_job>& jobs,
   if (options.first_index > 0 && (!waiting || options.job_label.empty()) &&
       std::any_of(jobs.begin(), jobs.end(), has_live_pods) &&
       std::none_of(jobs.begin(), jobs.end(), is_shifted)) {
-    all.insert(
-        cat("kubernetes_options::first_index has no effect, as no job's pods are numbered "
-            "from ",
-            options.first_index, " or above"));
+    all.insert(cat(option_name{"kubernetes_options::first_index"},
+                   " has no effect, as no job's pods are numbered from ", options.first_index,
+                   " or above"));
   }
   const auto has_pods = [](const pod_job& each) { return !each.pods().empty(); };
   if (!waiting && std::none_of(jobs.begin(), jobs.end(), has_pods)) {

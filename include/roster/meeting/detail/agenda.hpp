@@ -112,7 +112,7 @@ inline result<std::vector<bound>> bounds_of(const resolution& found,
   }
   if (bounds.empty() && found.open_ended()) {
     return invalid(found.origin(), ": the source does not say how many members to wait for")
-        .with_hint("give the number with quorum::exactly");
+        .with_hint("give the number with ", option_name{"quorum::exactly"});
   }
   for (const job& tasks : found.spec()) {
     const auto covers = [&tasks](const bound& b) { return b.job.empty() || b.job == tasks.name(); };

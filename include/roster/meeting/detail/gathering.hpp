@@ -87,8 +87,8 @@ class gathering {
     told.pausing = may_still_run && !shut_out_ && (chosen.enough() || waits_only_for_stops());
     if (shut_out_) {
       told.summary +=
-          cat("; ", started_without_you,
-              "; if that is a different job, give each job its own meet_options::run_id");
+          cat("; ", started_without_you, "; if that is a different job, give each job its own ",
+              option_name{"meet_options::run_id"});
     } else if (chosen.enough() && now < doubted_until_) {
       told.summary += "; the list has only just become shorter";
     } else if (chosen.enough() && !chosen.full && now < settled_at_) {
@@ -104,8 +104,9 @@ class gathering {
  private:
   std::string why_not_called(const agenda& listed) const {
     if (claims_elsewhere_) {
-      return "this member's task is listed at another address; the task comes from "
-             "meet_options::task, the source, a launcher's rank or LOCAL_RANK";
+      return detail::cat("this member's task is listed at another address; the task comes from ",
+                         option_name{"meet_options::task"},
+                         ", the source, a launcher's rank or LOCAL_RANK");
     }
     const bool is_displaced = sheet_.any_line([](const line& each) {
       return each.at->likely_own && (each.why == absence::probed || each.why == absence::running ||

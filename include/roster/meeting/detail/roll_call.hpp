@@ -153,8 +153,8 @@ inline standing count_standing(const selection& chosen, const agenda& listed) {
   if (unlisted > 0) now.summary += cat("; not listed: ", unlisted, " more");
   if (!listed.pending.empty()) now.summary += "; not ready: " + listed.pending;
   if (chosen.meets_bounds && !chosen.has_majority) {
-    now.summary += cat("; that is not a majority of the ", listed.facts.members,
-                       " listed; give meet_options::allow_minority to start without a majority");
+    now.summary += cat("; that is not a majority of the ", listed.facts.members, " listed; give ",
+                       option_name{"meet_options::allow_minority"}, " to start without a majority");
   }
   return now;
 }

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include <roster/meeting/detail/call_sheet.hpp>
 #include <roster/detail/rank.hpp>
+#include <roster/meeting/detail/call_sheet.hpp>
 
 // Chooses which of the members that have come go into the list, and at which rank.
 namespace roster::detail::protocol {

@@ -30,10 +30,11 @@ inline result<rules> rules_of(const meet_options& options, bool metered, duratio
                               const context& ctx) {
   if (auto sound = check_quorums_can_be_met(options.quorums); !sound) return sound.error();
   if (options.heartbeat_timeout < milliseconds{100}) {
-    return invalid("meet_options::heartbeat_timeout must be at least a tenth of a second");
+    return invalid(option_name{"meet_options::heartbeat_timeout"},
+                   " must be at least a tenth of a second");
   }
   if (!options.listen_address.empty() && !is_ip(options.listen_address)) {
-    return invalid("meet_options::listen_address must be an IP address, not ",
+    return invalid(option_name{"meet_options::listen_address"}, " must be an IP address, not ",
                    quote(options.listen_address));
   }
   if (const auto secret = exact_env(ctx, "ROSTER_SECRET"); secret && !options.signer) {
@@ -43,7 +44,7 @@ inline result<rules> rules_of(const meet_options& options, bool metered, duratio
       return invalid("ROSTER_SECRET is empty").with_hint("unset it to meet without a secret");
     }
     return invalid("ROSTER_SECRET is set, but this program has nothing to sign with")
-        .with_hint("give the secret to an hmac_signer in meet_options::signer");
+        .with_hint("give the secret to an hmac_signer in ", option_name{"meet_options::signer"});
   }
   if (options.signer && !options.signer.verify("", options.signer.sign(""))) {
     return invalid("the meeting's signer refuses its own signature");

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include <roster/detail/rank.hpp>
 #include <roster/detail/time.hpp>
 #include <roster/meeting/detail/outbox.hpp>
-#include <roster/detail/rank.hpp>
 
 namespace roster::detail::protocol {
 

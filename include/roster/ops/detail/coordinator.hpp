@@ -21,7 +21,7 @@ inline result<address> coordinator_address(const resolution& found, std::string_
   if (host.empty()) return where;
   if (parse_address(host)) {
     return invalid("the coordinator's host ", quote(host), " has a port")
-        .with_hint("give the port with variable_options::master_port");
+        .with_hint("give the port with ", option_name{"variable_options::master_port"});
   }
   return parse_address(host, where->port);
 }

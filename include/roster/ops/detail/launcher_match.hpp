@@ -37,7 +37,7 @@ inline result<void> check_rank_is_own(const launcher& starter, const context& ct
   if (can_run_within(starter, **outer)) return {};
   return fail(errc::conflict, starter.variable, " is ", starter.rank, ", but ", describe(**outer),
               " started this process")
-      .with_hint(cat("unset ", starter.variable, " if it was inherited"));
+      .with_hint("unset ", starter.variable, " if it was inherited");
 }
 
 /// The number of processes that there would be if each low port were a count of slots.
@@ -83,17 +83,17 @@ inline result<resolution> fit_to_launcher(resolution found, const context& ctx) 
 inline std::string size_hint(const resolution& found, const launcher& starter) {
   const std::int64_t size = starter.size.value_or(0);
   if (size == ports_as_slots(found.spec())) {
-    return cat("the ports add up to ", size,
-               ", so they may be numbers of slots; give host_dialect::mpich to read them as slots");
+    return cat("the ports add up to ", size, ", so they may be numbers of slots; give ",
+               option_name{"host_dialect::mpich"}, " to read them as slots");
   }
   const auto hosts = static_cast<std::int64_t>(ranked_hosts(found.spec()).size());
   if (size == hosts) {
-    return cat("the ranks are on ", hosts,
-               " hosts; give roster::with_one_task_per_host to keep one task on each host");
+    return cat("the ranks are on ", hosts, " hosts; give ",
+               option_name{"roster::with_one_task_per_host"}, " to keep one task on each host");
   }
   if (hosts == found.world_size().value_or(0) && hosts > 0 && size % hosts == 0) {
-    return cat("make the sizes agree with roster::with_tasks_per_host ", size / hosts,
-               ", or unset ", starter.variable);
+    return cat("make the sizes agree with ", option_name{"roster::with_tasks_per_host"}, " ",
+               size / hosts, ", or unset ", starter.variable);
   }
   return cat("make the sizes agree, or unset ", starter.variable);
 }
@@ -139,9 +139,8 @@ inline result<void> check_local_size(const resolution& found, const launcher& st
     return fail(errc::conflict, describe(starter), " started ", *starter.local_size,
                 " processes on this host, but the cluster from ", found.origin(), " has ",
                 host.size(), " there")
-        .with_hint(
-            "give roster::with_one_task_per_host, so that each host gets as many tasks as the "
-            "launcher starts on it");
+        .with_hint("give ", option_name{"roster::with_one_task_per_host"},
+                   ", so that each host gets as many tasks as the launcher starts on it");
   }
   return {};
 }

@@ -7,8 +7,8 @@
 #include <string>
 
 #include <roster/ops/detail/describe_pending.hpp>
-#include <roster/ops/detail/quorum_check.hpp>
 #include <roster/ops/detail/poll_interval.hpp>
+#include <roster/ops/detail/quorum_check.hpp>
 #include <roster/ops/wait_options.hpp>
 
 namespace roster::detail {

@@ -17,7 +17,7 @@ namespace roster::detail {
 inline result<protocol::rules> rules_of_rounds(const run_options& options, bool metered,
                                                const context& ctx) {
   if (options.processes < 0 || options.processes > 65535) {
-    return invalid("run_options::processes must be from 0 to 65535");
+    return invalid(option_name{"run_options::processes"}, " must be from 0 to 65535");
   }
   auto own = protocol::rules_of(options.meeting, metered, options.meeting_timeout, ctx);
   if (!own) return own;

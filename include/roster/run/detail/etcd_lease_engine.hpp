@@ -21,7 +21,7 @@ class etcd_lease_engine {
         client_{url_.value_or({}).endpoints, options.retry, std::move(transport)} {}
 
   result<void> check_options() const {
-    if (!url_) return url_.error().within("etcd_lease_options::url");
+    if (!url_) return url_.error().within(cat(option_name{"etcd_lease_options::url"}));
     return {};
   }
 

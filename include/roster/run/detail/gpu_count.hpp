@@ -118,7 +118,7 @@ inline result<std::int32_t> count_gpus_under(const std::string& root, const cont
   }
   if (count == 0) {
     return fail(errc::absent, "this process cannot open any NVIDIA or AMD GPU")
-        .with_hint(cat("check the driver and a container's devices, or ", gpu_count_hint));
+        .with_hint("check the driver and a container's devices, or ", gpu_count_hint);
   }
   for (const char* const name : filters) {
     const auto list = exact_env(ctx, name);
@@ -126,7 +126,7 @@ inline result<std::int32_t> count_gpus_under(const std::string& root, const cont
     const std::int32_t left = visible_devices(*list, count);
     if (left == 0) {
       return fail(errc::absent, name, " is ", quote(*list), ", which leaves no GPU of ", count)
-          .with_hint(cat("correct or unset it, or ", gpu_count_hint));
+          .with_hint("correct or unset it, or ", gpu_count_hint);
     }
     count = left;
   }

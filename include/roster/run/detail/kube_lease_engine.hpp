@@ -19,7 +19,7 @@ class kube_lease_engine {
         client_{client_options_of(options), std::move(transport)} {}
 
   result<void> check_options() const {
-    if (!usable_) return usable_.error().within("kubernetes_lease_options::name");
+    if (!usable_) return usable_.error().within(cat(option_name{"kubernetes_lease_options::name"}));
     return {};
   }
 

@@ -28,7 +28,7 @@ namespace roster::detail {
 inline result<void> prepare_log_folder(const std::string& path) {
   const auto refusal = [](const error& cause) {
     return recoded(cause, cause.code(), false)
-        .with_hint("give run_options::log_dir a folder that can be written");
+        .with_hint("give ", option_name{"run_options::log_dir"}, " a folder that can be written");
   };
   std::error_code failure;
   std::filesystem::create_directories(path, failure);
@@ -102,7 +102,8 @@ class log_folder {
       const std::lock_guard<std::mutex> lock{mutex};
       if (std::exchange(seen, true)) return;
       warning =
-          cause.message() + "; the job goes on, but run_options::log_dir will lack some output";
+          cause.message() + cat("; the job goes on, but ", option_name{"run_options::log_dir"},
+                                " will lack some output");
     }
 
     std::mutex mutex;

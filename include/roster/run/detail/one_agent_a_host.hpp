@@ -23,7 +23,7 @@ inline result<void> check_one_agent_a_host(const resolution& found,
     return invalid(to_string(*claimed),
                    " is not the first task of its host, and one agent runs all",
                    " of a host's tasks")
-        .with_hint("start one agent on each host, without meet_options::task");
+        .with_hint("start one agent on each host, without ", option_name{"meet_options::task"});
   }
 
   const auto starter = find_outer_launcher(ctx);
@@ -33,7 +33,8 @@ inline result<void> check_one_agent_a_host(const resolution& found,
   if (agents != found.spec().num_tasks() || agents == hosts) return {};
   return invalid((*starter)->name, " has started ", agents, " agents on ", hosts,
                  hosts == 1 ? " host" : " hosts", ", but one agent runs all of a host's tasks")
-      .with_hint("have the launcher start one agent on each host, and give run_options::processes");
+      .with_hint("have the launcher start one agent on each host, and give ",
+                 option_name{"run_options::processes"});
 }
 
 }  // namespace roster::detail

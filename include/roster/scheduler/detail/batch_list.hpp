@@ -38,9 +38,10 @@ inline result<resolution> read_batch_file(dialect_reader dialect, std::string_vi
   if (text.error().code() != errc::absent) return text.error().within(variable);
   return recoded(text.error(), errc::io, false)
       .within(variable)
-      .with_hint(cat("it may exist on the job's first host alone; copy it to a shared folder, and "
-                     "set ",
-                     variable, " to the copy"));
+      .with_hint(
+          "it may exist on the job's first host alone; copy it to a shared folder, and "
+          "set ",
+          variable, " to the copy");
 }
 
 /// Refuses a list that does not have as many `things` as `variable` says, if that is set.

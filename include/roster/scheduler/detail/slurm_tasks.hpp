@@ -28,7 +28,7 @@ class slurm_ports {
     const std::uint64_t port = first != 0 ? first + place : lowest + (offset_ + place) % span;
     if (port <= 65'535 && (first != 0 || place < span)) return static_cast<std::uint16_t>(port);
     return invalid("the ", node.tasks, " tasks of ", node.name, " run out of ports")
-        .with_hint("give a lower slurm_options::ports");
+        .with_hint("give a lower ", option_name{"slurm_options::ports"});
   }
 
  private:
@@ -51,7 +51,7 @@ inline result<std::vector<job_size>> slurm_shares(const slurm_options& options, 
     total += std::min<std::size_t>(each.size, INT32_MAX);
   }
   if (total == tasks) return sizes;
-  return fail(errc::conflict, "slurm_options::jobs adds up to ", total,
+  return fail(errc::conflict, option_name{"slurm_options::jobs"}, " adds up to ", total,
               " tasks, but the Slurm step has ", tasks);
 }
 

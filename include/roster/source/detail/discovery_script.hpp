@@ -37,9 +37,9 @@ class discovered_hosts {
     if (!most_slots_) return doubt_of_repeat();
     if (!conflict_.empty()) {
       return invalid(quote(conflict_), " is listed twice, with different slots")
-          .with_hint(
-              "list it once, or give host_dialect::mpich to add the slots up, or "
-              "host_dialect::list if they are ports");
+          .with_hint("list it once, or give ", option_name{"host_dialect::mpich"},
+                     " to add the slots up, or ", option_name{"host_dialect::list"},
+                     " if they are ports");
     }
     if (trim(once_).empty()) return fail(errc::not_ready, "every host that it lists has 0 slots");
     text = std::move(once_);
@@ -47,7 +47,8 @@ class discovered_hosts {
     // No service has a port as low as a machine's number of GPUs.
     if (*most_slots_ <= 16) return std::string{};
     return cat("the ", *most_slots_, " after a host is read as its number of slots; give ",
-               "host_dialect::mpich if that is right, or host_dialect::list if it is a port");
+               option_name{"host_dialect::mpich"}, " if that is right, or ",
+               option_name{"host_dialect::list"}, " if it is a port");
   }
 
  private:
@@ -73,7 +74,8 @@ class discovered_hosts {
     if (repeated_.empty()) return {};
     return cat(quote(repeated_),
                " is listed again and gets more slots, although Horovod would count it once; list "
-               "it once, or give host_dialect::mpich if that is meant");
+               "it once, or give ",
+               option_name{"host_dialect::mpich"}, " if that is meant");
   }
 
   std::map<std::string, std::uint32_t> slots_;

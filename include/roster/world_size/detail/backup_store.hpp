@@ -8,9 +8,9 @@
 #include <utility>
 
 #include <roster/net/url.hpp>
-#include <roster/os/detail/utc_time.hpp>
 #include <roster/os/detail/replace_file.hpp>
 #include <roster/os/detail/state_folder.hpp>
+#include <roster/os/detail/utc_time.hpp>
 #include <roster/world_size/backup.hpp>
 #include <roster/world_size/detail/backup_chain.hpp>
 #include <roster/world_size/detail/request_id.hpp>
@@ -84,7 +84,7 @@ class backup_store {
                 ? "an earlier run did not finish; the backup holds the values from before that run"
                 : cat("an earlier run did not finish, and others have written to its VMs since; "
                       "the backup holds the values that they wrote; to go back further, restore ",
-                      earlier.path, " next, with plan_restore's force"));
+                      earlier.path, " next, with ", option_name{"plan_restore's force"}));
     return backup;
   }
 

@@ -36,10 +36,9 @@ class fleet_planner {
       }
     }
     if (!stale_scripts_.empty()) {
-      warn(
-          "with no world_size_options::script, any rank or world size in these VMs' startup "
-          "scripts stays as it ",
-          "is: ", stale_scripts_.str());
+      warn(cat("with no ", option_name{"world_size_options::script"},
+               ", any rank or world size in these VMs' startup scripts stays as it "),
+           "is: ", stale_scripts_.str());
     }
     return std::move(plan_);
   }
@@ -78,8 +77,8 @@ class fleet_planner {
     warn_of_surplus();
     if (!options_.coordinator_script) {
       warn("the startup script of the coordinator, ", members_.front().name, ", is left as it is; ",
-           "a stale world size there will hang the job (world_size_options::coordinator_script "
-           "rewrites it)");
+           cat("a stale world size there will hang the job (",
+               option_name{"world_size_options::coordinator_script"}, " rewrites it)"));
     }
     return found;
   }
@@ -100,7 +99,7 @@ class fleet_planner {
     if (!zone) return zone.error();
     if (auto sound = check_resource_name("a zone", *zone); !sound) return sound;
     if (is_region(*zone))
-      return invalid(*zone, " is a region").with_hint(cat("give a zone, such as ", *zone, "-a"));
+      return invalid(*zone, " is a region").with_hint("give a zone, such as ", *zone, "-a");
     const auto project = options_.project.empty() ? api_.default_project(ctx_) : options_.project;
     if (!project) return project.error();
     if (auto sound = check_project(*project); !sound) return sound;
@@ -147,7 +146,7 @@ class fleet_planner {
   result<void> check_default_keeps_fleet(const fetched_vms& found) const {
     if (options_.num_clients) return {};
     if (surplus_unknown_) {
-      constexpr const char* fix = "give world_size_options::num_clients";
+      const std::string fix = cat("give ", option_name{"world_size_options::num_clients"});
       return hinted(surplus_unknown_->within(cat(fix, ", since the fleet's size is unknown")), fix);
     }
     std::size_t highest = surplus_.empty() ? 0 : surplus_.rbegin()->first;
@@ -158,7 +157,7 @@ class fleet_planner {
     if (highest <= clients()) return {};
     return fail(errc::conflict, "the fleet has clients up to rank ", highest,
                 ", and the default of ", clients(), " would shrink it")
-        .with_hint("give world_size_options::num_clients");
+        .with_hint("give ", option_name{"world_size_options::num_clients"});
   }
 
   void warn_of_default_growth(const fetched_vms& found) {
@@ -167,7 +166,8 @@ class fleet_planner {
     const std::size_t size = recorded_size(coordinator->second);
     if (size == 0 || size == members_.size()) return;
     warn("the default of ", clients(), " clients raises the world size from ", size, " to ",
-         members_.size(), "; to keep it, give world_size_options::num_clients ", size - 1);
+         members_.size(),
+         cat("; to keep it, give ", option_name{"world_size_options::num_clients"}, " "), size - 1);
   }
 
   void warn_of_surplus() {

@@ -21,11 +21,12 @@ inline result<std::vector<metadata_change>> changes_to_restore(const vm_plan& vm
   if (!force && !changes.empty() && vm.id != saved.id) {
     return fail(errc::conflict,
                 "it was recreated after the backup, so the saved values belong to another VM")
-        .with_hint("give plan_restore's force to write them anyway");
+        .with_hint("give ", option_name{"plan_restore's force"}, " to write them anyway");
   }
   if (!force && !foreign.empty()) {
     return fail(errc::conflict, foreign.str(), " changed after the backup")
-        .with_hint("restore any later backup first, or overwrite with plan_restore's force");
+        .with_hint("restore any later backup first, or overwrite with ",
+                   option_name{"plan_restore's force"});
   }
   if (const auto fits = merged(vm.metadata, changes); !fits) return fits.error();
   return changes;

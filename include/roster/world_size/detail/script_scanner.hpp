@@ -153,7 +153,7 @@ class script_scanner {
         format && format->floating()) {
       return fail(errc::unsupported, "cannot fill in ", quote(found.whole),
                   ": formats for floats (e, f, g and %) are not supported")
-          .with_hint(cat("write {", found.name, "}, or {", found.name, "}.0 for a decimal point"));
+          .with_hint("write {", found.name, "}, or {", found.name, "}.0 for a decimal point");
     }
     // The word is as long as a value can be, so that any index that could be valid is accepted.
     const std::string word(253, '1');

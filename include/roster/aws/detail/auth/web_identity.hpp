@@ -7,6 +7,7 @@
 
 #include <roster/aws/detail/auth/key_fields.hpp>
 #include <roster/aws/detail/query.hpp>
+#include <roster/net/batch.hpp>
 
 namespace roster::detail {
 

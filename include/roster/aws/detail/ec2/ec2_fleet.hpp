@@ -55,7 +55,8 @@ class ec2_fleet {
   result<void> check_options() const {
     if (options_.port == 0) return bad_port("0");
     if (!options_.group.empty() && !options_.tags.empty()) {
-      return invalid("give ec2_options::group or ec2_options::tags, but not both");
+      return invalid("give ", option_name{"ec2_options::group"}, " or ",
+                     option_name{"ec2_options::tags"}, ", but not both");
     }
     if (options_.tags.count("") != 0) return invalid("a tag has no key");
     return {};
@@ -98,7 +99,7 @@ class ec2_fleet {
     if (wants_own_group()) {
       const error whole = cause.within("finding this instance's Auto Scaling group");
       if (cause.code() != errc::absent) return whole;
-      return whole.with_hint("name one with ec2_options::group");
+      return whole.with_hint("name one with ", option_name{"ec2_options::group"});
     }
     // The user named these instances, so failing to look for them must not count as an absent
     // source.

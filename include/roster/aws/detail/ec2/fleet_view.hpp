@@ -134,7 +134,7 @@ struct fleet_view {
       const ec2_instance& each = instances.at(id);
       if (each.host.empty()) {
         return fail(errc::not_found, "the instance ", id, " has no ", describe(options.address))
-            .with_hint("choose another kind with ec2_options::address");
+            .with_hint("choose another kind with ", option_name{"ec2_options::address"});
       }
       if (!is_host(each.host)) {
         return fail(errc::bad_reply, "the instance ", id, " has the malformed address ",

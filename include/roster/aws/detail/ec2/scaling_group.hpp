@@ -82,7 +82,8 @@ inline result<std::string> find_group_of(query_client& api, const std::string& i
   if (!asked) return asked.error();
   if (!name.empty()) return name;
   return fail(errc::absent, "this instance, ", id, ", is not in an Auto Scaling group")
-      .with_hint("name one with ec2_options::group, or give ec2_options::tags");
+      .with_hint("name one with ", option_name{"ec2_options::group"}, ", or give ",
+                 option_name{"ec2_options::tags"});
 }
 
 }  // namespace roster::detail

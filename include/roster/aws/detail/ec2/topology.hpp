@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <roster/aws/detail/ec2/instances.hpp>
+#include <roster/net/batch.hpp>
 
 // EC2's DescribeInstanceTopology.
 namespace roster::detail {

@@ -31,9 +31,10 @@ inline result<void> read_list(line_reader lines, host_tasks& tasks) {
   if (!rest.peek() && is_line_of_hosts(text)) return read_host_words(lines, tasks);
 
   const table_sample sample{lines};
-  constexpr const char* settle =
-      "say which column has the hosts with read_options::column, or add titles such as name,ip or "
-      "host,port; give host_dialect::list if every word is a host";
+  const std::string settle =
+      cat("say which column has the hosts with ", option_name{"read_options::column"},
+          ", or add titles such as name,ip or host,port; give ", option_name{"host_dialect::list"},
+          " if every word is a host");
   if (sample.is_table()) {
     return invalid("line ", first->number, ": it looks like a table, not a list of hosts")
         .with_hint(settle);
@@ -44,8 +45,9 @@ inline result<void> read_list(line_reader lines, host_tasks& tasks) {
   }
   if (first_line_stands_out(lines)) {
     tasks.doubt_at(first->number, "title", quote(text),
-                   " is read as a host; if it is a title, put # before it or name its column with "
-                   "read_options::column; if it is a host, give host_dialect::list");
+                   " is read as a host; if it is a title, put # before it or name its column with ",
+                   option_name{"read_options::column"}, "; if it is a host, give ",
+                   option_name{"host_dialect::list"});
   }
   return read_plain_list(lines, tasks);
 }
@@ -53,7 +55,8 @@ inline result<void> read_list(line_reader lines, host_tasks& tasks) {
 inline void note_title(const host_line& line, host_tasks& tasks) {
   tasks.doubt_at(line.number, "titles", quote(line.text()),
                  " is read as a title and skipped; if a host really has that name, write it with "
-                 "its port, or give host_dialect::list");
+                 "its port, or give ",
+                 option_name{"host_dialect::list"});
 }
 
 /// Whether a lone word such as `node` stands out from the line below it, as a title would.
@@ -130,8 +133,9 @@ inline result<void> read_any_dialect(line_reader lines, host_tasks& tasks) {
   if (!chosen && titles->cells.size() == 1) note_title(titles->line, tasks);
   if (!chosen && titles->known == 1 && count_filled(titles->cells) > 1) {
     tasks.doubt_at(titles->line.number, "titles", quote(titles->line.text()),
-                   " is read as a table's titles; choose the column of hosts with "
-                   "read_options::column, or give host_dialect::list if every word is a host");
+                   " is read as a table's titles; choose the column of hosts with ",
+                   option_name{"read_options::column"}, ", or give ",
+                   option_name{"host_dialect::list"}, " if every word is a host");
   }
   return table_reader{titles->separator, tasks}.read_titled(*titles, lines);
 }

@@ -48,7 +48,7 @@ class etc_hosts {
   result<void> add(std::string_view text) {
     if (!is_etc_hosts_line(text)) {
       return invalid("cannot read ", quote(text), " among lines of an address and its names")
-          .with_hint("give read_options::column if this is a table");
+          .with_hint("give ", option_name{"read_options::column"}, " if this is a table");
     }
     const std::string_view ip = take_word(text);
     if (is_system_entry(ip, text)) return {};
@@ -61,7 +61,8 @@ class etc_hosts {
     }
     if (const auto [earlier, added] = addresses_.emplace(name, ip); !added) {
       return invalid(quote(name), " has two addresses, ", earlier->second, " and ", ip)
-          .with_hint("keep one, or give read_options::column if this is a table");
+          .with_hint("keep one, or give ", option_name{"read_options::column"},
+                     " if this is a table");
     }
     if (is_one_of(name, "ps evaluator")) {
       tasks_.doubt(

@@ -33,8 +33,9 @@ inline std::string doubt_of_port(std::string_view text, const read_options& opti
   // One slot and one port make the same number of tasks.
   if (host_as_written(text) == text || parse_unsigned(port, lowest_usual_port - 1).value_or(0) < 2)
     return {};
-  return cat(quote(text), " is read as port ", port, "; give host_dialect::mpich if ", port,
-             " is a number of slots, or host_dialect::list if it is a port");
+  return cat(quote(text), " is read as port ", port, "; give ", option_name{"host_dialect::mpich"},
+             " if ", port, " is a number of slots, or ", option_name{"host_dialect::list"},
+             " if it is a port");
 }
 
 class plain_list {
@@ -76,9 +77,9 @@ class plain_list {
       // Bare words side by side are more likely a title or a table's row than two hosts.
       if ((!first || !trim(rest).empty()) && !literal_ && !parse_address(text)) {
         return invalid("cannot read ", quote(item))
-            .with_hint(
-                "write one HOST or HOST:PORT a line, and # before a title; give "
-                "read_options::column for a table, or host_dialect::list if every word is a host");
+            .with_hint("write one HOST or HOST:PORT a line, and # before a title; give ",
+                       option_name{"read_options::column"}, " for a table, or ",
+                       option_name{"host_dialect::list"}, " if every word is a host");
       }
       if (!literal_) weigh_doubts(text, slot_count->has_value(), is_last);
       if (auto added = tasks_.add(text, slot_count->value_or(1)); !added) return added;
@@ -103,9 +104,11 @@ class plain_list {
     const bool is_word = made_of(text, "_-") && std::none_of(text.begin(), text.end(), is_digit);
     const auto title = is_word ? title_of(text) : column_title{};
     if (title.names_hosts() && (title.sure || tasks_.size() == 0)) {
-      tasks_.doubt("title", quote(text),
-                   " is read as a host; if it is a column's title, put # before it or name it with "
-                   "read_options::column; if it is a host, give host_dialect::list");
+      tasks_.doubt(
+          "title", quote(text),
+          cat(" is read as a host; if it is a column's title, put # before it or name it with ",
+              option_name{"read_options::column"}, "; if it is a host, give ",
+              option_name{"host_dialect::list"}));
     }
   }
 

@@ -34,10 +34,10 @@ class table_reader {
     if (auto chosen = choose(); !chosen) return at_line(titles.line.number, chosen.error());
     if (auto clear = check_heading(top, titles); !clear) return clear;
     if (columns_.passed_over != table_columns::none) {
-      tasks_.doubt_at(titles.line.number, "titles", "the column ",
-                      quote(titles_[columns_.passed_over]),
-                      " is ignored; if it has the addresses, choose it with read_options::column, "
-                      "and if it has the ports, give it the title port");
+      tasks_.doubt_at(
+          titles.line.number, "titles", "the column ", quote(titles_[columns_.passed_over]),
+          " is ignored; if it has the addresses, choose it with ",
+          option_name{"read_options::column"}, ", and if it has the ports, give it the title port");
     }
     if (auto read = read_rows(titles.below); !read) return read;
     if (rows_ > 0) return {};
@@ -78,7 +78,8 @@ class table_reader {
       if (!is_ip(host) && (wants_ip || !like_a_row || !is_host(host))) continue;
       return invalid("line ", line->number, " looks like a row, but the titles come only in line ",
                      titles.line.number)
-          .with_hint("move the titles to the top, or give host_dialect::list if there are none");
+          .with_hint("move the titles to the top, or give ", option_name{"host_dialect::list"},
+                     " if there are none");
     }
     return {};
   }
@@ -126,7 +127,7 @@ class table_reader {
     }
     if (host.empty()) {
       return invalid("column ", columns_.host + 1, " has no host")
-          .with_hint("fill it in, or choose another with read_options::column");
+          .with_hint("fill it in, or choose another with ", option_name{"read_options::column"});
     }
     weigh_doubts(row, host);
     const std::string_view slot_count = cell(row, columns_.slot_count);

@@ -43,14 +43,15 @@ inline result<std::size_t> chosen_column(const table_row& titles, std::string_vi
     if (to_lower(titles[i]) != to_lower(column)) continue;
     if (found) {
       return invalid("two columns have the title ", quote(column))
-          .with_hint("give read_options::column a number");
+          .with_hint("give ", option_name{"read_options::column"}, " a number");
     }
     found = i;
   }
   if (found) return *found;
   if (titles.empty()) {
     return invalid("no row has the title ", quote(column))
-        .with_hint("give read_options::column a title of the table, or a number from 1");
+        .with_hint("give ", option_name{"read_options::column"},
+                   " a title of the table, or a number from 1");
   }
   return invalid("no column has the title ", quote(column), "; there are ", list_titles(titles));
 }
@@ -68,7 +69,7 @@ inline result<std::size_t> best_host_column(const table_row& titles) {
   if (title_of(titles[best]).names_hosts() && best == rival) return best;
   return invalid("it is a table, but its titles do not say which one column has the hosts: ",
                  list_titles(titles))
-      .with_hint("choose it with read_options::column");
+      .with_hint("choose it with ", option_name{"read_options::column"});
 }
 
 inline result<table_columns> choose_columns(const table_row& titles, std::string_view column) {

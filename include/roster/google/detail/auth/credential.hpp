@@ -157,7 +157,7 @@ class credential {
     if (!subject) return subject.error().within("credential_source");
 
     const std::string impersonation_url = field("service_account_impersonation_url");
-    parameters form{
+    url_parameters form{
         {"grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"},
         {"audience", field("audience")},
         {"scope", impersonation_url.empty() ? wanted_.scope : for_impersonating().scope},

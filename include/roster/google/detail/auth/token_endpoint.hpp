@@ -11,6 +11,7 @@
 
 #include <roster/google/detail/api_error.hpp>
 #include <roster/google/detail/auth/token_reply.hpp>
+#include <roster/net/batch.hpp>
 #include <roster/net/detail/base64.hpp>
 #include <roster/net/url.hpp>
 #include <roster/os/detail/utc_time.hpp>
@@ -57,8 +58,7 @@ struct oauth_client {
   std::string_view secret;
 };
 
-inline result<google::access_token> exchange_grant(std::string_view url,
-                                                   const parameters& form,
+inline result<google::access_token> exchange_grant(std::string_view url, const url_parameters& form,
                                                    const google::token_request& wanted,
                                                    const context& ctx, oauth_client client = {}) {
   auto made = credential_call("getting a token", url, wanted);
@@ -108,9 +108,9 @@ inline result<google::access_token> impersonate(std::string_view url, json_objec
                         describe_status(reply.status, redact(refusal.message, source.value))};
     if (refusal.code() != errc::permission_denied) return refused;
     return refused.with_hint(
-        cat("grant the permission iam.serviceAccounts.getAccessToken with `gcloud iam "
-            "service-accounts add-iam-policy-binding ",
-            account, " --member=CALLER --role=roles/iam.serviceAccountTokenCreator`"));
+        "grant the permission iam.serviceAccounts.getAccessToken with `gcloud iam "
+        "service-accounts add-iam-policy-binding ",
+        account, " --member=CALLER --role=roles/iam.serviceAccountTokenCreator`");
   };
   const auto reply = net::fetch(wanted.transport, std::move(*made), ctx, wanted.retry);
   if (!reply) return reply.error();

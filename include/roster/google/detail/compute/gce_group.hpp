@@ -76,8 +76,8 @@ class gce_group {
   // it.
   void ask_identity(http_batch& calls) {
     if (self_ || !expects_metadata_server(calls.ctx())) return;
-    net::call wanted = metadata_call(
-        vm_identity_path, calls.ctx(), [this, &calls](result<std::string> reply) {
+    net::call wanted =
+        metadata_call(vm_identity_path, calls.ctx(), [this, &calls](result<std::string> reply) {
           auto self = reply ? parse_vm_identity(*reply) : reply.error();
           if (self) {
             self_ = std::move(*self);

@@ -27,7 +27,7 @@ inline result<located_group> locate_own_group(const api_client& api, const gce_o
     return fail(errc::absent, "the VM ", self->name,
                 " was not made by a managed instance group (its created-by metadata is ",
                 quote(self->created_by), ")")
-        .with_hint("name the group with gce_options::group");
+        .with_hint("name the group with ", option_name{"gce_options::group"});
   }
   // The link has the project's number; people and DNS names want its id.
   const auto project = api.metadata("project/project-id", ctx);

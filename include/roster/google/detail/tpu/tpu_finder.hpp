@@ -144,12 +144,12 @@ class tpu_finder {
     http_batch calls = api_.new_batch(ctx);
     const auto ask = [&](std::string_view key, std::string& value, auto check) {
       net::call wanted = metadata_call(cat("instance/attributes/", key), ctx,
-                                               [&value](result<std::string> got) -> result<void> {
-                                                 if (got) value = std::move(*got);
-                                                 if (got || got.error().code() == errc::not_found)
-                                                   return {};
-                                                 return got.error();
-                                               });
+                                       [&value](result<std::string> got) -> result<void> {
+                                         if (got) value = std::move(*got);
+                                         if (got || got.error().code() == errc::not_found)
+                                           return {};
+                                         return got.error();
+                                       });
       wanted.check = check;
       calls.add(std::move(wanted));
     };
@@ -187,7 +187,7 @@ class tpu_finder {
     if (vm) return read_vm_workers(*vm, options_.job, options_.port, ctx);
     if (vm.error().code() != errc::absent) return vm.error();
     return fail(errc::absent, "this machine is not part of a TPU (", vm.error().message(), ")")
-        .with_hint("name one with tpu_options::name, or set TPU_NAME");
+        .with_hint("name one with ", option_name{"tpu_options::name"}, ", or set TPU_NAME");
   }
 
   static bool same_hosts(const resolution& own, const std::vector<tpu_endpoint>& workers) {

@@ -57,7 +57,8 @@ struct tpu_node {
   std::string advice(const tpu_ref& ref) const {
     if (beyond_recovery()) return "it cannot recover: delete it and create it again";
     if (state == "STOPPED" || state == "STOPPING") return "start it with " + ref.gcloud("start");
-    if (!ready()) return "wait until it is READY, as roster::wait_for does";
+    if (!ready())
+      return cat("wait until it is READY, as ", option_name{"roster::wait_for"}, " does");
     if (health == "UNHEALTHY_MAINTENANCE") return "wait for the maintenance to end";
     return cat("restart it with ", ref.gcloud("stop"), " and then `start`");
   }
@@ -135,7 +136,7 @@ inline std::optional<error> queued_tpu(api_client& api, const tpu_ref& ref, cons
   const std::string why = cat("its queued resource, ", (*queued)->name, ", is ", (*queued)->state);
   if ((*queued)->may_make_nodes()) {
     return fail(errc::not_ready, ref.label(), " does not exist yet: ", why)
-        .with_hint("wait until it is READY, as roster::wait_for does");
+        .with_hint("wait until it is READY, as ", option_name{"roster::wait_for"}, " does");
   }
   return fail(errc::not_found, ref.label(), " does not exist: ", why)
       .with_hint("delete the queued resource and create it again");
