@@ -84,4 +84,9 @@ roster::any_policy make_policy(const source_flags& flags) {
   return roster::merge{std::move(parts)};
 }
 
+bool environment_names_cluster(const roster::context& ctx) {
+  const auto found = roster::detected{}.resolve(ctx);
+  return found || found.error().code() != roster::errc::absent;
+}
+
 }  // namespace cli

@@ -10,4 +10,7 @@ namespace cli {
 /// that makes no sense is a usage error.
 roster::any_policy make_policy(const source_flags& flags);
 
+/// Whether detection finds a source, even a broken one.
+bool environment_names_cluster(const roster::context& ctx);
+
 }  // namespace cli

@@ -161,12 +161,12 @@ inline error recoded(const error& cause, errc code, bool retryable) {
 /// An error whose message is `parts`, joined.
 template <class... Parts>
 [[gnu::cold]] error fail(errc code, const Parts&... parts) {
-  return {code, cat(parts...)};
+  return {code, join_pieces({piece{parts}...})};
 }
 
 template <class... Parts>
 [[gnu::cold]] error invalid(const Parts&... parts) {
-  return fail(errc::invalid_input, parts...);
+  return {errc::invalid_input, join_pieces({piece{parts}...})};
 }
 
 }  // namespace detail

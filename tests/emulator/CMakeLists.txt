@@ -27,9 +27,8 @@ target_compile_features(roster-emulator-lib PUBLIC cxx_std_17)
 target_include_directories(roster-emulator-lib INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(roster-emulator-lib PUBLIC Boost::json Threads::Threads PRIVATE OpenSSL::SSL)
 
-# Most of each file's compile time goes to the same headers, so the small ones are compiled together.
+# Most of each file's compile time goes to the same headers, so they are compiled together.
 set_target_properties(roster-emulator-lib PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(pattern.cpp server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(roster-emulator main.cpp)
 target_link_libraries(roster-emulator PRIVATE roster-emulator-lib)

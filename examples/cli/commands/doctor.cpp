@@ -9,7 +9,7 @@
 
 #include <CLI/App.hpp>
 
-#include <roster/doctor/basic_diagnose.hpp>
+#include <roster/doctor/detail/diagnosis.hpp>
 #include <roster/doctor/report_json.hpp>
 
 #include "commands/commands.hpp"
@@ -120,7 +120,9 @@ roster::result<void> run_doctor(doctor_flags& flags, const invocation& call) {
     options.connect_timeout = std::min(options.connect_timeout, *limit);
   }
 
-  auto report = roster::basic_diagnose(options, {make_transport(), make_credentials(), probe}, ctx);
+  // `basic_diagnose` would compile every detected source here once more.
+  const roster::diagnose_tools tools{make_transport(), make_credentials(), probe};
+  auto report = roster::detail::diagnosis{options, tools, ctx}.run();
   if (!report) return report.error();
   auto shown = print(flags.json ? encode_report_json(*report) + "\n" : render_report(*report));
   if (!shown || report->ok()) return shown;

@@ -8,7 +8,6 @@
 #include <roster/run/process_count.hpp>
 #include <roster/run/run_job.hpp>
 #include <roster/scheduler/detail/find_launcher.hpp>
-#include <roster/source/detected.hpp>
 
 #include "commands/commands.hpp"
 #include "flag_types.hpp"
@@ -17,6 +16,7 @@
 #include "output/console.hpp"
 #include "output/formats.hpp"
 #include "signals.hpp"
+#include "source_policy.hpp"
 #include "sources.hpp"
 #include "text.hpp"
 
@@ -37,8 +37,7 @@ bool runs_alone(const source_flags& shared, const roster::context& ctx) {
   if (!shared.sources.empty() || !shared.quorums.empty()) return false;
   const auto starter = roster::detail::find_launcher(ctx);
   if (!starter || (*starter && (*starter)->size != 1)) return false;
-  const auto found = roster::detected{}.resolve(ctx);
-  return !found && found.error().code() == roster::errc::absent;
+  return !environment_names_cluster(ctx);
 }
 
 void keep_to_this_machine(run_flags& flags, const roster::context& ctx) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <roster/source/detected.hpp>
+#include <roster/source/detect_options.hpp>
 
 #include "source_flags.hpp"
 #include "source_kind.hpp"

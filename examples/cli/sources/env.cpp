@@ -1,7 +1,7 @@
 #include <string>
 
 #include <roster/format/any.hpp>
-#include <roster/source/detected.hpp>
+#include <roster/source/detect_options.hpp>
 #include <roster/source/known_env.hpp>
 
 #include "source_flags.hpp"

@@ -1,7 +1,7 @@
 #include <vector>
 
 #include <roster/format/detail/job_sizes.hpp>
-#include <roster/source/detected.hpp>
+#include <roster/source/detect_options.hpp>
 #include <roster/source/slurm.hpp>
 
 #include "flag_types.hpp"

@@ -1,5 +1,5 @@
 #include <roster/source/basic_tpu.hpp>
-#include <roster/source/detected.hpp>
+#include <roster/source/detect_options.hpp>
 
 #include "network.hpp"
 #include "source_flags.hpp"

@@ -3,6 +3,7 @@
 #include <roster/doctor/detail/diagnosis.hpp>
 #include <roster/doctor/diagnose_options.hpp>
 #include <roster/doctor/report.hpp>
+#include <roster/source/detected.hpp>
 
 namespace roster {
 
@@ -11,9 +12,9 @@ namespace roster {
 inline result<diagnostics_report> basic_diagnose(const diagnose_options& options,
                                                  const diagnose_tools& tools,
                                                  const context& ctx = {}) {
-  diagnostics_report report = detail::diagnosis{options, tools, ctx}.run();
-  if (ctx.cancelled()) return ctx.may_continue().error();
-  return report;
+  diagnose_options complete = options;
+  if (!complete.cluster) complete.cluster = [](const context& step) { return detected{}.resolve(step); };
+  return detail::diagnosis{complete, tools, ctx}.run();
 }
 
 }  // namespace roster

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <roster/scheduler/detail/find_launcher.hpp>
+#include <roster/source/detect_options.hpp>
 #include <roster/source/first_of.hpp>
 #include <roster/source/known_env.hpp>
 #include <roster/source/lsf.hpp>
@@ -14,25 +15,6 @@
 #include <roster/source/tpu_env.hpp>
 
 namespace roster {
-namespace detail {
-
-inline constexpr const char* why_detected =
-    ", the first source that is present of TF_CONFIG, CLUSTER_SPEC, TF_DIST_GRPC_SERVER_URLS, "
-    "SM_HOSTS, a Slurm step, the TPU variables, and a job of PBS, LSF, Grid Engine or SkyPilot";
-
-}  // namespace detail
-
-/// What the sources that `detected` may choose are given.
-struct detect_options {
-  /// For the variables of `known_env`.
-  read_options variables{};
-  /// For a Slurm step.
-  slurm_options step{};
-  /// For the variables of `tpu_env`.
-  read_options tpu{{}, {8470}};
-  /// For `pbs`, `lsf`, `sge` and `skypilot`.
-  read_options batch{};
-};
 
 /// The policy that takes the first source whose variables are set, and uses no network: those of
 /// `known_env`, then a Slurm step, then those of `tpu_env`, then `pbs`, `lsf`, `sge` and

@@ -13,7 +13,7 @@
 #include <roster/doctor/detail/vm_check.hpp>
 #include <roster/ops/check.hpp>
 #include <roster/os/detail/utc_time.hpp>
-#include <roster/source/detected.hpp>
+#include <roster/source/detect_options.hpp>
 
 namespace roster::detail {
 
@@ -23,7 +23,7 @@ class diagnosis {
   diagnosis(const diagnose_options& options, const diagnose_tools& tools, context ctx)
       : options_{options}, tools_{tools}, ctx_{std::move(ctx)} {}
 
-  diagnostics_report run() && {
+  result<diagnostics_report> run() && {
     report_.current_time = utc_now("%Y-%m-%dT%H:%M:%SZ");
     const check_outcome vm = check_vm(report_, tools_.transport, options_.tpu.client.retry, step());
     if (vm.status != check_status::passed) ctx_ = without_metadata_server(ctx_);
@@ -51,6 +51,7 @@ class diagnosis {
     add(cpu_hello_world.name, hello);
     add(tpu_initialization.name, on_tpu(tpu_initialization));
     add(tpu_computation.name, on_tpu(tpu_computation));
+    if (ctx_.cancelled()) return ctx_.may_continue().error();
     return std::move(report_);
   }
 
@@ -76,7 +77,7 @@ class diagnosis {
 
   void resolve_cluster() {
     if (options_.kind == cluster_kind::none) return;
-    cluster_ = options_.cluster ? options_.cluster(step()) : detected{}.resolve(step());
+    cluster_ = options_.cluster(step());
   }
 
   check_outcome check_credentials() {
