@@ -9,18 +9,16 @@ target_include_directories(roster-cli-objects PRIVATE .)
 target_compile_options(roster-cli-objects PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
 target_link_libraries(roster-cli-objects PRIVATE roster::net CLI11::CLI11)
 
-# Most of a file's time goes to the library, so files that use the same part of it are compiled
-# together. More groups would repeat that work, and fewer would make an edit slow.
+# Nearly all of a file's time goes to the libraries that it uses, so the files that use the same ones
+# are compiled together. More groups would repeat that work, and fewer would make an edit slow.
 set_target_properties(roster-cli-objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
-  if(source MATCHES "^network")
-    set(group network)
-  elseif(source MATCHES "^meet|^commands/(exec|resolve|run)")
-    set(group meeting)
-  elseif(source MATCHES "gce|tpu|ec2|kubernetes|doctor|world_size|lease|^test_cluster/")
+  if(source MATCHES "^backends/(meeting|network)")
+    set(group sockets)
+  elseif(source MATCHES "^backends/|^sources/(ec2|tpu)|^test_cluster/(cluster_objects|kubernetes|manifests)")
     set(group clouds)
   else()
-    set(group rest)
+    set(group flags)
   endif()
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()

@@ -12,14 +12,14 @@ cli_flags = '-ffile-prefix-map=@0@=.'.format(meson.project_source_root())
 
 cli_sources = []
 foreach source : run_command(glob, '**/*.cpp', check: true).stdout().split()
-  if source != 'network.cpp' and (cli_static or not source.startswith('static_link/'))
+  if source != 'backends/network.cpp' and (cli_static or not source.startswith('static_link/'))
     cli_sources += source
   endif
 endforeach
 
 # In a unity build, Beast gets a compiler of its own.
 cli_network = static_library(
-  'roster-network', 'network.cpp', cpp_args: cli_flags, dependencies: cli_needs)
+  'roster-network', 'backends/network.cpp', include_directories: '.', cpp_args: cli_flags, dependencies: cli_needs)
 cli = executable(
   'roster', cli_sources,
   cpp_args: cli_flags,

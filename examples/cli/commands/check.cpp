@@ -9,8 +9,8 @@
 #include <roster/ops/check.hpp>
 #include <roster/ops/check_names.hpp>
 
+#include "backends/network.hpp"
 #include "commands/commands.hpp"
-#include "network.hpp"
 #include "output/console.hpp"
 #include "sources.hpp"
 #include "text.hpp"

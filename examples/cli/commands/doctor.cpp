@@ -9,12 +9,11 @@
 
 #include <CLI/App.hpp>
 
-#include <roster/doctor/detail/diagnosis.hpp>
 #include <roster/doctor/report_json.hpp>
 
+#include "backends/clouds.hpp"
 #include "commands/commands.hpp"
 #include "flag_types.hpp"
-#include "network.hpp"
 #include "output/console.hpp"
 #include "sources.hpp"
 #include "text.hpp"
@@ -120,9 +119,7 @@ roster::result<void> run_doctor(doctor_flags& flags, const invocation& call) {
     options.connect_timeout = std::min(options.connect_timeout, *limit);
   }
 
-  // `basic_diagnose` would compile every detected source here once more.
-  const roster::diagnose_tools tools{make_transport(), make_credentials(), probe};
-  auto report = roster::detail::diagnosis{options, tools, ctx}.run();
+  auto report = diagnose_cluster(options, ctx);
   if (!report) return report.error();
   auto shown = print(flags.json ? encode_report_json(*report) + "\n" : render_report(*report));
   if (!shown || report->ok()) return shown;

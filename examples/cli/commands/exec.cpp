@@ -11,9 +11,9 @@
 
 #include <roster/ops/job_variables.hpp>
 
+#include "backends/meeting.hpp"
 #include "commands/check.hpp"
 #include "commands/commands.hpp"
-#include "meet.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
 #include "signals.hpp"
@@ -64,14 +64,14 @@ roster::result<void> meet_and_exec(const exec_flags& flags, const invocation& ca
                                    const roster::context& ctx) {
   auto peers = meet(flags.meeting, flags.shared, ctx);
   if (!peers) return peers.error();
-  const roster::resolution& agreed = peers->cluster();
+  const roster::resolution& agreed = peers->cluster;
   if (auto sound = require_sound(agreed, {agreed.self()}, call.ctx); !sound) return sound;
   // This must come before the name lookups for the variables, because those start threads.
   if (auto kept = peers->outlast_exec(); !kept)
     warn("latecomers will not be told that the job has started: " + kept.error().message());
   auto variables = variables_for(agreed, flags.rendering, ctx);
   if (!variables) return variables.error();
-  variables->push_back({"ROSTER_MEETING", peers->id()});
+  variables->push_back({"ROSTER_MEETING", peers->id});
   variables->push_back({"ROSTER_SECRET", std::nullopt});
   return become(call.command, *variables, ctx);
 }

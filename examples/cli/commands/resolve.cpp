@@ -3,8 +3,8 @@
 
 #include <roster/ops/check.hpp>
 
+#include "backends/meeting.hpp"
 #include "commands/commands.hpp"
-#include "meet.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
 #include "sources.hpp"
@@ -22,7 +22,7 @@ struct resolve_flags {
 roster::result<roster::resolution> find_cluster(const resolve_flags& flags,
                                                 const roster::context& ctx) {
   if (flags.meeting.wanted) {
-    return meet(flags.meeting, flags.shared, ctx).transform(&roster::meeting::cluster);
+    return meet(flags.meeting, flags.shared, ctx).transform(&held_meeting::cluster);
   }
   sources source{flags.shared};
   if (flags.format->need == need_self::yes) source.until_listed();

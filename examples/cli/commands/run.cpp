@@ -6,12 +6,12 @@
 #include <CLI/App.hpp>
 
 #include <roster/run/process_count.hpp>
-#include <roster/run/run_job.hpp>
 #include <roster/scheduler/detail/find_launcher.hpp>
 
+#include "backends/lease.hpp"
+#include "backends/meeting.hpp"
 #include "commands/commands.hpp"
 #include "flag_types.hpp"
-#include "lease_flag.hpp"
 #include "meeting_flags.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
@@ -105,12 +105,12 @@ roster::result<void> run_run(run_flags& flags, const invocation& call) {
   if (runs_alone(flags.shared, ctx)) keep_to_this_machine(flags, ctx);
   const auto options = run_options_for(flags, ctx);
   if (!options) return options.error();
-  roster::resolver resolver{sources{flags.shared}};
+  sources source{flags.shared};
   const roster::os::command wanted{call.command.front(),
                                    {call.command.begin() + 1, call.command.end()}};
 
   pass_signals_to_workers();
-  const auto outcome = roster::run_job(resolver, wanted, *options, ctx);
+  const auto outcome = run_agent(std::move(source), wanted, *options, ctx);
   clear_progress();
   if (!outcome && interrupted()) end_by_first_signal();
   if (!outcome) return outcome.error();

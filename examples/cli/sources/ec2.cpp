@@ -7,7 +7,7 @@
 #include <roster/aws/default_credentials.hpp>
 #include <roster/source/basic_ec2.hpp>
 
-#include "network.hpp"
+#include "backends/network.hpp"
 #include "source_flags.hpp"
 #include "source_kind.hpp"
 #include "text.hpp"

@@ -1,10 +1,8 @@
 #include <cstddef>
 #include <utility>
 
-#include <roster/source/basic_gce.hpp>
-
+#include "backends/clouds.hpp"
 #include "flag_types.hpp"
-#include "network.hpp"
 #include "source_flags.hpp"
 #include "source_kind.hpp"
 
@@ -35,7 +33,7 @@ class gce_source final : public source_kind {
   roster::any_policy make(const source_string& source, const source_flags& flags) const override {
     roster::gce_options options = gce_options_for(source, flags);
     options.nic = nic_;
-    return roster::basic_gce{std::move(options), make_transport(), make_credentials()};
+    return make_gce(std::move(options));
   }
 
  private:

@@ -1,10 +1,8 @@
 #include <cstdint>
 #include <utility>
 
-#include <roster/source/basic_kubernetes.hpp>
-
+#include "backends/clouds.hpp"
 #include "flag_types.hpp"
-#include "network.hpp"
 #include "source_flags.hpp"
 #include "source_kind.hpp"
 
@@ -65,7 +63,7 @@ class kubernetes_source final : public source_kind {
     options.ports = flags.default_ports();
     options.order = flags.order.value_or(options.order);
     options.client = flags.kube;
-    return roster::basic_kubernetes{std::move(options), make_transport()};
+    return make_kubernetes(std::move(options));
   }
 
   // If --job-label were ignored, every task would be a worker.

@@ -1,7 +1,8 @@
 #include <roster/source/basic_tpu.hpp>
 #include <roster/source/detect_options.hpp>
 
-#include "network.hpp"
+#include "backends/clouds.hpp"
+#include "backends/network.hpp"
 #include "source_flags.hpp"
 #include "source_kind.hpp"
 

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string_view>
 
-#include "network.hpp"
+#include "backends/network.hpp"
 #include "text.hpp"
 
 namespace cli {

@@ -7,10 +7,10 @@
 
 #include <roster/ops/wait_for.hpp>
 
+#include "backends/network.hpp"
 #include "commands/check.hpp"
 #include "commands/commands.hpp"
 #include "flag_types.hpp"
-#include "network.hpp"
 #include "output/console.hpp"
 #include "sources.hpp"
 #include "test_cluster/lifecycle.hpp"

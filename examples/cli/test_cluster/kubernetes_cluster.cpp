@@ -9,7 +9,7 @@
 
 #include <roster/source/basic_kubernetes.hpp>
 
-#include "network.hpp"
+#include "backends/network.hpp"
 #include "output/console.hpp"
 #include "test_cluster/cluster_objects.hpp"
 #include "test_cluster/models.hpp"

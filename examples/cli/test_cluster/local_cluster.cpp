@@ -15,7 +15,7 @@
 #include <roster/os/process.hpp>
 #include <roster/os/read_file.hpp>
 
-#include "network.hpp"
+#include "backends/network.hpp"
 #include "output/console.hpp"
 #include "test_cluster/local_training.hpp"
 #include "test_cluster/models.hpp"

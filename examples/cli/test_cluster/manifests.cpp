@@ -8,7 +8,7 @@
 #include <roster/kube/client.hpp>
 #include <roster/os/read_file.hpp>
 
-#include "network.hpp"
+#include "backends/network.hpp"
 #include "test_cluster/models.hpp"
 #include "text.hpp"
 

@@ -13,7 +13,8 @@ inline result<diagnostics_report> basic_diagnose(const diagnose_options& options
                                                  const diagnose_tools& tools,
                                                  const context& ctx = {}) {
   diagnose_options complete = options;
-  if (!complete.cluster) complete.cluster = [](const context& step) { return detected{}.resolve(step); };
+  if (!complete.cluster)
+    complete.cluster = [](const context& step) { return detected{}.resolve(step); };
   return detail::diagnosis{complete, tools, ctx}.run();
 }
 

@@ -19,7 +19,7 @@ inline result<std::vector<job_size>> parse_job_sizes(std::string_view text) {
     const auto size = parse_index(trim(count)).value_or(0);
     if (size == 0 || !check_job_name(name)) {
       return invalid(quote(item),
-                             " is not JOB=COUNT with a count of at least 1, as in ps=2,worker=6");
+                     " is not JOB=COUNT with a count of at least 1, as in ps=2,worker=6");
     }
     for (const job_size& earlier : sizes) {
       if (earlier.job == name) return invalid("job ", quote(name), " comes twice");

@@ -69,8 +69,6 @@ inline result<void> check_optional_metadata_reply(const net::response& reply) {
   return check_metadata_reply(reply);
 }
 
-
-
 /// Whether a metadata server is to be expected: a variable names one, or the firmware is Google's.
 /// It uses no network.
 inline bool expects_metadata_server(const context& ctx) {

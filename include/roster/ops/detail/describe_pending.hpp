@@ -20,8 +20,8 @@ inline std::string describe_pending(const std::vector<pending_member>& pending) 
   }
   std::string text;
   for (const auto& [state, members] : by_state) {
-    text += cat(text.empty() ? "" : ", ", members.first, " ", state, " (",
-                        members.second.str(), ")");
+    text +=
+        cat(text.empty() ? "" : ", ", members.first, " ", state, " (", members.second.str(), ")");
   }
   return text;
 }

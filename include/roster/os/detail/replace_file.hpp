@@ -60,8 +60,6 @@ inline bool put_in_place(const descriptor& out, const std::string& draft, const 
 }
 #endif
 
-
-
 /// Gives a file new content by rename, so that a reader sees the old or the new and never half.
 /// A symbolic link is followed. A new file gets `mode`, less the umask. An existing one keeps its
 /// mode and access lists, and its owner and group where this process may set them. If the group
@@ -80,8 +78,7 @@ inline result<void> replace_file(const std::string& path, std::string_view bytes
       cat(target, ".", ::getpid(), "-", clock::now().time_since_epoch().count(), ".tmp");
   descriptor out{::open(draft.c_str(), create_flags, exists ? 0600U : mode)};
   if (!out) return system_failure("write", path);
-  if (write_all(out.get(), bytes) &&
-      put_in_place(out, draft, target, exists ? &old : nullptr)) {
+  if (write_all(out.get(), bytes) && put_in_place(out, draft, target, exists ? &old : nullptr)) {
     return {};
   }
   const error failure = system_failure("write", path);

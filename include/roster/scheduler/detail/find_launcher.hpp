@@ -24,7 +24,6 @@ struct launcher {
   std::optional<std::int32_t> local_size{};
 };
 
-
 /// A variable that holds a whole number, if it is set.
 inline result<std::optional<std::int32_t>> number_variable(const context& ctx,
                                                            std::string_view name) {
@@ -80,7 +79,6 @@ inline constexpr const char* launcher_mark_variable = "ROSTER_LAUNCHER";
 inline std::string launcher_mark(const launcher& starter) {
   return cat(starter.variable, "=", starter.rank);
 }
-
 
 /// The innermost launcher whose variables are set, if any. Malformed ones are an error.
 inline result<std::optional<launcher>> find_launcher(const context& ctx = {}) {

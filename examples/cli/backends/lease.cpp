@@ -1,11 +1,11 @@
-#include "lease_flag.hpp"
+#include "backends/lease.hpp"
 
 #include <string_view>
 
 #include <roster/run/basic_etcd_lease.hpp>
 #include <roster/run/basic_kubernetes_lease.hpp>
 
-#include "network.hpp"
+#include "backends/network.hpp"
 #include "text.hpp"
 
 namespace cli {

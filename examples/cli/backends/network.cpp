@@ -1,6 +1,5 @@
-#include "network.hpp"
+#include "backends/network.hpp"
 
-#include <roster/google/default_credentials.hpp>
 #include <roster/net/beast_transport.hpp>
 #include <roster/net/probe.hpp>
 #include <roster/ops/wait_for_servers.hpp>
@@ -11,10 +10,6 @@ namespace cli {
 
 roster::net::any_transport make_transport() {
   return roster::net::any_transport{roster::net::beast_transport{}};
-}
-
-roster::google::any_tokens make_credentials() {
-  return roster::google::any_tokens{roster::google::default_credentials{}};
 }
 
 roster::result<std::vector<roster::net::probe_result>> probe(

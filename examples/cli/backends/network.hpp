@@ -4,18 +4,14 @@
 
 #include <roster/address.hpp>
 #include <roster/cluster_spec.hpp>
-#include <roster/google/token.hpp>
 #include <roster/net/probe_result.hpp>
 #include <roster/net/transport.hpp>
 
-// All that needs Beast, Asio or OpenSSL, so that they are compiled once.
+// All that needs Beast or Asio, so that they are compiled once.
 namespace cli {
 
 /// A `roster::net::beast_transport`.
 roster::net::any_transport make_transport();
-
-/// `roster::google::default_credentials`.
-roster::google::any_tokens make_credentials();
 
 /// `roster::net::probe`.
 roster::result<std::vector<roster::net::probe_result>> probe(

@@ -1,13 +1,15 @@
-#include "meet.hpp"
+#include "backends/meeting.hpp"
 
 #include <cstddef>
+#include <memory>
+#include <utility>
 
 #include <CLI/Error.hpp>
 
 #include <roster/meeting/meet.hpp>
+#include <roster/run/run_job.hpp>
 
 #include "output/console.hpp"
-#include "sources.hpp"
 
 namespace cli {
 namespace {
@@ -25,8 +27,8 @@ void count_tasks_in(roster::quorum& wanted, std::size_t tasks_per_host) {
 
 }  // namespace
 
-roster::result<roster::meeting> meet(const meeting_flags& flags, const source_flags& shared,
-                                     const roster::context& ctx) {
+roster::result<held_meeting> meet(const meeting_flags& flags, const source_flags& shared,
+                                  const roster::context& ctx) {
   auto options = meet_options_for(flags, shared, ctx);
   if (!options) return options.error();
   for (roster::quorum& each : options->quorums) {
@@ -35,9 +37,16 @@ roster::result<roster::meeting> meet(const meeting_flags& flags, const source_fl
   auto peers = roster::meet(roster::resolver{sources{shared}}, *options,
                             shared.timeout ? ctx.with_timeout(*shared.timeout) : ctx);
   clear_progress();
-  if (!peers) return peers;
+  if (!peers) return peers.error();
   if (auto same = check_fingerprint(peers->cluster(), shared, ctx); !same) return same.error();
-  return peers;
+  const auto held = std::make_shared<roster::meeting>(*std::move(peers));
+  return held_meeting{held->cluster(), held->id(), [held] { return held->outlast_exec(); }};
+}
+
+roster::result<roster::job_outcome> run_agent(sources source, const roster::os::command& wanted,
+                                              const roster::run_options& options,
+                                              const roster::context& ctx) {
+  return roster::run_job(roster::resolver{std::move(source)}, wanted, options, ctx);
 }
 
 }  // namespace cli
