@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
-project(roster VERSION 0.1.0 LANGUAGES CXX
+
+file(STRINGS include/roster/version.hpp roster_version REGEX "^#define ROSTER_VERSION_")
+string(REGEX MATCHALL "[0-9]+" roster_version "${roster_version}")
+list(JOIN roster_version . roster_version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/roster/version.hpp)
+project(roster VERSION ${roster_version} LANGUAGES CXX
         DESCRIPTION "Tells each process of a distributed job who its peers are")
 
 option(ROSTER_BUILD_EXAMPLES "Build the command and the examples" ${PROJECT_IS_TOP_LEVEL})

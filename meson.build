@@ -1,6 +1,6 @@
 project(
   'roster', 'cpp',
-  version: '0.1.0',
+  version: run_command('python3', '-B', '.packaging/version.py', check: true).stdout().strip(),
   license: 'Apache-2.0',
   meson_version: '>=1.0',
   default_options: ['cpp_std=c++17', 'warning_level=3'],

@@ -170,7 +170,7 @@ def main() -> None:
         metavar="HEADER",
         nargs="*",
         default=[],
-        help="a path under include/roster; with none, the core tier except source/dns.hpp",
+        help="a path under include/roster; with none, what core.hpp has",
     )
     arguments = parser.parse_args()
     try:

@@ -1,17 +1,24 @@
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json unit_test_framework)
 
-# One Boost.Test program from the .cpp files of a folder.
-function(roster_test_program name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+# One Boost.Test program from the .cpp files of a list of folders.
+function(roster_test_program name folders)
+  list(TRANSFORM folders APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${folders})
   add_executable(roster-test-${name} ${sources})
   target_link_libraries(roster-test-${name} PRIVATE roster-test-main ${ARGN})
   set_target_properties(roster-test-${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# The same, run by CTest.
-function(roster_test_suite name)
-  roster_test_program(${name} ${ARGN})
+add_custom_target(roster-suites)
+function(roster_add_test name)
   add_test(NAME ${name} COMMAND roster-test-${name} --report_level=short)
+  add_dependencies(roster-suites roster-test-${name})
+endfunction()
+
+# Such a program, run by CTest.
+function(roster_test_suite name folders)
+  roster_test_program(${name} "${folders}" ${ARGN})
+  roster_add_test(${name})
 endfunction()
 
 add_library(roster-test-main OBJECT support/test_main.cpp)
@@ -21,11 +28,12 @@ target_link_libraries(roster-test-main PUBLIC Boost::unit_test_framework)
 add_subdirectory(emulator)
 roster_test_suite(core unit/core roster::core)
 roster_test_suite(json unit/json roster::json)
-roster_test_suite(run unit/run roster::json)
-roster_test_suite(meeting unit/meeting roster::core OpenSSL::Crypto)
+# Most of either's time would go to compiling the meeting.
+roster_test_suite(meeting "unit/meeting;unit/run" roster::json OpenSSL::Crypto)
 roster_test_suite(net integration roster::net roster-emulator-lib)
 # It needs a name server of its own, which tests/interop gives it.
 roster_test_program(dns interop/dns roster::core)
+set_target_properties(roster-test-dns PROPERTIES EXCLUDE_FROM_ALL ON)
 
 # The same two objects, linked in both orders. Unoptimised, so that no shared function is inlined.
 foreach(mode with without)
@@ -39,7 +47,7 @@ function(roster_test_link_order first second)
   add_executable(roster-test-${name}
     $<TARGET_OBJECTS:roster-${first}-exceptions> $<TARGET_OBJECTS:roster-${second}-exceptions>)
   target_link_libraries(roster-test-${name} PRIVATE roster::core roster-test-main)
-  add_test(NAME ${name} COMMAND roster-test-${name} --report_level=short)
+  roster_add_test(${name})
 endfunction()
 roster_test_link_order(with without)
 roster_test_link_order(without with)
@@ -63,6 +71,8 @@ if(ROSTER_TEST_PROTOBUF)
   target_compile_options(roster-messages PRIVATE -w)
   set_target_properties(roster-messages PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   roster_test_suite(protobuf interop/protobuf roster::core roster-messages)
+  # The codec's speed is measured optimised, so that is how it is tested.
+  target_compile_options(roster-test-protobuf PRIVATE -O2)
 endif()
 
 if(ROSTER_LINT_EXTRAS)

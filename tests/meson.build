@@ -5,15 +5,18 @@ boost_test_dep = dependency('boost', modules: ['unit_test_framework'], include_t
 test_main = static_library('roster-test-main', 'support/test_main.cpp', dependencies: boost_test_dep)
 
 foreach name, suite : {
-  'core': {'folder': 'unit/core', 'needs': [roster_core_dep]},
-  'json': {'folder': 'unit/json', 'needs': [roster_json_dep]},
-  'run': {'folder': 'unit/run', 'needs': [roster_json_dep]},
-  'meeting': {'folder': 'unit/meeting', 'needs': [roster_core_dep, openssl_dep]},
-  'net': {'folder': 'integration', 'needs': [roster_net_dep, emulator_dep]},
+  'core': {'folders': ['unit/core'], 'needs': [roster_core_dep]},
+  'json': {'folders': ['unit/json'], 'needs': [roster_json_dep]},
+  'meeting': {'folders': ['unit/meeting', 'unit/run'], 'needs': [roster_json_dep, openssl_dep]},
+  'net': {'folders': ['integration'], 'needs': [roster_net_dep, emulator_dep]},
 }
+  sources = []
+  foreach folder : suite['folders']
+    sources += run_command(glob, folder / '*.cpp', check: true).stdout().split()
+  endforeach
   program = executable(
     'roster-test-' + name,
-    run_command(glob, suite['folder'] / '*.cpp', check: true).stdout().split(),
+    sources,
     link_whole: test_main,
     dependencies: suite['needs'] + boost_test_dep,
   )

@@ -24,8 +24,8 @@ class Roster(ConanFile):  # type: ignore[misc]  # Conan ships no types.
         return Path(self.recipe_folder).resolve().parents[1]
 
     def set_version(self) -> None:
-        project = (self._checkout() / "CMakeLists.txt").read_text(encoding="utf-8")
-        self.version = re.findall(r"project\(roster VERSION (\S+)", project)[0]
+        header = (self._checkout() / "include/roster/version.hpp").read_text(encoding="utf-8")
+        self.version = ".".join(re.findall(r"#define ROSTER_VERSION_\w+ (\d+)", header))
 
     def export_sources(self) -> None:
         for pattern in ("include/roster/*", "LICENSE"):

@@ -37,6 +37,7 @@
 #include <roster/ops/wait_for.hpp>
 #include <roster/ops/wait_options.hpp>
 #include <roster/ops/watch.hpp>
+#include <roster/option_name.hpp>
 #include <roster/os/command.hpp>
 #include <roster/os/machine.hpp>
 #include <roster/os/read_file.hpp>
@@ -50,6 +51,7 @@
 #include <roster/scheduler/slurm_options.hpp>
 #include <roster/source/any_policy.hpp>
 #include <roster/source/cached.hpp>
+#include <roster/source/detect_options.hpp>
 #include <roster/source/env.hpp>
 #include <roster/source/file.hpp>
 #include <roster/source/first_of.hpp>

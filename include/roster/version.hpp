@@ -2,10 +2,10 @@
 
 #include <string_view>
 
-/// The parts of this release's version, for the preprocessor.
+/// The parts of this release's version. The builds and the packages read it from here.
 ///@{
 #define ROSTER_VERSION_MAJOR 0
-#define ROSTER_VERSION_MINOR 1
+#define ROSTER_VERSION_MINOR 2
 #define ROSTER_VERSION_PATCH 0
 ///@}
 
@@ -13,9 +13,13 @@
 #define ROSTER_VERSION \
   (ROSTER_VERSION_MAJOR * 10000 + ROSTER_VERSION_MINOR * 100 + ROSTER_VERSION_PATCH)
 
+#define ROSTER_DETAIL_TEXT(major, minor, patch) #major "." #minor "." #patch
+#define ROSTER_DETAIL_VERSION(major, minor, patch) ROSTER_DETAIL_TEXT(major, minor, patch)
+
 namespace roster {
 
 /// This release, as `MAJOR.MINOR.PATCH`.
-inline constexpr std::string_view version = "0.1.0";
+inline constexpr std::string_view version =
+    ROSTER_DETAIL_VERSION(ROSTER_VERSION_MAJOR, ROSTER_VERSION_MINOR, ROSTER_VERSION_PATCH);
 
 }  // namespace roster

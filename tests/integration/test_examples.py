@@ -5,6 +5,8 @@ import json
 import pytest
 from support.processes import run
 
+pytestmark = pytest.mark.example
+
 
 @pytest.fixture
 def example(build_dir, roster):

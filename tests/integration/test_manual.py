@@ -1,7 +1,4 @@
-"""The README and docs/: their C++ compiles, their commands print what is shown, their links work.
-
-A test that compiles has "example" in its name, so that the sanitizers' run leaves it out.
-"""
+"""The README and docs/: the C++ compiles, the commands print what is shown, and the links work."""
 
 import json
 import os
@@ -16,9 +13,9 @@ SESSIONS = {page: manual.session(page)[0] for page in manual.pages()}
 PROGRAMS = [step.program for steps in SESSIONS.values() for step in steps if step.program]
 
 
-def label(page):
+def as_case(page):
     compiles = any(step.program for step in SESSIONS[page])
-    return page.name + ("-example" if compiles else "")
+    return pytest.param(page, id=page.name, marks=[pytest.mark.compiles] if compiles else [])
 
 
 def is_compiled_elsewhere(block):
@@ -76,7 +73,9 @@ def page(tmp_path):
 
 
 def test_every_link_leads_somewhere():
-    broken = {each.name: manual.broken_links(each) for each in manual.pages()}
+    broken = {
+        each.name: manual.broken_links(each) for each in [*manual.pages(), ROOT / "CHANGELOG.md"]
+    }
     assert {name: links for name, links in broken.items() if links} == {}
 
 
@@ -85,7 +84,7 @@ def test_the_readme_lists_every_page():
     assert set(manual.pages()[1:]) - {ROOT / path for path in linked} == set()
 
 
-@pytest.mark.parametrize("shown", [each for each in SESSIONS if SESSIONS[each]], ids=label)
+@pytest.mark.parametrize("shown", [as_case(each) for each in SESSIONS if SESSIONS[each]])
 def test_commands_print_what_is_shown(replay, shown):
     replay(SESSIONS[shown])
 
@@ -96,6 +95,7 @@ def test_a_newcomers_pages_are_run_in_full(name):
     assert steps and left_out == []
 
 
+@pytest.mark.compiles
 def test_every_other_example_compiles(compile_blocks):
     blocks = [block for each in manual.pages() for block in manual.blocks(each)]
     compile_blocks([b for b in blocks if b.language == "cpp" and not is_compiled_elsewhere(b)])

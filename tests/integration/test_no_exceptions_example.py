@@ -4,6 +4,8 @@ import pytest
 from support.environment import clean_environment
 from support.processes import run
 
+pytestmark = pytest.mark.example
+
 
 @pytest.fixture
 def example(build_dir, emulator, tmp_path):

@@ -1,7 +1,9 @@
 """`roster run --lease` against a real etcd and a real API server, while the network is split."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from components.network import GATEWAY
@@ -16,6 +18,10 @@ while :; do echo $ROSTER_ROUND $ROSTER_FINGERPRINT >>"$JOB/ticks"; sleep 0.05; d
 """
 
 QUICK = ["--heartbeat-timeout=1.5", "--grace=0.3"]
+
+RELEASES = sorted(
+    path.parent for path in Path(__file__).parents[1].glob("release/*/files/lease.etcd.json")
+)
 
 
 @dataclass
@@ -121,6 +127,38 @@ def test_a_later_job_goes_on_from_the_stored_round(roster, lease):
     line = ["run", *flags, "--", "sh", "-c", "echo $ROSTER_ROUND; exit $0"]
     said = [roster(*line, status, env=lease.env, status=status).stdout for status in (0, 3, 0)]
     assert said == ["1\n", "2\n", "3\n"]
+
+
+def outlast_holder(job, lease, holder, stored_round, expire):
+    """A job waits while the record says that `holder` runs, and then counts on from its round."""
+    job.source = ""
+    job.flags = [*QUICK, lease.flag, "--verbose"]
+    job.variables = lease.env
+    job.launch("heir")
+    job.until_said("heir", f'is held by "{holder}" for round {stored_round}')
+    assert job.workers() == []
+    expire()
+    workers = job.next_round(1)
+    assert workers[0].round == lease.round() == int(stored_round) + 1
+    job.finish(workers)
+
+
+@pytest.mark.parametrize("files", RELEASES, ids=lambda path: path.parent.name)
+class TestTheRecordOfARelease:
+    def test_in_etcd(self, job, etcd, etcd_lease, files):
+        keys = json.loads((files / "lease.etcd.json").read_text())
+        grant = etcd.etcdctl("lease", "grant", "600").stdout.split()[1]
+        etcd.etcdctl("put", "train/holder", keys["train/holder"], f"--lease={grant}")
+        etcd.etcdctl("put", "train/round", keys["train/round"])
+        stored = keys["train/holder"], keys["train/round"]
+        outlast_holder(job, etcd_lease, *stored, lambda: etcd.etcdctl("lease", "revoke", grant))
+
+    def test_in_kubernetes(self, job, namespace, k8s_lease, files):
+        record = json.loads((files / "lease.kubernetes.json").read_text())
+        namespace.api("POST", "leases", record, group="apis/coordination.k8s.io/v1")
+        stored = k8s_lease.holder(), k8s_lease.round()
+        # Nobody renews it, so it expires after its own leaseDurationSeconds.
+        outlast_holder(job, k8s_lease, *stored, lambda: None)
 
 
 def test_a_second_copy_of_a_job_waits_until_the_first_has_died(job, lease):

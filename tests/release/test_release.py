@@ -29,7 +29,7 @@ def command_lines():
 
 def printed_files(wanted=lambda _: True):
     return [
-        pytest.param(folder / name, arguments, id=name)
+        pytest.param(folder / name, arguments, id=f"{folder.parent.name}-{name}")
         for folder, (name, *arguments) in lines_of("files/printed.txt")
         if wanted(arguments)
     ]

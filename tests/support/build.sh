@@ -6,7 +6,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 source "$root/tests/support/packages.sh"
 export ROSTER_BUILD=${ROSTER_BUILD:-$root/build}
 
-# configure [CMAKE-OPTION...]: a folder that is configured already keeps its settings.
+# configure [CMAKE-OPTION...]: nothing is optimised, since that would take twice as long. A folder
+# that is configured already keeps its settings.
 # shellcheck disable=SC2120
 configure() {
   local defaults=()
@@ -19,18 +20,3 @@ configure() {
 
 # build TARGET...: one compiler a core, since each takes a gigabyte or more.
 build() { cmake --build "$ROSTER_BUILD" --parallel "$(getconf _NPROCESSORS_ONLN)" --target "$@"; }
-
-# test_command PYTHON [-k SELECTION] FOLDER...: pytest in two lanes, since meetings and jobs mostly wait.
-test_command() {
-  local pytest=("$1" -m pytest -q -p no:cacheprovider) log beside status=0
-  local waiting=("$root"/tests/integration/test_{meeting,run_}*.py) selection=()
-  [[ $2 != -k ]] || selection=("${@:2:2}")
-  log=$(mktemp)
-  "${pytest[@]}" "${selection[@]}" "${waiting[@]}" &>"$log" &
-  beside=$!
-  "${pytest[@]}" "${waiting[@]/#/--ignore=}" "${@:2}" || status=1
-  wait "$beside" || status=1
-  cat "$log"
-  rm "$log"
-  return "$status"
-}

@@ -2,7 +2,13 @@
 
 #include <vector>
 
-#include <roster/core.hpp>
+#include <roster/ops/find_self.hpp>
+#include <roster/ops/wait_for.hpp>
+#include <roster/ops/watch.hpp>
+#include <roster/source/any_policy.hpp>
+#include <roster/source/cached.hpp>
+#include <roster/source/first_of.hpp>
+#include <roster/source/merge.hpp>
 
 // Two source files include this: one is built with exceptions, and one without.
 
