@@ -17,7 +17,9 @@ def public_names():
     source = "".join(f"#include <roster/{name}>\n" for name in public)
     command = ["clang++", "-std=c++17", f"-I{headers.FOLDER.parent}", "-fsyntax-only", "-xc++", "-"]
     command += ["-Xclang", "-ast-list"]
-    listed = subprocess.run(command, input=source, text=True, capture_output=True, check=True).stdout
+    listed = subprocess.run(
+        command, input=source, text=True, capture_output=True, check=True
+    ).stdout
     text = "".join(map(headers.text, public))
     opened = re.findall(r"(?m)^namespace ([\w:]+) \{", text)
     namespaces = {part for each in opened for part in each.split("::")} | {"with_exceptions"}
