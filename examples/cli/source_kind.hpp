@@ -1,12 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <roster/doctor/detail/credentials_check.hpp>
 #include <roster/source/any_policy.hpp>
 
 #include "output/flag_names.hpp"
@@ -24,6 +24,9 @@ struct detect_options;
 namespace cli {
 
 struct source_flags;
+
+/// Tries credentials on their API, and says where they came from.
+using credentials_check = std::function<roster::result<std::string>(const roster::context&)>;
 
 /// What the rest of the command needs to know of a kind of source.
 struct source_traits {
@@ -57,8 +60,8 @@ class source_kind {
   virtual roster::any_policy make(const source_string& source, const source_flags& flags) const = 0;
 
   /// What `doctor` tries a SOURCE's credentials with, if it has others than Google's.
-  virtual roster::detail::credentials_check make_credentials_check(
-      const source_string& /*source*/, const source_flags& /*flags*/) const {
+  virtual credentials_check make_credentials_check(const source_string& /*source*/,
+                                                   const source_flags& /*flags*/) const {
     return {};
   }
 

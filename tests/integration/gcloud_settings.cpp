@@ -66,6 +66,14 @@ BOOST_AUTO_TEST_CASE(project_and_zone_come_last_from_the_active_configuration) {
   BOOST_TEST(google.size() == 1U);
 }
 
+BOOST_AUTO_TEST_CASE(a_value_on_several_lines_is_no_fault) {
+  configured google;
+  google.options.project = "";
+  google.write("default",
+               "[storage]\nadditional_headers = a\n\tb\n[core]\nproject = demo-project\n");
+  BOOST_TEST(google.resolve().has_value());
+}
+
 BOOST_AUTO_TEST_CASE(a_broken_configuration_is_named_with_its_line) {
   configured google;
   google.options.project = "";

@@ -167,6 +167,7 @@ def test_a_command_can_hold_a_meeting_of_its_own(venue, roster):
     assert ranks([nested(1), nested(2)]) == [0, 1]
 
 
+@pytest.mark.example
 class TestShareIdExample:
     @pytest.fixture
     def start(self, venue, build_dir, tmp_path):

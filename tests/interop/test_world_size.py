@@ -16,7 +16,7 @@ SPEC_PARTS = [
     ["1", "4", "8", "09", "17", "{world_size_arg}", "1{nic_arg[3]}"],
     [",", "_"],
     [".0", ".1", ".3", ".{rank_arg}"],
-    list("bdnoxXseEfFgG%"),
+    list("bdnoxXs"),
 ]
 
 

@@ -18,5 +18,5 @@ configure() {
     -DROSTER_BUILD_EXAMPLES=ON -DROSTER_BUILD_TESTS=ON "$@" >/dev/null
 }
 
-# build TARGET...: one compiler a core, since each takes a gigabyte or more.
+# build TARGET...: one compiler a core, since each takes up to about 2 GB.
 build() { cmake --build "$ROSTER_BUILD" --parallel "$(getconf _NPROCESSORS_ONLN)" --target "$@"; }

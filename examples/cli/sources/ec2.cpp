@@ -101,8 +101,8 @@ class ec2_source final : public source_kind {
     return make_ec2(source, flags);
   }
 
-  roster::detail::credentials_check make_credentials_check(
-      const source_string& source, const source_flags& flags) const override {
+  credentials_check make_credentials_check(const source_string& source,
+                                           const source_flags& flags) const override {
     auto made = make_ec2(source, flags);
     const auto policy = std::make_shared<decltype(made)>(std::move(made));
     return [policy](const roster::context& ctx) { return policy->check_credentials(ctx); };

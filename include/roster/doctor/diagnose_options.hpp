@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include <roster/doctor/detail/credentials_check.hpp>
 #include <roster/google/token.hpp>
 #include <roster/google/tpu_options.hpp>
 #include <roster/net/probe_result.hpp>
@@ -44,8 +43,9 @@ struct diagnose_options {
   bool spare_tpu = false;
   /// Whether it is a fault if no TPU is named and this machine is not part of one.
   bool require_tpu = false;
-  /// Checks for the parts of `cluster` that use credentials other than Google's.
-  std::vector<detail::credentials_check> other_credentials{};
+  /// Checks for the parts of `cluster` that use credentials other than Google's. Each tries them on
+  /// their API and says where they came from, as `basic_ec2::check_credentials` does.
+  std::vector<std::function<result<std::string>(const context&)>> other_credentials{};
 };
 
 /// How `diagnose` reaches the network.

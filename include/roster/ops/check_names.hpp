@@ -21,7 +21,7 @@ inline constexpr std::chrono::seconds name_check_timeout{3};
 
 }  // namespace detail
 
-/// Warns of the hosts whose names this machine cannot look up, within `name_check_timeout` or the
+/// Warns of the hosts whose names this machine cannot look up, within 3 seconds or the
 /// context's deadline. It is no more than a warning, since the members may know names that this
 /// machine does not.
 inline std::vector<cluster_finding> check_names(const cluster_spec& spec, const context& ctx = {}) {

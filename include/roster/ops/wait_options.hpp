@@ -29,7 +29,8 @@ struct wait_options {
   std::vector<quorum> quorums;
   /// How long the members must stay the same before fewer than a quorum's `max` will do.
   clock::duration settle = std::chrono::seconds{30};
-  /// The pause between polls. By default half a second, or `shared_poll_interval` under a quota.
+  /// The pause between polls. By default half a second, or under a quota 50 ms for each member,
+  /// from a second to a minute.
   std::optional<clock::duration> interval{};
   /// Called after each poll that does not end the wait.
   std::function<void(const wait_progress&)> on_progress{};

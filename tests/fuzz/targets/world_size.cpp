@@ -35,8 +35,10 @@ void read_with_doubled_braces(std::string_view text) {
 void read_as_backup(std::string_view text) {
   const auto backup = roster::detail::decode_world_size_backup(text);
   if (!accepted(backup)) return;
-  const auto again = roster::detail::decode_world_size_backup(encode_world_size_backup(*backup));
-  require(again && encode_world_size_backup(*again) == encode_world_size_backup(*backup),
+  const auto again =
+      roster::detail::decode_world_size_backup(roster::detail::encode_world_size_backup(*backup));
+  require(again && roster::detail::encode_world_size_backup(*again) ==
+                       roster::detail::encode_world_size_backup(*backup),
           "a backup round-trips");
 }
 

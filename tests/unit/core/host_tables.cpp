@@ -98,6 +98,12 @@ BOOST_AUTO_TEST_CASE(a_host_may_be_called_as_a_title_is) {
   reads("host\nhost\nfir", "host host:2223 fir", {"is read as a host"});
   reads("fir\nhostname\noak", "fir hostname oak", {"line 2", "is read as a host"});
   reads("node,fir\nelm,ash", "node fir elm ash", {"is read as a host"});
+  for (const char* table :
+       {"NODE  GPU   RACK\nn1    a100  r1\nn2    h100  r2", "node\tgpu\nn1\ta100\nn2\th100",
+        "| node | gpu |\n|---|---|\n| n1 | a100 |\n| n2 | h100 |",
+        "Server,Location\nn1,New York\nn2,Paris"}) {
+    reads(table, "n1 n2");
+  }
   reads("name,ip\noak,10.0.0.2", "name ip oak 10.0.0.2", {},
         {{}, {}, {}, roster::host_dialect::list});
 }

@@ -32,6 +32,7 @@ BOOST_AUTO_TEST_CASE(a_floats_format_is_refused_with_its_line_and_the_fix) {
     test::fails(script_template::parse("\n" + field), errc::unsupported,
                 {"line 2", field, "floats", "{rank_arg}.0"});
   }
+  test::fails(script_template::parse("${rank_arg:.1f}"), errc::unsupported, {"floats"});
   test::fails(script_template::parse("{rank_arg:.{rank_arg}f}"), errc::unsupported,
               {"line 1", "cannot be c, e, f, g or %"});
 }

@@ -32,7 +32,7 @@ class diagnosis {
     secret_ = tpu_.token;
     resolve_cluster();
     check_outcome credentials = tpu_.credentials ? *tpu_.credentials : check_credentials();
-    for (const credentials_check& each : options_.other_credentials) {
+    for (const auto& each : options_.other_credentials) {
       const auto origin = each(step());
       if (!origin && !cluster_ && origin.error().code() == cluster_.error().code()) {
         cluster_fault_is_told_ = true;

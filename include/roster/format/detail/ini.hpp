@@ -37,6 +37,7 @@ inline result<ini_sections> parse_ini(std::string_view bytes) {
   ini_section* current = nullptr;
   std::string parent;  // The last key without a value, which deeper lines belong to.
   std::size_t parent_indent = 0;
+  std::string* last_value = nullptr;
   std::size_t number = 0;
   for (std::string_view rest = *text; !rest.empty();) {
     const std::string_view whole = take_field(rest, "\n");
@@ -46,23 +47,28 @@ inline result<ini_sections> parse_ini(std::string_view bytes) {
     if (line.front() == '[' && contains(line, "]")) {
       current = &sections[ini_section_name(line.substr(1, line.find(']') - 1))];
       parent.clear();
+      last_value = nullptr;
       continue;
     }
+    const std::size_t indent = whole.find_first_not_of(spaces);
     if (line.find_first_of("=:") == std::string_view::npos) {
-      return invalid("line ", number, " is neither a [section] nor KEY = VALUE");
+      if (last_value == nullptr || indent <= parent_indent) {
+        return invalid("line ", number, " is neither a [section] nor KEY = VALUE");
+      }
+      *last_value += cat("\n", line);  // A value goes on in the indented lines below it.
+      continue;
     }
     if (current == nullptr) return invalid("line ", number, " comes before any [section]");
     std::string key = to_lower(trim(take_field(line, "=:")));
-    const std::size_t indent = whole.find_first_not_of(spaces);
     if (!parent.empty() && indent > parent_indent) {
       key = cat(parent, ".", key);
     } else {
       parent = trim(line).empty() ? key : "";
       parent_indent = indent;
     }
-    if (!current->emplace(std::move(key), trim(line)).second) {
-      return invalid("line ", number, " repeats a key of its section");
-    }
+    const auto [setting, is_new] = current->emplace(std::move(key), trim(line));
+    if (!is_new) return invalid("line ", number, " repeats a key of its section");
+    last_value = &setting->second;
   }
   return sections;
 }

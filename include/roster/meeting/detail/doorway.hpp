@@ -23,8 +23,8 @@ class doorway {
       const std::string where = opened.ip_.empty() ? "" : " of " + opened.ip_;
       const bool all_taken = errno == EADDRINUSE;
       return system_failure("listen on", cat("the meeting's port ", port, where))
-          .with_hint(all_taken ? detail::cat("the ports above it are taken too, so give another ",
-                                             option_name{"meet_options::port"})
+          .with_hint(all_taken ? cat("the ports above it are taken too, so give another ",
+                                     option_name{"meet_options::port"})
                                : "");
     }
     if (port == 0) opened.first_port_ = own_port(opened.socket_);

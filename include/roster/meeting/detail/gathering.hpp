@@ -104,9 +104,9 @@ class gathering {
  private:
   std::string why_not_called(const agenda& listed) const {
     if (claims_elsewhere_) {
-      return detail::cat("this member's task is listed at another address; the task comes from ",
-                         option_name{"meet_options::task"},
-                         ", the source, a launcher's rank or LOCAL_RANK");
+      return cat("this member's task is listed at another address; the task comes from ",
+                 option_name{"meet_options::task"},
+                 ", the source, a launcher's rank or LOCAL_RANK");
     }
     const bool is_displaced = sheet_.any_line([](const line& each) {
       return each.at->likely_own && (each.why == absence::probed || each.why == absence::running ||

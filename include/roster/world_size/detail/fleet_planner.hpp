@@ -36,9 +36,9 @@ class fleet_planner {
       }
     }
     if (!stale_scripts_.empty()) {
-      warn(cat("with no ", option_name{"world_size_options::script"},
-               ", any rank or world size in these VMs' startup scripts stays as it "),
-           "is: ", stale_scripts_.str());
+      warn("with no ", option_name{"world_size_options::script"},
+           ", any rank or world size in these VMs' startup scripts stays as it is: ",
+           stale_scripts_.str());
     }
     return std::move(plan_);
   }
@@ -77,8 +77,8 @@ class fleet_planner {
     warn_of_surplus();
     if (!options_.coordinator_script) {
       warn("the startup script of the coordinator, ", members_.front().name, ", is left as it is; ",
-           cat("a stale world size there will hang the job (",
-               option_name{"world_size_options::coordinator_script"}, " rewrites it)"));
+           "a stale world size there will hang the job (",
+           option_name{"world_size_options::coordinator_script"}, " rewrites it)");
     }
     return found;
   }
@@ -166,8 +166,8 @@ class fleet_planner {
     const std::size_t size = recorded_size(coordinator->second);
     if (size == 0 || size == members_.size()) return;
     warn("the default of ", clients(), " clients raises the world size from ", size, " to ",
-         members_.size(),
-         cat("; to keep it, give ", option_name{"world_size_options::num_clients"}, " "), size - 1);
+         members_.size(), "; to keep it, give ", option_name{"world_size_options::num_clients"},
+         " ", size - 1);
   }
 
   void warn_of_surplus() {

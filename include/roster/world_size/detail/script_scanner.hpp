@@ -53,6 +53,11 @@ class script_scanner {
            placeholder_names.end();
   }
 
+  static bool asks_for_float(const script_field& found) {
+    const auto format = python_format::parse(found.format, true);
+    return format && format->floating();
+  }
+
   // Without case, underscores and hyphens.
   static std::string squeezed(std::string_view name) {
     std::string letters;
@@ -128,7 +133,9 @@ class script_scanner {
     const auto found = field_at(rest);
     const bool known = found && is_placeholder(found->name);
     dollar_seen_ = dollar_seen_ || (known && after_dollar);
-    if (!python_ && after_dollar) return keep(first, 1);
+    // A guess must not leave `${rank_arg:.1f}` to the shell only because `add` refuses it.
+    const bool is_refused = wary_ && known && asks_for_float(*found);
+    if (!python_ && after_dollar && !is_refused) return keep(first, 1);
     if (known) return add(*found);
     const bool near_miss = found && is_near_miss(*found);
     if ((found && is_misspelt(*found)) || (near_miss && wary_)) {
@@ -149,11 +156,10 @@ class script_scanner {
   }
 
   result<std::size_t> add(const script_field& found) {
-    if (const auto format = python_format::parse(found.format, true);
-        format && format->floating()) {
+    if (asks_for_float(found)) {
       return fail(errc::unsupported, "cannot fill in ", quote(found.whole),
                   ": formats for floats (e, f, g and %) are not supported")
-          .with_hint("write {", found.name, "}, or {", found.name, "}.0 for a decimal point");
+          .with_hint("write {", found.name, "}, and any decimals after it, as in {rank_arg}.0");
     }
     // The word is as long as a value can be, so that any index that could be valid is accepted.
     const std::string word(253, '1');

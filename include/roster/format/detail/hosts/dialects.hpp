@@ -125,11 +125,15 @@ inline result<void> read_any_dialect(line_reader lines, host_tasks& tasks) {
   if (!titles && (!chosen || options.column == "1")) titles = find_ruled_title(lines);
   if (!titles) return chosen ? read_by_number(lines, tasks) : read_list(lines, tasks);
   if (!chosen && heads_a_list(*titles)) return read_headed_list(*titles, lines, tasks);
-  // `node,fir` may well be two hosts, unless the lines below it make a table.
-  const bool are_hosts = titles->below.peek()
-                             ? !titles->sure && !table_sample{titles->below}.is_table()
-                             : !titles->sure || titles->known < count_filled(titles->cells);
-  if (!chosen && are_hosts) return read_list(lines, tasks);
+  // `node,fir` may well be two hosts, so such a row is titles only if the text is no list.
+  const bool alone = !titles->below.peek() && titles->known < count_filled(titles->cells);
+  if (!chosen && (!titles->sure || alone)) {
+    host_tasks as_list{options};
+    if (read_list(lines, as_list)) {
+      tasks = std::move(as_list);
+      return {};
+    }
+  }
   if (!chosen && titles->cells.size() == 1) note_title(titles->line, tasks);
   if (!chosen && titles->known == 1 && count_filled(titles->cells) > 1) {
     tasks.doubt_at(titles->line.number, "titles", quote(titles->line.text()),

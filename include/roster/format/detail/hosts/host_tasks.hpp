@@ -33,11 +33,11 @@ inline result<std::vector<std::string>> addresses_of(std::string_view text,
 class host_tasks {
  public:
   explicit host_tasks(const read_options& options)
-      : options_{options},
+      : options_{&options},
         tasks_{job_or_worker(options)},
         default_port_{options.ports.of(tasks_.name())} {}
 
-  const read_options& options() const { return options_; }
+  const read_options& options() const { return *options_; }
   std::size_t size() const { return tasks_.size(); }
   bool has(const std::string& host) const { return slots_taken_.count(host) != 0; }
 
@@ -54,7 +54,7 @@ class host_tasks {
   /// Adds `count` tasks on each host that `text` stands for.
   result<void> add(std::string_view text, std::uint32_t count = 1, std::string_view name = {},
                    std::string_view zone = {}) {
-    const auto addresses = addresses_of(text, options_);
+    const auto addresses = addresses_of(text, *options_);
     if (!addresses) return addresses.error();
     for (const std::string& each : *addresses) {
       const std::size_t first = tasks_.size();
@@ -99,7 +99,7 @@ class host_tasks {
     if (!found) return found;
     found->set_members(std::move(members_));
     found->set_pending(std::move(pending_));
-    for (std::string& each : doubts_) add_warning(options_, std::move(each));
+    for (std::string& each : doubts_) add_warning(*options_, std::move(each));
     return found;
   }
 
@@ -120,7 +120,7 @@ class host_tasks {
       if (auto fits = check_counts(1, ++passed_over_); !fits) return fits;
       return {};
     }
-    if (const std::string why = doubt_of_host(where->host, options_); !why.empty()) {
+    if (const std::string why = doubt_of_host(where->host, *options_); !why.empty()) {
       doubt("name", why);
     }
     std::uint32_t first_port = where->port;
@@ -141,7 +141,7 @@ class host_tasks {
     return {};
   }
 
-  const read_options& options_;
+  const read_options* options_;
   job tasks_;
   std::uint16_t default_port_;
   std::map<std::string, std::uint32_t> slots_taken_;

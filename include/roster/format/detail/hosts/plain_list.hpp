@@ -106,9 +106,9 @@ class plain_list {
     if (title.names_hosts() && (title.sure || tasks_.size() == 0)) {
       tasks_.doubt(
           "title", quote(text),
-          cat(" is read as a host; if it is a column's title, put # before it or name it with ",
-              option_name{"read_options::column"}, "; if it is a host, give ",
-              option_name{"host_dialect::list"}));
+          " is read as a host; if it is a column's title, put # before it or name it with ",
+          option_name{"read_options::column"}, "; if it is a host, give ",
+          option_name{"host_dialect::list"});
     }
   }
 
