@@ -76,26 +76,5 @@ if(ROSTER_TEST_PROTOBUF)
 endif()
 
 if(ROSTER_LINT_EXTRAS)
-  # One translation unit for the programs that scripts build, with their clashing names changed.
-  file(GLOB_RECURSE extras CONFIGURE_DEPENDS bench/*.cpp fuzz/*.cpp simulation/*.cpp interop/protobuf/*.cpp
-       packaging/consumer/*.cpp ${PROJECT_SOURCE_DIR}/examples/cortex_m/cluster.cpp)
-  # The small examples join it, so that the linter parses Beast once for all of them.
-  file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cpp
-       ${PROJECT_SOURCE_DIR}/examples/compile_once/*.cpp ${PROJECT_SOURCE_DIR}/examples/cli/static_link/*.cpp)
-  list(APPEND extras ${examples})
-  foreach(example compile_once gce_member own_policy share_id static_list)
-    set_target_properties(roster-example-${example} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  endforeach()
-  list(FILTER extras EXCLUDE REGEX "/boost_json.cpp$")
-  set(content "")
-  foreach(source IN LISTS extras)
-    list(FIND extras ${source} number)
-    string(APPEND content "#define main main_${number}\n#define find_cluster find_cluster_${number}\n"
-                          "#include \"${source}\"\n#undef main\n#undef find_cluster\n")
-  endforeach()
-  file(CONFIGURE OUTPUT extras.cpp CONTENT "${content}")
-  add_library(roster-lint-extras OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/extras.cpp)
-  target_include_directories(roster-lint-extras PRIVATE . ${PROJECT_SOURCE_DIR}/examples/cli)
-  target_compile_options(roster-lint-extras PRIVATE -Wno-return-type)
-  target_link_libraries(roster-lint-extras PRIVATE roster::net roster-protobuf Boost::unit_test_framework)
+  include(lint.cmake)
 endif()

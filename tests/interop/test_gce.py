@@ -150,8 +150,9 @@ def test_200_members_of_a_growing_group_agree_under_both_quotas(roster, emulator
             {"name": "w-{n}", "count": size, "group": "workers", "status": "STAGING"},
         ],
     )
-    # Google's 75 filtered lists and 1,500 requests a minute, in a tenth of the time.
-    emulator.apply(quota={"requests": 300, "filtered_lists": 15, "window_ms": 6000})
+    # Google's 75 filtered lists and 1,500 requests a minute, for a fifth of 1,000 members
+    # and in a fifth of the time.
+    emulator.apply(quota={"requests": 300, "filtered_lists": 15, "window_ms": 12000})
     members = []
     for n in random.Random(1).sample(range(size), size):
         emulator.apply(vms=[{"name": f"w-{n}", "status": "RUNNING"}])

@@ -2,7 +2,7 @@
 
 check_headers.py rules        includes, macros, core.hpp, and the manual's table of tiers
 check_headers.py update       rewrites those two
-check_headers.py alone        compiles each header alone
+check_headers.py alone KIND   compiles each public header alone, or each in detail
 check_headers.py all KIND...  prints #include lines for core, json, net, or windows
 """
 
@@ -180,14 +180,15 @@ def compile_each(waiting, scratch, parsed=frozenset(), base=()):
             yield f"{name} fails alone, or has a static initialiser"
 
 
-def alone():
+def alone(public):
     """For speed, a header starts from a precompiled form of others that it includes.
 
     Those come from a chain of precompiled headers, which holds nothing that it does not include.
     So all that is in scope is what the header asked for.
     """
+    chosen = [name for name in headers.names() if headers.is_public(name) == public]
     with tempfile.TemporaryDirectory() as scratch:
-        yield from compile_each(headers.names(), Path(scratch))
+        yield from compile_each(chosen, Path(scratch))
 
 
 def print_includes(kinds):
@@ -201,8 +202,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["rules"]:
             sys.exit("\n".join(rules()) or None)
-        case ["alone"]:
-            sys.exit("\n".join(alone()) or None)
+        case ["alone", "public" | "detail" as kind]:
+            sys.exit("\n".join(alone(kind == "public")) or None)
         case ["update"]:
             CORE.write_text(core_include())
             MANUAL.write_text(TABLE.sub(tier_table(), MANUAL.read_text()))
