@@ -52,10 +52,10 @@ inline result<ini_sections> parse_ini(std::string_view bytes) {
     }
     const std::size_t indent = whole.find_first_not_of(spaces);
     if (line.find_first_of("=:") == std::string_view::npos) {
-      if (last_value == nullptr || indent <= parent_indent) {
+      if (last_value == nullptr || !parent.empty() || indent <= parent_indent) {
         return invalid("line ", number, " is neither a [section] nor KEY = VALUE");
       }
-      *last_value += cat("\n", line);  // A value goes on in the indented lines below it.
+      *last_value += cat(" ", line);  // A value goes on in the indented lines below it.
       continue;
     }
     if (current == nullptr) return invalid("line ", number, " comes before any [section]");
