@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <chrono>
 #include <cstddef>
@@ -101,10 +102,10 @@ class keeper_link {
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
     rights->cmsg_len = CMSG_LEN(size);
-    for (std::size_t i = 0; i < unsent_streams_.size(); ++i) {
-      const int number = unsent_streams_[i].get();
-      std::memcpy(CMSG_DATA(rights) + i * sizeof number, &number, sizeof number);
-    }
+    std::array<int, 3> numbers{};
+    for (std::size_t i = 0; i < unsent_streams_.size(); ++i)
+      numbers.at(i) = unsent_streams_[i].get();
+    std::memcpy(CMSG_DATA(rights), numbers.data(), sizeof numbers);
     out.message.msg_controllen = size == 0 ? 0 : CMSG_SPACE(size);
     const auto count = ::sendmsg(socket_.get(), &out.message, MSG_DONTWAIT | MSG_NOSIGNAL);
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
