@@ -72,5 +72,5 @@ def in_core_include(name: str) -> bool:
     """Whether core.hpp and the single header hold it."""
     folder = name.rpartition("/")[0]
     # <resolv.h> defines DELETE, QUERY and the like, which nobody should get unasked.
-    apart = name == "core.hpp" or name.startswith("source/dns")
+    apart = "resolv.h" in needs(name) or name in ("core.hpp", "source/dns_options.hpp")
     return folder in CORE_FOLDERS and tier(name) == "core" and not apart

@@ -1,13 +1,17 @@
 # Puts every source file into one of three translation units for clang-tidy, whose time goes to the
 # headers that they share.
 
-# roster_lint_unit(NAME PATTERN...): the patterns are relative to the top of the checkout.
+# Boost.JSON's own source, and code for a Cortex-M.
+set(linted ${PROJECT_SOURCE_DIR}/tests/packaging/consumer/boost_json.cpp
+           ${PROJECT_SOURCE_DIR}/examples/cortex_m/startup.cpp)
+
+# roster_lint_unit(NAME FOLDER...): takes the files below those folders that are not yet in `linted`.
 function(roster_lint_unit name)
-  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE patterns)
   set(content "")
-  foreach(pattern IN LISTS patterns)
-    file(GLOB sources CONFIGURE_DEPENDS ${pattern})
-    list(FILTER sources EXCLUDE REGEX "/boost_json.cpp$")
+  foreach(folder IN LISTS ARGN)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+    list(REMOVE_ITEM sources ${linted})
+    list(APPEND linted ${sources})
     foreach(source IN LISTS sources)
       # Several programs have these two names.
       string(MD5 own ${source})
@@ -15,6 +19,7 @@ function(roster_lint_unit name)
                             "#include \"${source}\"\n#undef main\n#undef find_cluster\n")
     endforeach()
   endforeach()
+  set(linted ${linted} PARENT_SCOPE)
   file(CONFIGURE OUTPUT lint_${name}.cpp CONTENT "${content}")
   add_library(roster-lint-${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/lint_${name}.cpp)
   set_target_properties(roster-lint-${name} PROPERTIES UNITY_BUILD OFF)
@@ -23,9 +28,6 @@ function(roster_lint_unit name)
   target_link_libraries(roster-lint-${name} PRIVATE roster::net roster-protobuf Boost::unit_test_framework)
 endfunction()
 
-roster_lint_unit(command examples/cli/*.cpp examples/cli/*/*.cpp)
-roster_lint_unit(suites tests/support/*.cpp tests/unit/*/*.cpp tests/unit/*/*/*.cpp tests/integration/*.cpp
-                 tests/interop/*/*.cpp)
-roster_lint_unit(others tests/bench/*.cpp tests/bench/*/*.cpp tests/fuzz/*.cpp tests/fuzz/*/*.cpp
-                 tests/simulation/*.cpp tests/emulator/*.cpp tests/packaging/consumer/*.cpp examples/*.cpp
-                 examples/compile_once/*.cpp examples/no_exceptions/*.cpp examples/cortex_m/cluster.cpp)
+roster_lint_unit(command examples/cli)
+roster_lint_unit(suites tests/support tests/unit tests/integration tests/interop)
+roster_lint_unit(others tests/bench tests/fuzz tests/simulation tests/emulator tests/packaging/consumer examples)
