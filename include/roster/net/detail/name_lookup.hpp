@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <thread>
 #include <utility>
@@ -46,7 +47,7 @@ inline result<std::vector<std::string>> look_up(const std::string& host) {
 }
 
 /// `look_up` on a thread of its own. getaddrinfo cannot be interrupted, and Asio's resolver waits
-/// for it when destroyed; this one is simply left behind. Copies share the lookup.
+/// for it when destroyed; this one is left behind if it has not answered. Copies share the lookup.
 class name_lookup {
  public:
   explicit name_lookup(std::string host) {
@@ -61,13 +62,18 @@ class name_lookup {
   template <class Ask>
   static name_lookup running(Ask ask) {
     name_lookup lookup;
-    std::thread{[shared = lookup.state_, own = std::move(ask)] { shared->finish(own()); }}.detach();
+    lookup.state_->asker =
+        std::thread{[shared = lookup.state_, own = std::move(ask)] { shared->finish(own()); }};
     return lookup;
   }
 
   /// Null until the lookup has ended.
   const result<std::vector<std::string>>* answer() const {
-    return state_->ended.load() ? &state_->answer : nullptr;
+    if (!state_->ended.load()) return nullptr;
+    // glibc frees the resolver's state as the thread ends, and an exit meanwhile shows as a leak.
+    const std::lock_guard<std::mutex> lock{state_->joining};
+    if (state_->asker.joinable()) state_->asker.join();
+    return &state_->answer;
   }
 
   /// Waits until there is an `answer`, and fails if the context ends first.
@@ -83,12 +89,17 @@ class name_lookup {
   name_lookup() = default;
 
   struct state {
+    ~state() {
+      if (asker.joinable()) asker.detach();
+    }
     void finish(result<std::vector<std::string>> found) {
       answer = std::move(found);
       ended.store(true);
     }
     result<std::vector<std::string>> answer = std::vector<std::string>{};
     std::atomic<bool> ended{false};
+    std::thread asker;
+    std::mutex joining;
   };
   std::shared_ptr<state> state_ = std::make_shared<state>();
 };
