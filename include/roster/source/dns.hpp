@@ -72,12 +72,12 @@ class dns {
 
   records_or_error look_up_over_tcp(const std::string& name, const context& ctx) const {
     // glibc waits for ever on a silent connection, and a watch must not pile up such threads.
-    constexpr long most_threads = 64;
-    if (tcp_threads_.use_count() > most_threads) return error{errc::timeout, "timed out"};
+    constexpr long most_lookups = 64;
+    if (tcp_lookups_.use_count() > most_lookups) return error{errc::timeout, "timed out"};
     const auto patience = std::min<clock::duration>(
         std::chrono::seconds{3}, detail::time_left(clock::now(), ctx.deadline()) / 2);
     return await(name, ctx.with_timeout(patience),
-                 [name, kind = options_.record, counted = tcp_threads_]() -> records_or_error {
+                 [name, kind = options_.record, counted = tcp_lookups_]() -> records_or_error {
                    if (detail::ask_over_tcp_on_this_thread()) return look_up(name, kind);
                    return error{errc::unsupported, "that needs glibc"};
                  });
@@ -136,7 +136,7 @@ class dns {
   }
 
   dns_options options_;
-  std::shared_ptr<const char> tcp_threads_ = std::make_shared<char>();  // Each holds a copy.
+  std::shared_ptr<const char> tcp_lookups_ = std::make_shared<char>();  // Each holds a copy.
   std::shared_ptr<std::atomic<std::size_t>> whole_size_ =
       std::make_shared<std::atomic<std::size_t>>(0);
 };

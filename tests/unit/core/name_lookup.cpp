@@ -1,5 +1,9 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <future>
 #include <memory>
 #include <string>
@@ -24,7 +28,7 @@ struct slow_to_free {
   std::shared_ptr<std::atomic<bool>> freed;
 };
 
-BOOST_AUTO_TEST_CASE(an_answered_lookup_leaves_no_thread_behind) {
+BOOST_AUTO_TEST_CASE(an_answer_comes_after_the_resolvers_state_is_freed) {
   const auto freed = std::make_shared<std::atomic<bool>>(false);
   const auto lookup = name_lookup::running([freed] {
     thread_local const slow_to_free state{freed};
@@ -44,6 +48,25 @@ BOOST_AUTO_TEST_CASE(a_blocked_lookup_is_not_waited_for) {
   });
   release.set_value();
   BOOST_TEST((seen.get() == std::future_status::ready));
+}
+
+// The doorkeeper of a meeting is such a child.
+BOOST_AUTO_TEST_CASE(a_forked_child_may_read_and_drop_its_parents_lookups) {
+  std::vector<name_lookup> lookups;
+  while (lookups.size() < 32) lookups.push_back(name_lookup::running([] { return addresses{}; }));
+  // Not `wait`, since the child must be the first to read the answers.
+  std::this_thread::sleep_for(std::chrono::milliseconds{200});
+  const pid_t child = ::fork();
+  BOOST_TEST_REQUIRE(child >= 0);
+  if (child == 0) {
+    std::signal(SIGSEGV, SIG_DFL);  // Boost.Test would go on with the other tests here.
+    for (const name_lookup& each : lookups) each.answer();
+    lookups.clear();
+    ::_exit(0);
+  }
+  int status = -1;
+  ::waitpid(child, &status, 0);
+  BOOST_TEST(status == 0);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -31,8 +31,7 @@ class connection_pool {
     idle_[key].push_back({std::move(link), clock::now()});
   }
 
-  /// Joins a lookup under way, so that a stalled resolver costs one thread however often it is
-  /// tried.
+  /// Joins a lookup under way, so that threads do not pile up behind a stalled resolver.
   name_lookup look_up(const std::string& host) {
     const auto earlier = lookups_.find(host);
     if (earlier != lookups_.end() && earlier->second.answer() == nullptr) return earlier->second;

@@ -6,7 +6,6 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <thread>
 #include <utility>
@@ -46,13 +45,14 @@ inline result<std::vector<std::string>> look_up(const std::string& host) {
   return found;
 }
 
-/// `look_up` on a thread of its own. getaddrinfo cannot be interrupted, and Asio's resolver waits
-/// for it when destroyed; this one is left behind if it has not answered. Copies share the lookup.
+/// `look_up` in the background. getaddrinfo cannot be interrupted, and Asio's resolver waits
+/// for it when destroyed; this one is simply left behind. Copies share the lookup.
 class name_lookup {
  public:
   explicit name_lookup(std::string host) {
     if (is_ip(host)) {
-      state_->finish(std::vector<std::string>{std::move(host)});
+      state_->answer = std::vector<std::string>{std::move(host)};
+      state_->ended.store(true);
     } else {
       *this = running([name = std::move(host)] { return look_up(name); });
     }
@@ -62,18 +62,18 @@ class name_lookup {
   template <class Ask>
   static name_lookup running(Ask ask) {
     name_lookup lookup;
-    lookup.state_->asker =
-        std::thread{[shared = lookup.state_, own = std::move(ask)] { shared->finish(own()); }};
+    // glibc frees the resolver's state as a thread ends, and an exit meanwhile shows as a leak. So
+    // the thread that asks is joined, but by a second one: a forked caller could not use a handle.
+    std::thread{[shared = lookup.state_, own = std::move(ask)] {
+      std::thread{[&] { shared->answer = own(); }}.join();
+      shared->ended.store(true);
+    }}.detach();
     return lookup;
   }
 
   /// Null until the lookup has ended.
   const result<std::vector<std::string>>* answer() const {
-    if (!state_->ended.load()) return nullptr;
-    // glibc frees the resolver's state as the thread ends, and an exit meanwhile shows as a leak.
-    const std::lock_guard<std::mutex> lock{state_->joining};
-    if (state_->asker.joinable()) state_->asker.join();
-    return &state_->answer;
+    return state_->ended.load() ? &state_->answer : nullptr;
   }
 
   /// Waits until there is an `answer`, and fails if the context ends first.
@@ -89,17 +89,8 @@ class name_lookup {
   name_lookup() = default;
 
   struct state {
-    ~state() {
-      if (asker.joinable()) asker.detach();
-    }
-    void finish(result<std::vector<std::string>> found) {
-      answer = std::move(found);
-      ended.store(true);
-    }
     result<std::vector<std::string>> answer = std::vector<std::string>{};
     std::atomic<bool> ended{false};
-    std::thread asker;
-    std::mutex joining;
   };
   std::shared_ptr<state> state_ = std::make_shared<state>();
 };
