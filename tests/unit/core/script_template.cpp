@@ -33,6 +33,7 @@ BOOST_AUTO_TEST_CASE(a_floats_format_is_refused_with_its_line_and_the_fix) {
                 {"line 2", field, "floats", "{rank_arg}.0"});
   }
   test::fails(script_template::parse("${rank_arg:.1f}"), errc::unsupported, {"floats"});
+  BOOST_TEST(script_template::parse("${HOME} ${host_arg:-e} ${rank_arg:+f}").has_value());
   test::fails(script_template::parse("{rank_arg:.{rank_arg}f}"), errc::unsupported,
               {"line 1", "cannot be c, e, f, g or %"});
 }

@@ -58,6 +58,12 @@ class script_scanner {
     return format && format->floating();
   }
 
+  // Such as `${host_arg:-e}`, whose word happens to be a format too.
+  static bool is_shells_default(const script_field& found) {
+    const std::string_view start = found.format.substr(0, 2);
+    return start == ":-" || start == ":+" || start == ":=";
+  }
+
   // Without case, underscores and hyphens.
   static std::string squeezed(std::string_view name) {
     std::string letters;
@@ -134,7 +140,7 @@ class script_scanner {
     const bool known = found && is_placeholder(found->name);
     dollar_seen_ = dollar_seen_ || (known && after_dollar);
     // A guess must not leave `${rank_arg:.1f}` to the shell only because `add` refuses it.
-    const bool is_refused = wary_ && known && asks_for_float(*found);
+    const bool is_refused = wary_ && known && asks_for_float(*found) && !is_shells_default(*found);
     if (!python_ && after_dollar && !is_refused) return keep(first, 1);
     if (known) return add(*found);
     const bool near_miss = found && is_near_miss(*found);
