@@ -4,8 +4,10 @@
 
 namespace fuzz::ini {
 
-void run(std::string_view text) {
-  const auto sections = roster::detail::parse_ini(text);
+using roster::detail::ini_dialect;
+
+void read_as(ini_dialect dialect, std::string_view text) {
+  const auto sections = roster::detail::parse_ini(text, dialect);
   if (!accepted(sections)) {
     require(!roster::detail::contains(sections.error().message(), "hush"), "no secret is quoted");
     return;
@@ -17,8 +19,13 @@ void run(std::string_view text) {
   }
 }
 
+void run(std::string_view text) {
+  read_as(ini_dialect::aws, text);
+  read_as(ini_dialect::gcloud, text);
+}
+
 const target self{"ini",
-                  {"# c\r\n[profile \"a b\"]\nkey = hush\nec2 =\n  endpoint_url: u\n[default]\n",
+                  {"# c\r\n[profile \"a b\"]\nkey = hush\nec2 =\n  endpoint_url= u\n[default]\n",
                    "[compute]\nzone = z\r\n# no\n[core]\naccount: a\nproject = x.example:p\n"},
                   run};
 

@@ -34,7 +34,7 @@ struct aws_file {
           .with_hint("write the path out");
     }
     if (!bytes) return bytes.error();
-    auto parsed = parse_ini(*bytes);
+    auto parsed = parse_ini(*bytes, ini_dialect::aws);
     if (!parsed) return parsed.error().within(path);
     return aws_file{path, std::move(*parsed)};
   }

@@ -29,46 +29,52 @@ inline std::string ini_section_name(std::string_view title) {
   return name.empty() ? std::string{kind} : cat(kind, " ", name);
 }
 
+/// Whose file it is. Only `aws` has nested keys.
+enum class ini_dialect { aws, gcloud };
+
+/// As in Python's files, a line that is indented more than its key goes on with that key's value.
 /// Errors never quote the text, which may hold secrets.
-inline result<ini_sections> parse_ini(std::string_view bytes) {
+inline result<ini_sections> parse_ini(std::string_view bytes, ini_dialect dialect) {
   const auto text = plain_text(bytes);
   if (!text) return text.error();
+  const bool is_aws = dialect == ini_dialect::aws;
   ini_sections sections;
-  ini_section* current = nullptr;
-  std::string parent;  // The last key without a value, which deeper lines belong to.
-  std::size_t parent_indent = 0;
-  std::string* last_value = nullptr;
+  ini_section* section = nullptr;
+  std::pair<const std::string, std::string>* setting = nullptr;
+  std::size_t key_indent = 0;
   std::size_t number = 0;
   for (std::string_view rest = *text; !rest.empty();) {
     const std::string_view whole = take_field(rest, "\n");
     std::string_view line = trim(whole);
     ++number;
     if (line.empty() || line.front() == '#' || line.front() == ';') continue;
-    if (line.front() == '[' && contains(line, "]")) {
-      current = &sections[ini_section_name(line.substr(1, line.find(']') - 1))];
-      parent.clear();
-      last_value = nullptr;
-      continue;
-    }
     const std::size_t indent = whole.find_first_not_of(spaces);
-    if (line.find_first_of("=:") == std::string_view::npos) {
-      if (last_value == nullptr || !parent.empty() || indent <= parent_indent) {
-        return invalid("line ", number, " is neither a [section] nor KEY = VALUE");
+    if (setting != nullptr && indent > key_indent) {
+      auto& [key, value] = *setting;
+      if (is_aws && value.empty()) {
+        if (!contains(line, "=")) return invalid("line ", number, " is not a nested KEY = VALUE");
+        const std::string nested = to_lower(trim(take_field(line, "=")));
+        (*section)[cat(key, ".", nested)] = trim(line);
+      } else if (is_aws && starts_with(to_lower(line), "aws_")) {
+        // A secret must not become part of a value that errors quote, such as the region.
+        return invalid("line ", number, " is indented, which makes it part of the setting above");
+      } else {
+        value += cat(value.empty() ? "" : " ", line);
       }
-      *last_value += cat(" ", line);  // A value goes on in the indented lines below it.
-      continue;
-    }
-    if (current == nullptr) return invalid("line ", number, " comes before any [section]");
-    std::string key = to_lower(trim(take_field(line, "=:")));
-    if (!parent.empty() && indent > parent_indent) {
-      key = cat(parent, ".", key);
+    } else if (line.front() == '[' && contains(line, "]")) {
+      section = &sections[ini_section_name(line.substr(1, line.find(']') - 1))];
+      setting = nullptr;
+    } else if (line.find_first_of("=:") == std::string_view::npos) {
+      return invalid("line ", number, " is neither a [section] nor KEY = VALUE");
+    } else if (section == nullptr) {
+      return invalid("line ", number, " comes before any [section]");
     } else {
-      parent = trim(line).empty() ? key : "";
-      parent_indent = indent;
+      std::string key = to_lower(trim(take_field(line, "=:")));
+      const auto [added, is_new] = section->emplace(std::move(key), trim(line));
+      if (!is_new) return invalid("line ", number, " repeats a key of its section");
+      setting = &*added;
+      key_indent = indent;
     }
-    const auto [setting, is_new] = current->emplace(std::move(key), trim(line));
-    if (!is_new) return invalid("line ", number, " repeats a key of its section");
-    last_value = &setting->second;
   }
   return sections;
 }

@@ -37,7 +37,7 @@ inline result<std::string> gcloud_property(std::string_view section, std::string
   const std::string file = cat("configurations/config_", name);
   const auto text = read(file);
   if (!text) return text.error();
-  const auto sections = parse_ini(*text);
+  const auto sections = parse_ini(*text, ini_dialect::gcloud);
   if (!sections) return sections.error().within(cat(folder, "/", file));
   return ini_value(*sections, section, key);
 }
