@@ -4,7 +4,9 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <filesystem>
 #include <future>
+#include <iterator>
 #include <memory>
 #include <string>
 #include <thread>
@@ -50,6 +52,28 @@ BOOST_AUTO_TEST_CASE(a_blocked_lookup_is_not_waited_for) {
   BOOST_TEST((seen.get() == std::future_status::ready));
 }
 
+// Containers limit threads, and a stalled resolver holds one for each name.
+BOOST_AUTO_TEST_CASE(a_blocked_lookup_costs_one_thread) {
+  const auto threads = [] {
+    return std::distance(std::filesystem::directory_iterator{"/proc/self/task"}, {});
+  };
+  constexpr int count = 32;
+  const auto before = threads();
+  const auto started = std::make_shared<std::atomic<int>>(0);
+  std::promise<void> release;
+  const auto released = release.get_future().share();
+  for (int made = 0; made < count; ++made) {
+    name_lookup::running([started, released] {
+      ++*started;
+      released.wait();
+      return addresses{};
+    });
+  }
+  while (started->load() < count) std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  BOOST_TEST(threads() - before <= count + 2);  // A sanitizer may start its own.
+  release.set_value();
+}
+
 // The doorkeeper of a meeting is such a child.
 BOOST_AUTO_TEST_CASE(a_forked_child_may_read_and_drop_its_parents_lookups) {
   std::vector<name_lookup> lookups;
@@ -62,11 +86,11 @@ BOOST_AUTO_TEST_CASE(a_forked_child_may_read_and_drop_its_parents_lookups) {
     std::signal(SIGSEGV, SIG_DFL);  // Boost.Test would go on with the other tests here.
     for (const name_lookup& each : lookups) each.answer();
     lookups.clear();
-    ::_exit(0);
+    std::raise(SIGKILL);  // At an exit, ThreadSanitizer would miss the parent's threads.
   }
   int status = -1;
   ::waitpid(child, &status, 0);
-  BOOST_TEST(status == 0);
+  BOOST_TEST(WTERMSIG(status) == SIGKILL);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

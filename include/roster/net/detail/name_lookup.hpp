@@ -13,6 +13,7 @@
 
 #include <roster/address.hpp>
 #include <roster/context.hpp>
+#include <roster/os/detail/abandonable_thread.hpp>
 
 namespace roster::detail {
 
@@ -45,8 +46,8 @@ inline result<std::vector<std::string>> look_up(const std::string& host) {
   return found;
 }
 
-/// `look_up` in the background. getaddrinfo cannot be interrupted, and Asio's resolver waits
-/// for it when destroyed; this one is simply left behind. Copies share the lookup.
+/// `look_up` on a thread of its own. getaddrinfo cannot be interrupted, and Asio's resolver waits
+/// for it when destroyed; this one is left behind if it has not answered. Copies share the lookup.
 class name_lookup {
  public:
   explicit name_lookup(std::string host) {
@@ -62,18 +63,20 @@ class name_lookup {
   template <class Ask>
   static name_lookup running(Ask ask) {
     name_lookup lookup;
-    // glibc frees the resolver's state as a thread ends, and an exit meanwhile shows as a leak. So
-    // the thread that asks is joined, but by a second one: a forked caller could not use a handle.
-    std::thread{[shared = lookup.state_, own = std::move(ask)] {
-      std::thread{[&] { shared->answer = own(); }}.join();
-      shared->ended.store(true);
-    }}.detach();
+    lookup.asker_ =
+        std::make_shared<abandonable_thread>([shared = lookup.state_, own = std::move(ask)] {
+          shared->answer = own();
+          shared->ended.store(true);
+        });
     return lookup;
   }
 
   /// Null until the lookup has ended.
   const result<std::vector<std::string>>* answer() const {
-    return state_->ended.load() ? &state_->answer : nullptr;
+    if (!state_->ended.load()) return nullptr;
+    // glibc frees the resolver's state as the thread ends, and an exit meanwhile shows as a leak.
+    if (asker_) asker_->join();
+    return &state_->answer;
   }
 
   /// Waits until there is an `answer`, and fails if the context ends first.
@@ -93,6 +96,7 @@ class name_lookup {
     std::atomic<bool> ended{false};
   };
   std::shared_ptr<state> state_ = std::make_shared<state>();
+  std::shared_ptr<abandonable_thread> asker_;
 };
 
 }  // namespace roster::detail
