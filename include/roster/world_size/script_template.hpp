@@ -77,6 +77,7 @@ class script_template {
       scanned = detail::script_scanner::scan(*text, python, guessing);
     }
     if (!scanned) return scanned.error();
+    if (scanned->refusal) return *scanned->refusal;
     return script_template{std::move(*scanned), python, guessing, not_python};
   }
 

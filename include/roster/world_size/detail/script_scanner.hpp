@@ -26,6 +26,8 @@ struct scanned_script {
   short_list doubled_lines;  // With doubled braces that the other syntax would read otherwise.
   short_list dollar_lines;   // With `${rank_arg}` or the like.
   short_list suspect_lines;  // With `{rank}` or the like, which stays as it is.
+  // About the first format for floats. It is valid Python, so it must not sway a guess of syntax.
+  std::optional<error> refusal;
 };
 
 /// Splits a template into text and placeholders, in one of the two syntaxes.
@@ -54,14 +56,9 @@ class script_scanner {
   }
 
   static bool asks_for_float(const script_field& found) {
-    const auto format = python_format::parse(found.format, true);
+    const bool is_number = found.name == "rank_arg" || found.name == "world_size_arg";
+    const auto format = python_format::parse(found.format, is_number);
     return format && format->floating();
-  }
-
-  // Such as `${host_arg:-e}`, whose word happens to be a format too.
-  static bool is_shells_default(const script_field& found) {
-    const std::string_view start = found.format.substr(0, 2);
-    return start == ":-" || start == ":+" || start == ":=";
   }
 
   // Without case, underscores and hyphens.
@@ -139,9 +136,7 @@ class script_scanner {
     const auto found = field_at(rest);
     const bool known = found && is_placeholder(found->name);
     dollar_seen_ = dollar_seen_ || (known && after_dollar);
-    // A guess must not leave `${rank_arg:.1f}` to the shell only because `add` refuses it.
-    const bool is_refused = wary_ && known && asks_for_float(*found) && !is_shells_default(*found);
-    if (!python_ && after_dollar && !is_refused) return keep(first, 1);
+    if (!python_ && after_dollar) return keep(first, 1);
     if (known) return add(*found);
     const bool near_miss = found && is_near_miss(*found);
     if ((found && is_misspelt(*found)) || (near_miss && wary_)) {
@@ -161,11 +156,16 @@ class script_scanner {
     return used;
   }
 
+  error refusal_of_float(const script_field& found) const {
+    return fail(errc::unsupported, "line ", line_, ": cannot fill in ", quote(found.whole),
+                ": formats for floats (e, f, g and %) are not supported")
+        .with_hint("write {", found.name, "}, and any decimals after it, as in {rank_arg}.0");
+  }
+
   result<std::size_t> add(const script_field& found) {
     if (asks_for_float(found)) {
-      return fail(errc::unsupported, "cannot fill in ", quote(found.whole),
-                  ": formats for floats (e, f, g and %) are not supported")
-          .with_hint("write {", found.name, "}, and any decimals after it, as in {rank_arg}.0");
+      if (!script_.refusal) script_.refusal = refusal_of_float(found);
+      return found.whole.size();
     }
     // The word is as long as a value can be, so that any index that could be valid is accepted.
     const std::string word(253, '1');
