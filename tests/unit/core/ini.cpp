@@ -15,13 +15,21 @@ std::string setting(ini_dialect dialect, const std::string& lines, std::string_v
   return roster::detail::ini_value(test::must(parse_ini("[s]\n" + lines, dialect)), "s", key);
 }
 
-BOOST_AUTO_TEST_CASE(an_indented_line_continues_a_value_whatever_it_holds) {
+BOOST_AUTO_TEST_CASE(an_indented_line_continues_a_value) {
   for (const ini_dialect dialect : {ini_dialect::aws, ini_dialect::gcloud}) {
-    BOOST_TEST(setting(dialect, "k = get\n  --account=prod\n") == "get --account=prod");
-    BOOST_TEST(setting(dialect, "k = a=1,\n\tb=2,\n\n\t# no\n\t[c]\n") == "a=1, b=2, [c]");
+    BOOST_TEST(setting(dialect, "k = a,\n\tb,\n\n\t# no\n\tx-c=1\n") == "a, b, x-c=1");
     BOOST_TEST(setting(dialect, "k = x://a\n\tx://b\n\tx://c\n") == "x://a x://b x://c");
   }
   BOOST_TEST(setting(ini_dialect::gcloud, "k =\n\ta\n\tb\n") == "a b");
+}
+
+BOOST_AUTO_TEST_CASE(a_command_takes_in_every_indented_line) {
+  const auto command = [](const std::string& lines) {
+    return setting(ini_dialect::aws, "credential_process =" + lines, "credential_process");
+  };
+  BOOST_TEST(command(" env\n  AWS_PROFILE=p get\n  --account=a\n  [b]\nk = 1\n") ==
+             "env AWS_PROFILE=p get --account=a [b]");
+  BOOST_TEST(command("\n  get --account=a\n") == "get --account=a");
 }
 
 BOOST_AUTO_TEST_CASE(settings_that_are_indented_alike_stay_apart) {
@@ -35,9 +43,14 @@ BOOST_AUTO_TEST_CASE(aws_nests_keys_under_one_without_a_value) {
               {"line 3", "nested"});
 }
 
-BOOST_AUTO_TEST_CASE(an_indented_secret_never_joins_another_value) {
-  test::fails(parse_ini("[s]\nregion = r\n aws_secret_access_key = hush\n", ini_dialect::aws),
-              errc::invalid_input, {"line 3 is indented"});
+BOOST_AUTO_TEST_CASE(an_entry_indented_by_mistake_stays_out_of_the_value_above) {
+  for (const ini_dialect dialect : {ini_dialect::aws, ini_dialect::gcloud}) {
+    for (const std::string entry : {"key = hush", "key:hush", "export KEY=hush",
+                                    "url = https://u:hush@oak", "[proxy]\n  password = hush"}) {
+      BOOST_TEST(setting(dialect, "k = 1\n  " + entry) == "1");
+    }
+    BOOST_TEST(setting(dialect, "a = 1\n  k = 2\n") == "2");
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

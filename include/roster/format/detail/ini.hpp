@@ -32,12 +32,21 @@ inline std::string ini_section_name(std::string_view title) {
 /// Whose file it is. Only `aws` has nested keys.
 enum class ini_dialect { aws, gcloud };
 
+/// Whether a line reads as `[section]` or `name = value`, which a URL or a flag does not.
+inline bool starts_ini_entry(std::string_view line) {
+  if (line.front() == '[') return contains(line, "]");
+  const std::size_t end = line.find_first_of("=:");
+  return end != std::string_view::npos && made_of(line.substr(0, end), "_ \t") &&
+         !starts_with(line.substr(end), "://");
+}
+
 /// As in Python's files, a line that is indented more than its key goes on with that key's value.
+/// But an entry that is indented by mistake stays an entry, since it may be a secret, and the value
+/// above one that errors quote. Only a command and a nested table take in every such line.
 /// Errors never quote the text, which may hold secrets.
 inline result<ini_sections> parse_ini(std::string_view bytes, ini_dialect dialect) {
   const auto text = plain_text(bytes);
   if (!text) return text.error();
-  const bool is_aws = dialect == ini_dialect::aws;
   ini_sections sections;
   ini_section* section = nullptr;
   std::pair<const std::string, std::string>* setting = nullptr;
@@ -51,17 +60,19 @@ inline result<ini_sections> parse_ini(std::string_view bytes, ini_dialect dialec
     const std::size_t indent = whole.find_first_not_of(spaces);
     if (setting != nullptr && indent > key_indent) {
       auto& [key, value] = *setting;
-      if (is_aws && value.empty()) {
+      const bool is_command = key == "credential_process";
+      if (dialect == ini_dialect::aws && value.empty() && !is_command) {
         if (!contains(line, "=")) return invalid("line ", number, " is not a nested KEY = VALUE");
         const std::string nested = to_lower(trim(take_field(line, "=")));
         (*section)[cat(key, ".", nested)] = trim(line);
-      } else if (is_aws && starts_with(to_lower(line), "aws_")) {
-        // A secret must not become part of a value that errors quote, such as the region.
-        return invalid("line ", number, " is indented, which makes it part of the setting above");
-      } else {
-        value += cat(value.empty() ? "" : " ", line);
+        continue;
       }
-    } else if (line.front() == '[' && contains(line, "]")) {
+      if (is_command || !starts_ini_entry(line)) {
+        value += cat(value.empty() ? "" : " ", line);
+        continue;
+      }
+    }
+    if (line.front() == '[' && contains(line, "]")) {
       section = &sections[ini_section_name(line.substr(1, line.find(']') - 1))];
       setting = nullptr;
     } else if (line.find_first_of("=:") == std::string_view::npos) {
