@@ -15,12 +15,23 @@ std::string setting(ini_dialect dialect, const std::string& lines, std::string_v
   return roster::detail::ini_value(test::must(parse_ini("[s]\n" + lines, dialect)), "s", key);
 }
 
-BOOST_AUTO_TEST_CASE(an_indented_line_continues_a_value) {
+BOOST_AUTO_TEST_CASE(a_value_that_is_wrapped_does_not_spoil_the_file) {
   for (const ini_dialect dialect : {ini_dialect::aws, ini_dialect::gcloud}) {
-    BOOST_TEST(setting(dialect, "k = a,\n\tb,\n\n\t# no\n\tx-c=1\n") == "a, b, x-c=1");
-    BOOST_TEST(setting(dialect, "k = x://a\n\tx://b\n\tx://c\n") == "x://a x://b x://c");
+    for (const std::string wrapped :
+         {"a,\n\tb,\n\n\t# no\n\tx-c=1", "x://a\n\tx://b\n\tx://c", "oak:80,\n  oak:81,\n  oak:82",
+          "a\n  b=1\n  c", "a\n  k = 2"}) {
+      BOOST_TEST(setting(dialect, "list = " + wrapped + "\nk = 1\n") == "1");
+    }
   }
-  BOOST_TEST(setting(ini_dialect::gcloud, "k =\n\ta\n\tb\n") == "a b");
+  BOOST_TEST(setting(ini_dialect::gcloud, "k =\n\ta\n") == "a");
+}
+
+BOOST_AUTO_TEST_CASE(a_continued_value_names_the_line_without_its_text) {
+  for (const ini_dialect dialect : {ini_dialect::aws, ini_dialect::gcloud}) {
+    for (const std::string line : {"aws_secret_access_key hush", "hush", "k = hush"}) {
+      BOOST_TEST(setting(dialect, "k = 1\n  " + line) == "1 (continued in line 3)");
+    }
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_command_takes_in_every_indented_line) {
@@ -41,11 +52,13 @@ BOOST_AUTO_TEST_CASE(aws_nests_keys_under_one_without_a_value) {
   BOOST_TEST(setting(ini_dialect::aws, "k =\n  a = 1\n  b = x://y\n", "k.b") == "x://y");
   test::fails(parse_ini("[s]\nk =\n  b x://y\n", ini_dialect::aws), errc::invalid_input,
               {"line 3", "nested"});
+  BOOST_TEST(setting(ini_dialect::aws, "a = 1\n  k =\n    b = 2\n  c = 3\n", "k.b") == "2");
 }
 
 BOOST_AUTO_TEST_CASE(an_entry_indented_by_mistake_stays_out_of_the_value_above) {
   for (const ini_dialect dialect : {ini_dialect::aws, ini_dialect::gcloud}) {
-    for (const std::string entry : {"key = hush", "key:hush", "export KEY=hush",
+    for (const std::string entry : {"key = hush", "key:hush", "export KEY=hush", "a-key = hush",
+                                    "auth/key = hush", "\"key\": \"hush\"", "$env:KEY=hush",
                                     "url = https://u:hush@oak", "[proxy]\n  password = hush"}) {
       BOOST_TEST(setting(dialect, "k = 1\n  " + entry) == "1");
     }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -32,62 +33,106 @@ inline std::string ini_section_name(std::string_view title) {
 /// Whose file it is. Only `aws` has nested keys.
 enum class ini_dialect { aws, gcloud };
 
-/// Whether a line reads as `[section]` or `name = value`, which a URL or a flag does not.
-inline bool starts_ini_entry(std::string_view line) {
-  if (line.front() == '[') return contains(line, "]");
-  const std::size_t end = line.find_first_of("=:");
-  return end != std::string_view::npos && made_of(line.substr(0, end), "_ \t") &&
-         !starts_with(line.substr(end), "://");
-}
+/// In Python's files, a line that is indented more than its key goes on with that key's value. Here
+/// only a command and a nested table take such a line in. Elsewhere it may be a secret that is
+/// indented by mistake, under a value that errors quote. So it is read as an entry if it can be,
+/// and otherwise the value gets only its number. Errors never quote the text either.
+class ini_parser {
+ public:
+  static result<ini_sections> parse(std::string_view text, ini_dialect dialect) {
+    ini_parser parser{dialect};
+    while (!text.empty()) {
+      if (auto read = parser.read_line(take_field(text, "\n")); !read) return read.error();
+    }
+    return std::move(parser.sections_);
+  }
 
-/// As in Python's files, a line that is indented more than its key goes on with that key's value.
-/// But an entry that is indented by mistake stays an entry, since it may be a secret, and the value
-/// above one that errors quote. Only a command and a nested table take in every such line.
-/// Errors never quote the text, which may hold secrets.
+ private:
+  explicit ini_parser(ini_dialect dialect) : dialect_{dialect} {}
+
+  result<void> read_line(std::string_view whole) {
+    std::string_view line = trim(whole);
+    ++number_;
+    if (line.empty() || line.front() == '#' || line.front() == ';') return {};
+    const std::size_t indent = whole.find_first_not_of(spaces);
+    if (setting_ != nullptr && indent > setting_indent_) {
+      auto& [key, value] = *setting_;
+      if (key == "credential_process") {
+        value += cat(value.empty() ? "" : " ", line);
+        return {};
+      }
+      if (dialect_ == ini_dialect::aws && value.empty()) return read_nested(line);
+    }
+    if (line.front() == '[' && contains(line, "]")) {
+      section_ = &sections_[ini_section_name(line.substr(1, line.find(']') - 1))];
+      setting_ = nullptr;
+      return {};
+    }
+    if (setting_ == nullptr || indent <= aligned_indent_) return read_aligned(line, indent);
+    read_indented(line, indent);
+    return {};
+  }
+
+  result<void> read_nested(std::string_view line) {
+    if (!contains(line, "=")) return invalid("line ", number_, " is not a nested KEY = VALUE");
+    const std::string nested = take_key(line, "=");
+    (*section_)[cat(setting_->first, ".", nested)] = trim(line);
+    return {};
+  }
+
+  result<void> read_aligned(std::string_view line, std::size_t indent) {
+    if (!is_setting(line)) {
+      return invalid("line ", number_, " is neither a [section] nor KEY = VALUE");
+    }
+    if (section_ == nullptr) return invalid("line ", number_, " comes before any [section]");
+    setting_ = &*section_->try_emplace(take_key(line, "=:")).first;
+    if (!aligned_.insert(setting_).second) {
+      return invalid("line ", number_, " repeats a key of its section");
+    }
+    setting_->second = trim(line);
+    setting_indent_ = aligned_indent_ = indent;
+    return {};
+  }
+
+  // It cannot fail, since Python takes any text here.
+  void read_indented(std::string_view line, std::size_t indent) {
+    if (is_setting(line)) {
+      std::string key = take_key(line, "=:");
+      if (const auto [added, is_new] = section_->emplace(std::move(key), trim(line)); is_new) {
+        setting_ = &*added;
+        setting_indent_ = indent;
+        return;
+      }
+    } else if (setting_->second.empty()) {
+      setting_->second = line;
+      return;
+    }
+    // Half of a value must not pass for the whole.
+    setting_->second += cat(" (continued in line ", number_, ")");
+  }
+
+  static bool is_setting(std::string_view line) {
+    return line.find_first_of("=:") != std::string_view::npos;
+  }
+
+  static std::string take_key(std::string_view& line, std::string_view separators) {
+    return to_lower(trim(take_field(line, separators)));
+  }
+
+  ini_dialect dialect_;
+  ini_sections sections_;
+  ini_section* section_ = nullptr;
+  ini_section::value_type* setting_ = nullptr;
+  std::set<const ini_section::value_type*> aligned_;  // The settings that Python sees too.
+  std::size_t setting_indent_ = 0;
+  std::size_t aligned_indent_ = 0;
+  std::size_t number_ = 0;
+};
+
 inline result<ini_sections> parse_ini(std::string_view bytes, ini_dialect dialect) {
   const auto text = plain_text(bytes);
   if (!text) return text.error();
-  ini_sections sections;
-  ini_section* section = nullptr;
-  std::pair<const std::string, std::string>* setting = nullptr;
-  std::size_t key_indent = 0;
-  std::size_t number = 0;
-  for (std::string_view rest = *text; !rest.empty();) {
-    const std::string_view whole = take_field(rest, "\n");
-    std::string_view line = trim(whole);
-    ++number;
-    if (line.empty() || line.front() == '#' || line.front() == ';') continue;
-    const std::size_t indent = whole.find_first_not_of(spaces);
-    if (setting != nullptr && indent > key_indent) {
-      auto& [key, value] = *setting;
-      const bool is_command = key == "credential_process";
-      if (dialect == ini_dialect::aws && value.empty() && !is_command) {
-        if (!contains(line, "=")) return invalid("line ", number, " is not a nested KEY = VALUE");
-        const std::string nested = to_lower(trim(take_field(line, "=")));
-        (*section)[cat(key, ".", nested)] = trim(line);
-        continue;
-      }
-      if (is_command || !starts_ini_entry(line)) {
-        value += cat(value.empty() ? "" : " ", line);
-        continue;
-      }
-    }
-    if (line.front() == '[' && contains(line, "]")) {
-      section = &sections[ini_section_name(line.substr(1, line.find(']') - 1))];
-      setting = nullptr;
-    } else if (line.find_first_of("=:") == std::string_view::npos) {
-      return invalid("line ", number, " is neither a [section] nor KEY = VALUE");
-    } else if (section == nullptr) {
-      return invalid("line ", number, " comes before any [section]");
-    } else {
-      std::string key = to_lower(trim(take_field(line, "=:")));
-      const auto [added, is_new] = section->emplace(std::move(key), trim(line));
-      if (!is_new) return invalid("line ", number, " repeats a key of its section");
-      setting = &*added;
-      key_indent = indent;
-    }
-  }
-  return sections;
+  return ini_parser::parse(*text, dialect);
 }
 
 /// Empty if it is not set. As in Python's files, every section inherits from `[DEFAULT]`.
