@@ -32,12 +32,13 @@ BOOST_AUTO_TEST_CASE(a_floats_format_is_refused_with_its_line_and_the_fix) {
     test::fails(script_template::parse("\n" + field), errc::unsupported,
                 {"line 2", field, "floats", "{rank_arg}.0"});
   }
-  for (const char* text : {"${rank_arg:.1f}", "${rank_arg:+.1f}", "${HOME} {rank_arg:.1f}"}) {
+  for (const char* text : {"${rank_arg:.1f}", "${rank_arg:+.1f}", "${HOME} {rank_arg:.1f}",
+                           "{rank_arg:.{rank_arg}f}", "${rank_arg:.{world_size_arg}f}"}) {
     test::fails(script_template::parse(text), errc::unsupported, {"floats"});
   }
   BOOST_TEST(rendered("${host_arg:-e}") == "${host_arg:-e}");
   BOOST_TEST(script_template::parse("${HOME} ${host_arg:-e} ${rank_arg:+f}").has_value());
-  test::fails(script_template::parse("{rank_arg:.{rank_arg}f}"), errc::unsupported,
+  test::fails(script_template::parse("{rank_arg:{rank_arg}c}"), errc::unsupported,
               {"line 1", "cannot be c, e, f, g or %"});
 }
 

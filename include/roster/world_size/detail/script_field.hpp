@@ -63,10 +63,9 @@ inline std::optional<std::string> fill_plain_field(std::string_view name, std::s
   return parsed->apply(text);
 }
 
-/// As Python fills it in; nothing for a float's format, or if Python or `python_format` refuses it
-/// with these values.
-inline std::optional<std::string> fill_field(const script_field& field,
-                                             const field_values& values) {
+/// A field's format, with the fields in it filled in.
+inline std::optional<std::string> filled_format(const script_field& field,
+                                                const field_values& values) {
   // Only after the colon may there be further fields.
   std::string format{field.format.substr(0, field.format.find(':'))};
   for (std::string_view rest = field.format.substr(format.size()); !rest.empty();) {
@@ -77,7 +76,15 @@ inline std::optional<std::string> fill_field(const script_field& field,
     format += *text;
     rest.remove_prefix(inner ? inner->whole.size() : 1);
   }
-  return fill_plain_field(field.name, format, values);
+  return format;
+}
+
+/// As Python fills it in; nothing for a float's format, or if Python or `python_format` refuses it
+/// with these values.
+inline std::optional<std::string> fill_field(const script_field& field,
+                                             const field_values& values) {
+  const auto format = filled_format(field, values);
+  return format ? fill_plain_field(field.name, *format, values) : std::nullopt;
 }
 
 }  // namespace roster::detail

@@ -57,7 +57,8 @@ class script_scanner {
 
   static bool asks_for_float(const script_field& found) {
     const bool is_number = found.name == "rank_arg" || found.name == "world_size_arg";
-    const auto format = python_format::parse(found.format, is_number);
+    const auto text = filled_format(found, {1, 1, "1", "1"});
+    const auto format = text ? python_format::parse(*text, is_number) : std::nullopt;
     return format && format->floating();
   }
 
