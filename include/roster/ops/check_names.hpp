@@ -42,8 +42,10 @@ inline std::vector<cluster_finding> check_names(const cluster_spec& spec, const 
     std::this_thread::sleep_for(std::chrono::milliseconds{1});
     running.remove_if([&outcomes](const auto& each) {
       const auto* answer = each.second.answer();
-      if (answer != nullptr) outcomes[each.first] = *answer ? outcome::known : outcome::unknown;
-      return answer != nullptr;
+      if (answer == nullptr) return false;
+      const bool was_asked = *answer || answer->error().code() != errc::io;
+      if (was_asked) outcomes[each.first] = *answer ? outcome::known : outcome::unknown;
+      return true;
     });
   }
 

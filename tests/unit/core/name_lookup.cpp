@@ -1,18 +1,22 @@
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
 #include <csignal>
+#include <cstddef>
 #include <filesystem>
 #include <future>
 #include <iterator>
+#include <limits>
 #include <memory>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include <roster/net/detail/name_lookup.hpp>
+#include <roster/ops/check_names.hpp>
 
 #include "support/test.hpp"
 
@@ -73,6 +77,41 @@ BOOST_AUTO_TEST_CASE(a_blocked_lookup_costs_one_thread) {
   BOOST_TEST(threads() - before <= count + 2);  // A sanitizer may start its own.
   release.set_value();
 }
+
+#ifdef __GLIBC__
+// Gives new threads a stack that cannot be had, since a limit on threads does not hold for root.
+class no_more_threads {
+ public:
+  no_more_threads() {
+    ::pthread_getattr_default_np(&usual_);
+    pthread_attr_t huge;
+    ::pthread_attr_init(&huge);
+    ::pthread_attr_setstacksize(&huge, std::numeric_limits<std::size_t>::max() / 16 * 15);
+    ::pthread_setattr_default_np(&huge);
+    ::pthread_attr_destroy(&huge);
+  }
+  no_more_threads(const no_more_threads&) = delete;
+  no_more_threads& operator=(const no_more_threads&) = delete;
+  ~no_more_threads() {
+    ::pthread_setattr_default_np(&usual_);
+    ::pthread_attr_destroy(&usual_);
+  }
+
+ private:
+  pthread_attr_t usual_{};
+};
+
+BOOST_FIXTURE_TEST_CASE(a_thread_that_cannot_start_is_the_lookups_error, no_more_threads) {
+  const auto lookup = name_lookup::running([] { return addresses{}; });
+  BOOST_TEST_REQUIRE(lookup.wait({}).has_value());
+  test::fails(*lookup.answer(), roster::errc::io, {"cannot start a thread"});
+
+  const auto spec = test::must(roster::cluster_spec::make({{"worker", {"localhost:1"}}}));
+  const auto findings = roster::check_names(spec);
+  BOOST_TEST_REQUIRE(findings.size() == 1U);
+  BOOST_TEST(roster::detail::contains(findings[0].message, "not checked"));
+}
+#endif
 
 // The doorkeeper of a meeting is such a child.
 BOOST_AUTO_TEST_CASE(a_forked_child_may_read_and_drop_its_parents_lookups) {

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <memory>
 #include <string>
+#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -68,6 +69,12 @@ class name_lookup {
           shared->answer = own();
           shared->ended.store(true);
         });
+    if (const int number = lookup.asker_->failure(); number != 0) {
+      const std::string why = std::generic_category().message(number);
+      lookup.state_->answer =
+          error{errc::io, cat("cannot start a thread to look up a name: ", why), true};
+      lookup.state_->ended.store(true);
+    }
     return lookup;
   }
 
