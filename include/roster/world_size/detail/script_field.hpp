@@ -13,6 +13,10 @@ namespace roster::detail {
 inline constexpr std::array<std::string_view, 4> placeholder_names{"rank_arg", "world_size_arg",
                                                                    "host_arg", "nic_arg"};
 
+inline bool stands_for_number(std::string_view name) {
+  return name == "rank_arg" || name == "world_size_arg";
+}
+
 /// What those names stand for.
 struct field_values {
   std::size_t rank;
@@ -46,7 +50,7 @@ inline std::optional<script_field> field_at(std::string_view text) {
 /// Fills in a field that holds no other.
 inline std::optional<std::string> fill_plain_field(std::string_view name, std::string_view format,
                                                    const field_values& values) {
-  if (name == "rank_arg" || name == "world_size_arg") {
+  if (stands_for_number(name)) {
     const auto parsed = python_format::parse(format, true);
     if (!parsed || parsed->floating()) return std::nullopt;
     return parsed->apply(name == "rank_arg" ? values.rank : values.world_size);

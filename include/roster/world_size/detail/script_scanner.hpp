@@ -56,7 +56,7 @@ class script_scanner {
   }
 
   static bool asks_for_float(const script_field& found) {
-    const bool is_number = found.name == "rank_arg" || found.name == "world_size_arg";
+    const bool is_number = stands_for_number(found.name);
     const auto text = filled_format(found, {1, 1, "1", "1"});
     const auto format = text ? python_format::parse(*text, is_number) : std::nullopt;
     return format && format->floating();
