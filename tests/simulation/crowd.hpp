@@ -13,9 +13,9 @@ namespace simulation {
 /// A meeting without faults, of many members that start within 5 s on a metered source.
 class crowd {
  public:
-  crowd(std::size_t size, std::uint64_t seed) : time_{seed}, world_{time_, usual_rules(), size} {
+  crowd(std::size_t size, std::uint64_t seed) : time_{seed}, world_{time_, usual_settings(size)} {
     world_.knows_own_address = world_.gathers = false;
-    world_.net.counts_bytes = true;
+    world_.counts_bytes = true;
     std::vector<std::string> addresses;
     for (std::size_t i = 0; i < size; ++i) {
       const std::string address =
@@ -39,12 +39,12 @@ class crowd {
   }
 
  private:
-  static protocol::rules usual_rules() {
-    protocol::rules own;
-    own.port = network::first_port;
-    own.heartbeat_timeout = seconds{10};
-    own.metered = true;
-    return own;
+  static settings usual_settings(std::size_t size) {
+    settings job;
+    job.size = job.fewest = size;
+    job.heartbeat_timeout = seconds{10};
+    job.metered = true;
+    return job;
   }
 
   timeline time_;

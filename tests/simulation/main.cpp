@@ -2,9 +2,11 @@
 
 #include <malloc.h>
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,20 +15,24 @@
 
 namespace {
 
-int run_schedules(std::uint64_t count, std::uint64_t first) {
+int run_schedules(std::uint64_t count, std::uint64_t first, simulation::hazards allowed) {
   simulation::outcome total;
-  std::uint64_t failures = 0;
+  std::map<std::string, std::vector<std::uint64_t>> broken;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    const auto one = simulation::schedule{seed, simulation::sabotage::none, count == 1}.run();
+    const auto one =
+        simulation::schedule{seed, allowed, simulation::sabotage::none, count == 1}.run();
     total.steps += one.steps;
     total.starts += one.starts;
-    if (!one.broken.empty() && ++failures <= 20) {
-      std::printf("seed %" PRIu64 " breaks: %s\n", seed, one.broken.c_str());
-    }
+    if (!one.broken.empty()) broken[one.broken].push_back(seed);
   }
-  std::printf("%" PRIu64 " schedules, %zu steps, %zu starts, %" PRIu64 " broken\n", count,
-              total.steps, total.starts, failures);
-  return failures == 0 ? 0 : 1;
+  for (const auto& [promise, seeds] : broken) {
+    std::printf("%zu break \"%s\":", seeds.size(), promise.c_str());
+    for (std::size_t i = 0; i < seeds.size() && i < 8; ++i) std::printf(" %" PRIu64, seeds[i]);
+    std::puts("");
+  }
+  std::printf("%" PRIu64 " schedules, %zu steps, %zu starts, %zu promises broken\n", count,
+              total.steps, total.starts, broken.size());
+  return broken.empty() ? 0 : 1;
 }
 
 std::size_t heap_in_use() {
@@ -40,7 +46,6 @@ std::size_t free_leader(simulation::crowd& met) {
   const std::size_t with_leader = heap_in_use();
   leader.member.reset();
   const std::size_t without = heap_in_use();
-  const auto list = *leader.running;
   const auto listed = *met.state().listings.read({}, nullptr);
   return (with_leader - without) + (heap_in_use() - without);
 }
@@ -66,6 +71,17 @@ int print_scale() {
 int main(int argc, char** argv) {
   const std::vector<std::string> words{argv + 1, argv + argc};
   if (!words.empty() && words[0] == "scale") return print_scale();
+  simulation::hazards allowed = words.size() > 2 ? simulation::hazards{} : simulation::all_hazards;
+  for (std::size_t i = 2; i < words.size(); ++i) {
+    const auto& names = simulation::hazard_names;
+    const auto found = std::find(names.begin(), names.end(), words[i]);
+    if (found != names.end()) {
+      allowed.set(static_cast<std::size_t>(found - names.begin()));
+    } else if (words[i] != "none") {
+      std::fprintf(stderr, "%s is not a hazard of settings.hpp\n", words[i].c_str());
+      return 2;
+    }
+  }
   return run_schedules(words.empty() ? 10'000 : std::stoull(words[0]),
-                       words.size() > 1 ? std::stoull(words[1]) : 0);
+                       words.size() > 1 ? std::stoull(words[1]) : 0, allowed);
 }

@@ -1,27 +1,33 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <deque>
+#include <cstdint>
 #include <functional>
+#include <iterator>
+#include <list>
 #include <map>
 #include <memory>
 #include <string>
 #include <utility>
-#include <variant>
 
-#include <roster/meeting/detail/codec.hpp>
-
-#include "process.hpp"
+#include "firewall.hpp"
 
 namespace simulation {
 
+/// A message on its way, or the end of the stream if there is none.
+struct frame {
+  protocol::shared_message said{};
+  std::size_t bytes_left = 0;
+};
+
 /// A TCP connection. Its end 0 has dialled.
-struct wire {
+struct connection {
   struct end {
-    process* owner = nullptr;
+    process* holder = nullptr;
     protocol::link_id link = 0;
     bool open = false;
-    std::deque<protocol::shared_message> coming{};  ///< Null is the other end's close.
+    std::list<frame> coming{};
     bool on_its_way = false;
   };
 
@@ -29,54 +35,58 @@ struct wire {
   host* called = nullptr;
 };
 
-/// A step of the protocol that the network can undo, to show that the checks would notice.
-enum class sabotage { none, no_accept_step, no_order_of_leaders };
+/// What a socket tells its process.
+struct socket_event {
+  enum class kind { connected, bytes, message, refused, closed, other_secret };
+
+  kind what;
+  protocol::link_id link;
+  protocol::shared_message said{};
+};
 
 /// Delivers in order, late or never. A lost packet is a delay, as TCP makes it one.
 class network {
  public:
   static constexpr std::uint16_t first_port = 27100;
 
-  network(timeline& time, sabotage broken) : time_{time}, broken_{broken} {}
+  explicit network(timeline& time) : filter{time}, time_{time} {}
 
   std::map<std::string, host> hosts;
+  firewall filter;
   duration longest_delay = milliseconds{1};
   bool loses_packets = false;
-  bool counts_bytes = false;
+  std::size_t bytes_a_second = 0;    ///< That a host can send; 0 is any number.
+  bool keeps_strangers_out = false;  ///< As a secret does, in the greeting.
   std::size_t messages = 0;
-  /// Called after anything has been handed to a process.
-  std::function<void(process&)> woke;
-  /// Called for each message that a process takes.
-  std::function<void(process&, const protocol::message&)> delivering;
+  std::function<void(process&, socket_event)> report;
 
-  void perform(process& actor, const protocol::action& step) {
-    using kind = protocol::action::kind;
-    if (step.what == kind::dial) return dial(actor, step);
-    const auto found = actor.links.find(step.link);
-    if (found == actor.links.end()) return;
-    const std::shared_ptr<wire> line = found->second;
-    const int own = protocol::is_outgoing(step.link) ? 0 : 1;
-    if (step.what == kind::hang_up) return close(line, own);
+  void dial(process& caller, protocol::link_id link, const std::string& address,
+            std::uint16_t port) {
+    const auto line = std::make_shared<connection>();
+    line->ends[0] = {&caller, link, true};
+    line->called = &hosts.at(address);
+    caller.links[link] = line;
+    const auto offset = static_cast<std::uint16_t>(port - first_port);
+    time_.after(delay(), [this, line, offset] { connect(line, offset); });
+  }
 
+  void send(process& sender, protocol::link_id link, frame sent) {
+    const auto found = sender.links.find(link);
+    if (found == sender.links.end() || !found->second->ends[side_of(link)].open) return;
     ++messages;
-    if (counts_bytes) actor.bytes_sent += frame_bytes(step.said);
-    if (std::holds_alternative<protocol::present>(*step.said)) actor.leaders_link = step.link;
-    if (broken_ == sabotage::no_accept_step) {
-      if (std::holds_alternative<protocol::accept>(*step.said)) return;
-      if (const auto* asked = std::get_if<protocol::propose>(&*step.said)) {
-        send(line, own, protocol::outbox::share(protocol::accept{asked->list->round}));
-      }
-    }
-    send(line, 1 - own, step.said);
+    sender.bytes_sent += sent.bytes_left;
+    enqueue(found->second, 1 - side_of(link), std::move(sent));
+  }
+
+  void close(process& closer, protocol::link_id link) {
+    const auto found = closer.links.extract(link);
+    if (!found || !std::exchange(found.mapped()->ends[side_of(link)].open, false)) return;
+    if (closer.home->up) enqueue(found.mapped(), 1 - side_of(link), {});
   }
 
   /// As the kernel does for a process that ends, unless the whole host has vanished.
   void close_all(process& ended) {
-    for (const auto& [link, line] : std::exchange(ended.links, {})) {
-      const int own = protocol::is_outgoing(link) ? 0 : 1;
-      line->ends[own].open = false;
-      if (ended.home->up) send(line, 1 - own, nullptr);
-    }
+    while (!ended.links.empty()) close(ended, ended.links.begin()->first);
   }
 
   /// One end hears of a reset, as from a firewall that has forgotten the connection.
@@ -84,15 +94,22 @@ class network {
     if (victim.links.empty()) return;
     const auto chosen = static_cast<std::ptrdiff_t>(time_.below(victim.links.size()));
     const auto [link, line] = *std::next(victim.links.begin(), chosen);
-    end_link(line->ends[protocol::is_outgoing(link) ? 0 : 1], protocol::absence::closed);
+    end_link(line->ends[side_of(link)], socket_event::kind::closed);
+  }
+
+  /// The process at the other end, if one has taken the call.
+  static process* peer_of(const process& one, protocol::link_id link) {
+    const auto found = one.links.find(link);
+    return found != one.links.end() ? found->second->ends[1 - side_of(link)].holder : nullptr;
   }
 
  private:
-  static constexpr milliseconds retransmission{200};
+  using shared_connection = std::shared_ptr<connection>;
 
-  static bool reaches(const host& from, const host& to) {
-    return &from == &to || (from.side == to.side && to.up && !to.deaf);
-  }
+  static constexpr milliseconds retransmission{200};
+  static constexpr std::size_t packet_bytes = 1460;
+
+  static int side_of(protocol::link_id link) { return protocol::is_outgoing(link) ? 0 : 1; }
 
   duration delay() {
     const bool lost = loses_packets && time_.one_in(10);
@@ -100,94 +117,83 @@ class network {
            (lost ? retransmission : duration{});
   }
 
-  std::size_t frame_bytes(const protocol::shared_message& said) {
-    if (said != measured_) measured_bytes_ = 4 + protocol::encode(*(measured_ = said)).size();
-    return measured_bytes_;
-  }
-
-  void dial(process& caller, const protocol::action& step) {
-    const auto line = std::make_shared<wire>();
-    line->ends[0] = {&caller, step.link, true};
-    line->called = &hosts.at(step.host);
-    caller.links[step.link] = line;
-    const auto door = static_cast<std::uint16_t>(step.port - first_port);
-    time_.after(delay(), [this, line, door] { connect(line, door); });
-  }
-
-  void connect(const std::shared_ptr<wire>& line, std::uint16_t door) {
-    wire::end& caller = line->ends[0];
+  void connect(const shared_connection& line, std::uint16_t offset) {
+    connection::end& caller = line->ends[0];
     if (!caller.open) return;
-    const host& from = *caller.owner->home;
-    if (!reaches(from, *line->called) || !reaches(*line->called, from)) {
-      return time_.after(seconds{1}, [this, line, door] { connect(line, door); });
+    const passage way = filter.for_dial(*caller.holder->home, *line->called);
+    if (way == passage::dropped) {
+      return time_.after(seconds{1}, [this, line, offset] { connect(line, offset); });
     }
-    const auto listener = line->called->doors.find(door);
-    if (listener == line->called->doors.end()) return end_link(caller, protocol::absence::refused);
-    wire::end& called = line->ends[1];
-    called.owner = listener->second;
-    called.link = called.owner->last_taken += 2;
+    const auto listener = line->called->listeners.find(offset);
+    if (way == passage::rejected || listener == line->called->listeners.end()) {
+      return end_link(caller, socket_event::kind::refused);
+    }
+    process& taker = *listener->second;
+    if (keeps_strangers_out &&
+        (taker.whose == owner::stranger) != (caller.holder->whose == owner::stranger)) {
+      return end_link(caller, socket_event::kind::other_secret);
+    }
+    connection::end& called = line->ends[1];
+    called.holder = &taker;
+    called.link = taker.last_accepted_link += 2;
     called.open = true;
-    called.owner->links[called.link] = line;
-    caller.owner->member->connected(caller.link);
+    taker.links[called.link] = line;
     dispatch(line, 1, delay());
+    report(*caller.holder, {socket_event::kind::connected, caller.link});
   }
 
-  void close(const std::shared_ptr<wire>& line, int own) {
-    line->ends[own].open = false;
-    line->ends[own].owner->links.erase(line->ends[own].link);
-    send(line, 1 - own, nullptr);
+  void end_link(connection::end& at, socket_event::kind why) {
+    if (std::exchange(at.open, false)) report(*at.holder, {why, at.link});
   }
 
-  void end_link(wire::end& at, protocol::absence why) {
-    if (!std::exchange(at.open, false)) return;
-    at.owner->links.erase(at.link);
-    at.owner->member->closed(at.link, why, at.owner->clock(time_.now()));
-    woke(*at.owner);
+  void enqueue(const shared_connection& line, int to, frame sent) {
+    line->ends[to].coming.push_back(std::move(sent));
+    if (line->ends[1].holder != nullptr) dispatch(line, to, delay());
   }
 
-  void send(const std::shared_ptr<wire>& line, int to, protocol::shared_message said) {
-    line->ends[to].coming.push_back(std::move(said));
-    if (line->ends[1].owner != nullptr) dispatch(line, to, delay());
-  }
-
-  void dispatch(const std::shared_ptr<wire>& line, int to, duration pause) {
-    wire::end& at = line->ends[to];
+  void dispatch(const shared_connection& line, int to, duration pause) {
+    connection::end& at = line->ends[to];
     if (at.coming.empty() || std::exchange(at.on_its_way, true)) return;
+    const std::size_t sharers = ++line->ends[1 - to].holder->home->sending;
+    if (bytes_a_second != 0) {
+      const std::size_t bytes = std::min(at.coming.front().bytes_left, packet_bytes);
+      pause += std::chrono::microseconds{1'000'000 * bytes * sharers / bytes_a_second};
+    }
     time_.after(pause, [this, line, to] { arrive(line, to); });
   }
 
-  void arrive(const std::shared_ptr<wire>& line, int to) {
-    wire::end& at = line->ends[to];
-    wire::end& from = line->ends[1 - to];
+  void arrive(const shared_connection& line, int to) {
+    connection::end& at = line->ends[to];
+    connection::end& from = line->ends[1 - to];
     at.on_its_way = false;
+    --from.holder->home->sending;
     if (!at.open && !from.open) return;
-    if (!reaches(*from.owner->home, *at.owner->home)) {
-      if (from.owner->home->up) dispatch(line, to, retransmission);
+    const passage way = filter.between(*from.holder->home, *at.holder->home);
+    if (way == passage::rejected) {
+      at.coming.clear();
+      return end_link(from, socket_event::kind::closed);
+    }
+    if (way == passage::dropped) {
+      if (from.holder->home->up) dispatch(line, to, retransmission);
       return;
     }
-    const protocol::shared_message said = std::move(at.coming.front());
+    frame& next = at.coming.front();
+    const bool is_partial = bytes_a_second != 0 && next.bytes_left > packet_bytes && at.open;
+    at.holder->bytes_received += is_partial ? packet_bytes : next.bytes_left;
+    if (is_partial) {
+      next.bytes_left -= packet_bytes;
+      dispatch(line, to, {});
+      return report(*at.holder, {socket_event::kind::bytes, at.link});
+    }
+    protocol::shared_message said = std::move(next.said);
     at.coming.pop_front();
     dispatch(line, to, time_.one_in(4) ? delay() : duration{});
-    if (!at.open) return said ? send(line, 1 - to, nullptr) : void();
-    if (!said) return end_link(at, protocol::absence::closed);
-    deliver(*at.owner, at.link, *said);
-  }
-
-  void deliver(process& taker, protocol::link_id link, protocol::message said) {
-    auto* asked = std::get_if<protocol::call>(&said);
-    if (asked != nullptr && broken_ == sabotage::no_order_of_leaders) {
-      // Whoever calls first then looks best.
-      asked->from.preferred = taker.links.count(taker.leaders_link) == 0;
-    }
-    delivering(taker, said);
-    taker.member->receive(link, std::move(said), taker.clock(time_.now()));
-    woke(taker);
+    if (!at.open) return said ? enqueue(line, 1 - to, {}) : void();
+    if (!said) return end_link(at, socket_event::kind::closed);
+    report(*at.holder, {socket_event::kind::message, at.link, std::move(said)});
   }
 
   timeline& time_;
-  sabotage broken_;
-  protocol::shared_message measured_;
-  std::size_t measured_bytes_ = 0;
 };
 
 }  // namespace simulation

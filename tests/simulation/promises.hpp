@@ -2,21 +2,23 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
-#include <map>
 #include <set>
 #include <string>
-#include <vector>
+#include <utility>
 
 #include "process.hpp"
+#include "settings.hpp"
 
 namespace simulation {
 
-/// Watches what processes do, and notes the first promise that is broken. It trusts nothing in the
-/// protocol's own state.
+/// Watches what our job's processes do, and notes the first promise that is broken. It sees nothing
+/// of the protocol's own state.
 class promises {
  public:
-  promises(const protocol::rules& own, const std::deque<process>& all) : rules_{own}, all_{all} {}
+  promises(const settings& job, const timeline& time, const std::deque<process>& all)
+      : job_{job}, time_{time}, all_{all} {}
 
   const std::string& broken() const { return broken_; }
 
@@ -24,142 +26,171 @@ class promises {
     if (!holds && broken_.empty()) broken_ = promise;
   }
 
-  void proposed(const agreed_list& list) {
-    if (records_.try_emplace(list.get(), record{proposals_.size()}).second)
-      proposals_.push_back(list);
+  round& proposed(round list) { return rounds_.emplace_back(std::move(list)); }
+
+  /// Null if no leader has proposed it.
+  round* find(std::uint64_t number, std::uint64_t leader) {
+    const auto is_it = [&](const round& r) { return r.number == number && r.leader->id == leader; };
+    const auto found = std::find_if(rounds_.rbegin(), rounds_.rend(), is_it);
+    return found != rounds_.rend() ? &*found : nullptr;
   }
 
-  void accepted(const process& member) {
-    records_[member.offered.get()].accepted.insert(member.self);
-    std::uint64_t& highest = highest_accepted_[member.self];
-    require(member.offered->round > highest, "a process accepts one list a round, in rising order");
-    highest = member.offered->round;
+  void follows(const process& member, const process& leader) {
+    require(member.whose != owner::us || leader.whose != owner::stranger,
+            "nobody follows a stranger");
   }
 
-  void starting(const process& member, const agreed_list& list) {
+  void accepted(process& member, round& list) {
+    list.accepted.insert(&member);
+    require(list.number > std::exchange(member.highest_accepted, list.number),
+            "a process accepts one list a round, in rising order");
+  }
+
+  void starting(const process& member, round& list) {
     require(!member.has_workers, "a process is in one round at a time");
-    const protocol::seat* own = protocol::seat_of(*list, member.self);
-    require(own != nullptr && own->listed.address.rfind(member.home->address + ":", 0) == 0,
+    const std::size_t rank = list.rank_of(member);
+    require(list.has(member) && list.addresses[rank].rfind(member.home->address + ":", 0) == 0,
             "a process starts as a task of its own host");
-    if (records_[list.get()].started++ == 0) check_list(list);
-    if (!rules_.in_rounds) return;
-    if (own != nullptr && member.running) check_rank_is_kept(member, *list);
+    const bool is_first = list.started++ == 0;
+    if (member.whose != owner::us) return;
+    if (is_first) check_list(list);
+    if (!job_.in_rounds) return;
+    if (member.running != nullptr) check_rank_is_kept(member, list);
     check_no_overlap(list);
+    if (is_first) check_not_finished(list);
   }
 
-  void finished(const process& member) { ++records_[member.running.get()].finished; }
-  void failed(const process& member) { records_[member.running.get()].failed = true; }
+  void finished(const process& member) {
+    ++member.running->finished;
+    member.running->finished_at = time_.now();
+  }
 
-  void told(const protocol::verdict& ended) {
-    const auto bears_it_out = [&](const agreed_list& list) {
-      const record& known = records_[list.get()];
-      if (!(list->id() == ended.round)) return false;
-      if (!ended.failure) return known.finished == list->seats.size();
-      return known.failed && list->restarts == rules_.rounds.max_restarts;
-    };
-    require(std::any_of(proposals_.begin(), proposals_.end(), bears_it_out),
+  void told(const process& member, const round* last, job_end how) {
+    if (member.whose != owner::us) return;
+    require(last != nullptr &&
+                (how == job_end::succeeded ? last->has_succeeded()
+                                           : last->failed && last->restarts == job_.max_restarts),
             "a job succeeds when all workers have, and fails when no restart is left");
   }
 
-  void gathered(const process& member, const protocol::gathered& all) {
+  void gathered(const process& member, const std::string& parts) {
     std::string in_rank_order;
-    for (const protocol::seat& each : member.running->seats) in_rank_order += part_of(each.holder);
-    require(all.parts.bytes == in_rank_order, "a gather has every part, in rank order");
+    for (const process* each : member.running->members) in_rank_order += part_of(*each);
+    require(parts == in_rank_order, "a gather has every part, in rank order");
   }
 
-  static std::string part_of(protocol::incarnation who) { return std::to_string(who); }
+  /// Where links are narrow, all parts together take longer than a heartbeat timeout.
+  std::string part_of(const process& member) const {
+    return std::to_string(member.id) + std::string(job_.has(hazard::narrow_links) ? 4000 : 0, '.');
+  }
 
-  /// The size of the list that all of its members are running now; 0 if there is none.
-  std::size_t running_size() {
-    std::map<const protocol::proposal*, std::size_t> runners;
+  /// The list that all of its members are running now, if there is one.
+  const round* running_round() {
+    const round* whole = nullptr;
     for (const process& each : all_) {
-      if (each.has_workers && !each.stopping) ++runners[each.running.get()];
+      if (each.whose != owner::us || !is_working(each) || each.running->members[0] != &each) {
+        continue;
+      }
+      const auto runs_it = [&](const process* p) {
+        return is_working(*p) && p->running == each.running;
+      };
+      const auto& members = each.running->members;
+      if (!std::all_of(members.begin(), members.end(), runs_it)) continue;
+      require(whole == nullptr || are_strangers(*whole, *each.running),
+              "no second job runs beside the first");
+      whole = each.running;
     }
-    std::size_t size = 0;
-    for (const auto& [list, count] : runners) {
-      if (count != list->seats.size()) continue;
-      require(size == 0, "no second job runs beside the first");
-      size = count;
-    }
-    return size;
+    return whole;
   }
+
+  /// The source has listed other hosts than at first, so two majorities need not share one.
+  void listing_changed() { listing_changed_ = true; }
 
  private:
-  struct record {
-    std::size_t serial = 0;
-    std::set<protocol::incarnation> accepted{};
-    std::size_t started = 0;
-    std::size_t finished = 0;
-    bool failed = false;
-  };
+  // How long the design waits for a silent host that may have finished, less the time that the host
+  // may have run on.
+  static constexpr seconds wait_for_the_finished{25};
 
-  void check_list(const agreed_list& list) {
-    const auto& seats = list->seats;
-    std::set<protocol::incarnation> holders;
-    for (const protocol::seat& each : seats) holders.insert(each.holder);
-    require(holders.size() == seats.size(), "no process has two ranks");
-    require(holders == records_[list.get()].accepted, "all in a list have accepted that very list");
-    const protocol::bound& wanted = list->facts.bounds.at(0);
-    require(seats.size() >= wanted.min && seats.size() <= wanted.max, "a list meets the quorum");
-    require(list->restarts <= rules_.rounds.max_restarts && list->restarts <= count_failed(),
+  static bool is_working(const process& each) { return each.has_workers && !each.stopping; }
+
+  static bool has_ended(const process* each) { return !each->is_alive(); }
+
+  void check_list(round& list) {
+    const auto& members = list.members;
+    const std::set<const process*> distinct{members.begin(), members.end()};
+    require(distinct.size() == members.size(), "no process has two ranks");
+    for (const process* each : members) {
+      require(each->whose == owner::us, "all in a list run one command");
+      require(list.accepted.count(each) != 0, "all in a list have accepted that very list");
+    }
+    require(members.size() >= job_.fewest && members.size() <= job_.size,
+            "a list meets the quorum");
+    const auto has_failed = [](const round& each) { return each.failed; };
+    require(list.restarts <= job_.max_restarts &&
+                list.restarts <= std::count_if(rounds_.begin(), rounds_.end(), has_failed),
             "only a worker's failure counts as a restart");
-
-    const auto by_address = [](const protocol::seat& a, const protocol::seat& b) {
-      return a.listed.address < b.listed.address;
-    };
-    require((rules_.in_rounds && any_started_) ||
-                std::is_sorted(seats.begin(), seats.end(), by_address),
+    require((job_.in_rounds && started_ != 0) ||
+                std::is_sorted(list.addresses.begin(), list.addresses.end()),
             "first ranks are those of the listing");
-    any_started_ = true;
-    if (!rules_.rounds.leased) return;
-    require(list->round > highest_started_, "with a lease, the round only rises");
-    highest_started_ = list->round;
+    list.start_order = ++started_;
+    require(!job_.leased || list.number > std::exchange(highest_started_, list.number),
+            "with a lease, the round only rises");
   }
 
-  std::size_t count_failed() const {
-    const auto has_failed = [](const auto& entry) { return entry.second.failed; };
-    return static_cast<std::size_t>(std::count_if(records_.begin(), records_.end(), has_failed));
-  }
-
-  static std::size_t rank_in(const protocol::proposal& list, const process& member) {
-    const protocol::seat* own = protocol::seat_of(list, member.self);
-    return own != nullptr ? static_cast<std::size_t>(own - list.seats.data()) : list.seats.size();
-  }
-
-  void check_rank_is_kept(const process& member, const protocol::proposal& list) {
-    const std::size_t before = rank_in(*member.running, member);
-    const auto takes_its_seat_away = [&](const agreed_list& other) {
-      if (other == member.running) return false;
+  void check_rank_is_kept(const process& member, const round& list) {
+    const round& last = *member.running;
+    const std::size_t before = last.rank_of(member);
+    const auto takes_its_rank = [&](const round& other) {
+      if (other.start_order == 0 || &other == &last) return false;
       // Newcomers that start while others are cut off count their rounds and ranks afresh.
-      const bool is_later = records_[other.get()].serial > records_[member.running.get()].serial;
-      if (!is_later) return other->round >= member.running->round;
-      return other->seats.size() <= before || protocol::seat_of(*other, member.self) == nullptr;
+      if (other.start_order < last.start_order) return other.number >= last.number;
+      return other.members.size() <= before || !other.has(member);
     };
-    require(rank_in(list, member) == before ||
-                std::any_of(proposals_.begin(), proposals_.end(), takes_its_seat_away),
-            "a survivor keeps its rank, unless the job shrinks below it or goes on without it");
+    require(list.rank_of(member) == before ||
+                std::any_of(rounds_.begin(), rounds_.end(), takes_its_rank),
+            "a survivor keeps the rank that it had in the last round that ran");
   }
 
-  // Without a lease, only a survivor can know of the round before.
-  void check_no_overlap(const agreed_list& list) {
+  // Without a lease, only a process that has accepted one list can tell of it. Two majorities share
+  // such a process, unless it has ended or the listing has changed.
+  bool are_strangers(const round& one, const round& other) const {
+    const auto is_in_both = [&](const process* each) { return other.accepted.count(each) != 0; };
+    const auto& some = one.accepted;
+    if (job_.leased || std::any_of(some.begin(), some.end(), is_in_both)) return false;
+    return listing_changed_ || std::any_of(some.begin(), some.end(), has_ended) ||
+           std::any_of(other.accepted.begin(), other.accepted.end(), has_ended);
+  }
+
+  void check_no_overlap(const round& list) {
     for (const process& other : all_) {
-      if (!other.has_workers || other.running == list) continue;
-      const auto survives = [&](const protocol::seat& each) {
-        return protocol::seat_of(*other.running, each.holder) != nullptr;
-      };
-      require(
-          !rules_.rounds.leased && std::none_of(list->seats.begin(), list->seats.end(), survives),
-          "a round starts only when the last has stopped everywhere");
+      if (other.whose != owner::us || !other.has_workers || other.running == &list) continue;
+      require(are_strangers(*other.running, list), "a rank has one live worker");
     }
   }
 
-  const protocol::rules& rules_;
+  void check_not_finished(const round& list) {
+    for (const round& last : rounds_) {
+      if (last.start_order == 0 || !last.has_succeeded() || are_strangers(last, list)) continue;
+      const auto& members = last.members;
+      const auto was_told = [](const process* each) { return each->told.has_value(); };
+      if (job_.leased && std::any_of(members.begin(), members.end(), was_told)) {
+        return require(false, "a lease records the job's success");
+      }
+      // A host that ends or stays silent may take the news of its success with it.
+      const auto died_untold = [](const process* each) { return has_ended(each) && !each->told; };
+      require(std::any_of(members.begin(), members.end(), died_untold) ||
+                  time_.now() > last.finished_at + wait_for_the_finished,
+              "a job that has succeeded does not run again");
+    }
+  }
+
+  const settings& job_;
+  const timeline& time_;
   const std::deque<process>& all_;
-  std::vector<agreed_list> proposals_;
-  std::map<const protocol::proposal*, record> records_;
-  std::map<protocol::incarnation, std::uint64_t> highest_accepted_;
-  bool any_started_ = false;
+  std::deque<round> rounds_;
+  std::size_t started_ = 0;
   std::uint64_t highest_started_ = 0;
+  bool listing_changed_ = false;
   std::string broken_;
 };
 

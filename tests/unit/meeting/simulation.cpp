@@ -15,7 +15,7 @@ namespace {
 
 bool some_seed_breaks(const std::string& promise, simulation::sabotage step) {
   for (std::uint64_t seed = 0; seed < 1000; ++seed) {
-    if (simulation::schedule{seed, step}.run().broken == promise) return true;
+    if (simulation::schedule{seed, {}, step}.run().broken == promise) return true;
   }
   return false;
 }
@@ -27,7 +27,7 @@ BOOST_AUTO_TEST_SUITE(simulated_meetings)
 BOOST_AUTO_TEST_CASE(every_promise_is_kept) {
   std::size_t starts = 0;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
-    const auto outcome = simulation::schedule{seed}.run();
+    const auto outcome = simulation::schedule{seed, {}}.run();
     BOOST_TEST(outcome.broken == "", "seed " << seed << " breaks: " << outcome.broken);
     starts += outcome.starts;
   }

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "timeline.hpp"
+
+namespace simulation {
+
+/// What a schedule may bring besides delay, loss, crashes, partitions and stale listings.
+enum class hazard {
+  batches,
+  stalls,
+  rejections,
+  bad_links,
+  lasting_bad_link,
+  lasting_lease_outage,
+  narrow_links,
+  other_command,
+  stranger,
+  spares,
+  cut_at_the_end,
+  loss_after_failure,
+  second_agents,
+  latecomers,
+};
+
+inline constexpr std::array<std::string_view, 14> hazard_names{
+    "batches",       "stalls",           "rejections",
+    "bad_links",     "lasting_bad_link", "lasting_lease_outage",
+    "narrow_links",  "other_command",    "stranger",
+    "spares",        "cut_at_the_end",   "loss_after_failure",
+    "second_agents", "latecomers"};
+
+using hazards = std::bitset<hazard_names.size()>;
+
+inline constexpr hazards all_hazards{~0ULL};
+
+/// A part of the protocol that the simulation can undo, to show that the checks would notice.
+enum class sabotage { none, no_accept_step, no_order_of_leaders };
+
+/// The flags that a job is started with, and what awaits it.
+struct settings {
+  std::size_t size = 1;    ///< The most members that a round takes.
+  std::size_t fewest = 1;  ///< The fewest.
+  std::size_t spares = 0;
+  bool states_size = false;  ///< With `--wait-for`. Otherwise the source does.
+  bool in_rounds = false;
+  bool metered = false;
+  bool has_secret = false;
+  bool leased = false;
+  std::uint32_t max_restarts = 0;
+  duration heartbeat_timeout = seconds{2};
+  duration settle{};
+  duration grace{};
+  duration longest_wait_to_lead = duration::max();
+  hazards present{};
+  sabotage undone = sabotage::none;
+
+  bool has(hazard one) const { return present[static_cast<std::size_t>(one)]; }
+};
+
+/// Each schedule has only some of the `allowed` hazards, so that the rest do not drown them.
+inline settings choose_settings(timeline& chance, hazards allowed, sabotage undone) {
+  settings chosen;
+  for (std::size_t i = 0; i < allowed.size(); ++i) {
+    chosen.present[i] = chance.one_in(allowed.count() > 3 ? 4 : 1) && allowed[i];
+  }
+  chosen.undone = undone;
+  chosen.fewest = chosen.size = 1 + chance.below(6);
+  chosen.in_rounds = !chance.one_in(3);
+  chosen.metered = chance.one_in(2);
+  chosen.has_secret = chance.one_in(2);
+  chosen.settle = chance.up_to(seconds{2});
+  chosen.longest_wait_to_lead = chance.up_to(seconds{4});
+  if (chosen.in_rounds) {
+    chosen.leased = chance.one_in(3);
+    chosen.grace = chance.up_to(seconds{6});
+    chosen.max_restarts = chance.one_in(4) ? static_cast<std::uint32_t>(chance.below(2)) : 100;
+  }
+  if (chosen.has(hazard::spares)) {
+    chosen.fewest = chosen.size = 1 + chance.below(4);
+    chosen.spares = 1 + chance.below(3);
+  }
+  if (chance.one_in(2)) chosen.fewest = 1 + chance.below(chosen.size);
+  chosen.states_size = chosen.fewest < chosen.size || chosen.spares > 0 || chance.one_in(4);
+  return chosen;
+}
+
+}  // namespace simulation
