@@ -28,19 +28,46 @@ namespace detail {
 /// How often a blocked call looks for cancellation.
 inline constexpr std::chrono::milliseconds cancellation_latency{20};
 
+/// What wakes the threads of one process that wait in `poll` for a flag.
+struct cancellation_waker {
+  callback<void()> wake;  // Safe in a signal handler.
+  int descriptor = -1;    // Readable once the flag is raised.
+  long process = 0;
+  std::shared_ptr<const cancellation_waker> inherited;  // A handler may still be using it.
+};
+
+struct cancellation_state {
+  ~cancellation_state() { delete waker.load(); }
+
+  std::atomic<bool> raised{false};
+  std::atomic<const cancellation_waker*> waker{nullptr};
+};
+
+/// The flags of a context, the latest first.
+struct cancellation_list {
+  std::shared_ptr<cancellation_state> flag;
+  std::shared_ptr<const cancellation_list> earlier;
+};
+
 }  // namespace detail
 
 /// A flag that ends calls early. Copies share it.
 class cancellation {
  public:
   /// Raises the flag. Safe from any thread, and from a signal handler.
-  void cancel() const noexcept { flag_->store(true); }
+  void cancel() const noexcept {
+    if (state_->raised.exchange(true)) return;
+    if (const auto* waker = state_->waker.load()) waker->wake();
+  }
 
   /// Whether the flag is raised.
-  bool cancelled() const noexcept { return flag_->load(); }
+  bool cancelled() const noexcept { return state_->raised.load(); }
 
  private:
-  std::shared_ptr<std::atomic<bool>> flag_ = std::make_shared<std::atomic<bool>>(false);
+  friend class context;
+
+  std::shared_ptr<detail::cancellation_state> state_ =
+      std::make_shared<detail::cancellation_state>();
 };
 
 /// How much a log line matters.
@@ -53,7 +80,7 @@ class context;
 
 namespace detail {
 inline std::optional<std::string> exact_env(const context& ctx, std::string_view name);
-inline bool can_be_cancelled(const context& ctx);
+inline const cancellation_list* flags_of(const context& ctx);
 }  // namespace detail
 
 /// What a call needs from its surroundings: a deadline, cancellation, environment variables and a
@@ -84,8 +111,8 @@ class context {
   /// Ends calls when `flag`, or any flag given earlier, is raised.
   [[nodiscard]] context with_cancellation(const cancellation& flag) const {
     context copy = *this;
-    copy.cancelled_.assign(
-        [flag, earlier = cancelled_] { return flag.cancelled() || (earlier && earlier()); });
+    copy.flags_ =
+        std::make_shared<detail::cancellation_list>(detail::cancellation_list{flag.state_, flags_});
     return copy;
   }
 
@@ -124,7 +151,12 @@ class context {
   clock::time_point deadline() const noexcept { return deadline_; }
 
   /// Whether the caller has cancelled.
-  bool cancelled() const { return cancelled_ && cancelled_(); }
+  bool cancelled() const {
+    for (const auto* each = flags_.get(); each != nullptr; each = each->earlier.get()) {
+      if (each->flag->raised.load()) return true;
+    }
+    return false;
+  }
 
   /// Whether a policy should leave out members that are about to go, and bypass any cache.
   bool waiting() const noexcept { return waiting_; }
@@ -150,10 +182,10 @@ class context {
 
  private:
   friend std::optional<std::string> detail::exact_env(const context& ctx, std::string_view name);
-  friend bool detail::can_be_cancelled(const context& ctx);
+  friend const detail::cancellation_list* detail::flags_of(const context& ctx);
 
   clock::time_point deadline_ = clock::time_point::max();
-  detail::callback<bool()> cancelled_;
+  std::shared_ptr<const detail::cancellation_list> flags_;
   detail::callback<std::optional<std::string>(std::string_view)> env_;
   detail::callback<void(log_level, std::string_view)> log_;
   bool has_deadline_ = false;
@@ -167,9 +199,16 @@ inline std::optional<std::string> detail::exact_env(const context& ctx, std::str
   return std::nullopt;
 }
 
-/// If the context cannot be cancelled, a blocked call need not wake up to check.
-inline bool detail::can_be_cancelled(const context& ctx) {
-  return static_cast<bool>(ctx.cancelled_);
+inline const detail::cancellation_list* detail::flags_of(const context& ctx) {
+  return ctx.flags_.get();
 }
 
+namespace detail {
+
+/// If the context cannot be cancelled, a blocked call need not wake up to check.
+inline bool can_be_cancelled(const context& ctx) {
+  return flags_of(ctx) != nullptr;
+}
+
+}  // namespace detail
 }  // namespace roster

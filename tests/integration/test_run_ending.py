@@ -114,7 +114,7 @@ def test_nothing_of_a_round_lives_into_the_next(job):
     assert not any(map(is_alive, left))
 
 
-@pytest.mark.parametrize("victim", [0, 1, 2], ids=["agent", "guard", "keeper"])
+@pytest.mark.parametrize("victim", [0, 1, 2], ids=["agent", "guard", "reaper"])
 def test_nothing_outlives_kill_9(job, victim):
     job.script(DESCENDANTS + STUBBORN)
     (worker,) = job.begin("oak")

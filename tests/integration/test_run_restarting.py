@@ -102,7 +102,7 @@ def test_a_failure_that_a_lost_host_causes_is_not_counted(job):
     assert "rank 0 on 127.7.0.1 exited with status 3" in job.said("oak")
 
 
-def test_a_host_that_has_lost_its_keeper_leaves_and_spends_no_restart(job):
+def test_a_host_that_has_lost_its_reaper_leaves_and_spends_no_restart(job):
     job.begin("oak", "fir")
     os.kill(with_helpers(job.agents["fir"])[2], signal.SIGKILL)
     assert job.status("fir") == 1 and "job-keeper" in job.said("fir")

@@ -51,10 +51,10 @@ def children(pid):
 
 
 def with_helpers(agent):
-    """The process ids of an agent, its guard and its keeper."""
+    """The process ids of an agent, its guard and its reaper."""
     (guard,) = children(agent.pid)
-    (keeper,) = children(guard)
-    return [agent.pid, guard, keeper]
+    (reaper,) = children(guard)
+    return [agent.pid, guard, reaper]
 
 
 def kibibytes(pid, field):

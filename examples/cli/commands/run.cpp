@@ -114,8 +114,8 @@ roster::result<roster::run_options> run_options_for(const run_flags& flags,
   options.master_addr = flags.rendering.master_addr;
   options.master_port = flags.rendering.master_port;
   options.stop_signal = signal_for_workers;
-  options.on_round = [worth_a_line = flags.shared.verbose](std::uint64_t round,
-                                                           const roster::resolution& cluster) {
+  options.announcer.announce = [worth_a_line = flags.shared.verbose](
+                                   std::uint64_t round, const roster::resolution& cluster) {
     announce_round(round, cluster, worth_a_line || round > 1);
   };
   return options;

@@ -2,16 +2,17 @@
 
 #include <utility>
 
-#include <roster/run/detail/kube_lease_engine.hpp>
-#include <roster/run/detail/lease_policy.hpp>
+#include <roster/run/detail/lease/kube_lease_engine.hpp>
+#include <roster/run/detail/lease/lease_policy.hpp>
 #include <roster/run/kubernetes_lease_options.hpp>
 #include <roster/run/lease.hpp>
 
 namespace roster {
 
 /// The lease policy for a Kubernetes Lease, over a transport of the user's, which must honour each
-/// request's `tls`. It needs the verbs `get`, `create` and `update`, and keeps the round in the
-/// annotation `roster/round`. One thread may use it at a time. It moves but is not copied.
+/// request's `tls`. It needs the verbs `get`, `create` and `update`, and keeps the annotations
+/// `roster/round` and `roster/succeeded`. One thread may use it at a time. It moves but is not
+/// copied.
 ///
 /// Another holder's Lease has expired once `acquire` has seen it unchanged for that holder's
 /// lifetime, so no two clocks need agree.

@@ -3,7 +3,7 @@
 #include <string>
 
 #include <roster/net/retry_policy.hpp>
-#include <roster/run/detail/etcd_url.hpp>
+#include <roster/run/detail/lease/etcd_url.hpp>
 
 namespace roster {
 

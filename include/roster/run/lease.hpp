@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -28,7 +30,8 @@ struct lease_claim {
   std::uint64_t ended_round = 0;
 };
 
-/// Whether `T` is a lease policy: it has the three calls that `any_lease` describes.
+/// Whether `T` is a lease policy: it has `acquire`, `renew` and `release`, as `any_lease` describes
+/// them. It may also have `name`, and both `record_success` and `find_success`.
 template <class T, class = void>
 inline constexpr bool is_lease_v = false;
 
@@ -39,6 +42,26 @@ inline constexpr bool is_lease_v<
                    decltype(result<void>{std::declval<T&>().renew(std::declval<const context&>())}),
                    decltype(result<void>{
                        std::declval<T&>().release(std::declval<const context&>())})>> = true;
+
+namespace detail {
+
+template <class T, class = void>
+inline constexpr bool lease_has_name_v = false;
+
+template <class T>
+inline constexpr bool lease_has_name_v<
+    T, std::enable_if_t<
+           std::is_convertible_v<decltype(std::declval<const T&>().name()), std::string>>> = true;
+
+template <class T, class = void>
+inline constexpr bool lease_records_success_v = false;
+
+template <class T>
+inline constexpr bool
+    lease_records_success_v<T, std::void_t<decltype(std::declval<T&>().record_success(
+                                   std::string_view{}, std::declval<const context&>()))>> = true;
+
+}  // namespace detail
 
 /// Holds any lease policy, or none. Copies share the policy, and one thread may use it at a time.
 /// Each call blocks, until the context's deadline at the latest. The round that is stored with a
@@ -57,6 +80,15 @@ class any_lease {
         [held](const lease_claim& claim, const context& ctx) { return held->acquire(claim, ctx); });
     renew_.assign([held](const context& ctx) { return held->renew(ctx); });
     release_.assign([held](const context& ctx) { return held->release(ctx); });
+    if constexpr (detail::lease_has_name_v<Lease>) name_ = std::as_const(*held).name();
+    if constexpr (detail::lease_records_success_v<Lease>) {
+      record_success_.assign([held](std::string_view job, const context& ctx) {
+        return held->record_success(job, ctx);
+      });
+      find_success_.assign([held](std::string_view job, const context& ctx) {
+        return held->find_success(job, ctx);
+      });
+    }
   }
 
   /// Whether there is a policy.
@@ -83,12 +115,36 @@ class any_lease {
     return release_ ? release_(ctx) : none();
   }
 
+  /// Stores that `job`, which is 16 hexadecimal digits, has succeeded. The record outlasts the
+  /// lease's holders. A policy without this call records nothing.
+  ROSTER_DETAIL_PER_MODE result<void> record_success(std::string_view job,
+                                                     const context& ctx) const {
+    if (!acquire_) return none();
+    return record_success_ ? record_success_(job, ctx) : result<void>{};
+  }
+
+  /// When the success of `job` was first recorded, such as `2031-05-06T07:08:09Z`; or nothing.
+  ROSTER_DETAIL_PER_MODE result<std::optional<std::string>> find_success(std::string_view job,
+                                                                         const context& ctx) const {
+    if (!acquire_) return none();
+    if (!find_success_) return std::optional<std::string>{};
+    return find_success_(job, ctx);
+  }
+
+  /// Equal on all hosts that name the same lease, however they reach it; empty if the policy has no
+  /// such call. Any thread may call it.
+  const std::string& name() const noexcept { return name_; }
+
  private:
   static error none() { return {errc::absent, "this any_lease holds no lease policy"}; }
 
   detail::callback<result<std::uint64_t>(const lease_claim&, const context&)> acquire_;
   detail::callback<result<void>(const context&)> renew_;
   detail::callback<result<void>(const context&)> release_;
+  detail::callback<result<void>(std::string_view, const context&)> record_success_;
+  detail::callback<result<std::optional<std::string>>(std::string_view, const context&)>
+      find_success_;
+  std::string name_;
 };
 
 }  // namespace roster

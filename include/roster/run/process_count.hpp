@@ -6,8 +6,8 @@
 
 #include <roster/context.hpp>
 #include <roster/detail/text.hpp>
-#include <roster/run/detail/cpu_count.hpp>
-#include <roster/run/detail/gpu_count.hpp>
+#include <roster/run/detail/devices/cpu_count.hpp>
+#include <roster/run/detail/devices/gpu_count.hpp>
 
 namespace roster {
 

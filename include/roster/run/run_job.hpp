@@ -5,8 +5,8 @@
 
 #include <roster/detail/metered.hpp>
 #include <roster/resolver.hpp>
-#include <roster/run/detail/agent.hpp>
-#include <roster/run/detail/one_agent_a_host.hpp>
+#include <roster/run/detail/agent/agent.hpp>
+#include <roster/run/detail/agent/one_agent_a_host.hpp>
 #include <roster/run/run_options.hpp>
 
 namespace roster {
@@ -19,13 +19,13 @@ inline result<job_outcome> run_job_by(const protocol::source_reader& read, bool 
   if (auto go = ctx.may_continue(); !go) return go.error();
   const auto own = rules_of_rounds(options, metered, ctx);
   if (!own) return own.error();
-  auto workers = crew::open({own->rounds.grace, options.log_dir}, ctx);
+  auto workers = worker_group::open({own->rounds.grace, options.log_dir}, ctx);
   if (!workers) return workers.error();
   // Only now, so that workers inherit the limit as it was. Each has two pipes and a log file.
   protocol::file_limit files;
   files.raise_by(3 * static_cast<rlim_t>(std::max(options.processes, 4096)));
-  auto bell = doorbell::open();
-  if (!bell) return bell.error();
+  auto wakeup = wakeup_pipe::open();
+  if (!wakeup) return wakeup.error();
   auto opened =
       protocol::session::open(*own, options.meeting.listen_address, options.meeting.signer);
   if (!opened) return opened.error();
@@ -38,7 +38,7 @@ inline result<job_outcome> run_job_by(const protocol::source_reader& read, bool 
     if (auto all = check_lists_every_agent(*found, bounded); !all) return all.error();
     return found;
   };
-  agent host{wanted, options, *own, *workers, std::move(*opened), std::move(*bell), ctx};
+  agent host{wanted, options, *own, *workers, std::move(*opened), std::move(*wakeup), ctx};
   return host.run(read_and_check);
 }
 

@@ -289,6 +289,72 @@ BOOST_AUTO_TEST_CASE(a_holder_outlives_the_deletion_of_its_round) {
   });
 }
 
+constexpr const char* some_job = "00000000000000ab";
+
+BOOST_AUTO_TEST_CASE(a_success_outlasts_the_holders_and_is_of_one_job) {
+  on_both([](auto&& at) {
+    const any_lease oak = at.lease();
+    const any_lease fir = at.lease();
+    BOOST_TEST(!must(oak.find_success(some_job, at.ctx())));
+    must(oak.acquire(claim("oak"), at.ctx()));
+    at.after_serving(1, broken);
+    BOOST_TEST(oak.record_success(some_job, at.ctx()).has_value());
+    BOOST_TEST(at.upsets == 1);
+    BOOST_TEST(oak.renew(at.ctx()).has_value());
+    BOOST_TEST(oak.release(at.ctx()).has_value());
+    BOOST_TEST(must(fir.acquire(claim("fir"), at.ctx())) == 2U);
+    const auto when = must(fir.find_success(some_job, at.ctx()));
+    BOOST_TEST(roster::detail::parse_utc_time(when.value_or("")).has_value());
+    BOOST_TEST(!must(fir.find_success("00000000000000ac", at.ctx())));
+    fails(fir.record_success("a b", at.ctx()), errc::invalid_input, {"16"});
+  });
+}
+
+BOOST_AUTO_TEST_CASE(two_successes_at_once_are_both_kept) {
+  on_both([](auto&& at) {
+    at.upset(1, [&at](const request& wanted) {
+      BOOST_TEST(at.lease().record_success("00000000000000ac", at.ctx()).has_value());
+      return at.server.answer(wanted);
+    });
+    BOOST_TEST(at.lease().record_success(some_job, at.ctx()).has_value());
+    BOOST_TEST(must(at.lease().find_success(some_job, at.ctx())).has_value());
+    BOOST_TEST(must(at.lease().find_success("00000000000000ac", at.ctx())).has_value());
+    BOOST_TEST(must(at.lease().acquire(claim("oak"), at.ctx())) == 1U);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(the_oldest_successes_are_forgotten) {
+  using namespace roster::detail;
+  std::string log;
+  for (std::size_t i = 0; i <= successes_kept; ++i) log = with_success(log, cat(i), cat("t", i));
+  BOOST_TEST(!time_of_success(log, "0"));
+  BOOST_TEST(time_of_success(log, "1").value_or("") == "t1");
+}
+
+BOOST_AUTO_TEST_CASE(a_name_does_not_depend_on_the_way_to_the_lease) {
+  const on_etcd etcd;
+  BOOST_TEST(etcd.lease("http://a.test:1,http://b.test:1").name() == "etcd:roster/job");
+  BOOST_TEST(etcd.lease("http://b.test:1/roster/job/").name() == "etcd:roster/job");
+  const on_kubernetes kubernetes;
+  BOOST_TEST(kubernetes.lease("team/job").name() == "k8s:job");
+  BOOST_TEST(kubernetes.lease("job").name() == "k8s:job");
+}
+
+BOOST_AUTO_TEST_CASE(a_policy_with_three_calls_records_nothing) {
+  struct plain {
+    static roster::result<std::uint64_t> acquire(const roster::lease_claim&,
+                                                 const roster::context&) {
+      return std::uint64_t{1};
+    }
+    static roster::result<void> renew(const roster::context&) { return {}; }
+    static roster::result<void> release(const roster::context&) { return {}; }
+  };
+  const any_lease lease = plain{};
+  BOOST_TEST(lease.record_success(some_job, {}).has_value());
+  BOOST_TEST(!must(lease.find_success(some_job, {})));
+  BOOST_TEST(lease.name() == "");
+}
+
 BOOST_AUTO_TEST_CASE(claims_are_checked_and_a_holder_stays_text) {
   on_both([](auto&& at) {
     const any_lease oak = at.lease();
@@ -395,8 +461,8 @@ BOOST_FIXTURE_TEST_CASE(etcd_replies_are_not_taken_on_trust, on_etcd) {
   }
   for (const char* part : {"{}", R"({"response_range":{"kvs":[{"value":"MQ=="}]}})",
                            R"({"response_range":{"kvs":[{"value":"?","mod_revision":"1"}]}})"}) {
-    upset(0, response{200, cat(R"({"header":{},"responses":[)", part, ",", part, "]}")});
-    fails(oak.acquire(claim("oak"), ctx()), errc::bad_reply, {"two keys"});
+    upset(0, response{200, cat(R"({"header":{},"responses":[)", part, ",", part, ",", part, "]}")});
+    fails(oak.acquire(claim("oak"), ctx()), errc::bad_reply, {"three keys"});
   }
   upset(0, response{404, "404 page not found\n"});
   fails(oak.acquire(claim("oak"), ctx()), errc::bad_reply, {"page not found", "gateway"});

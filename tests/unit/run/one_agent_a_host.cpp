@@ -1,6 +1,6 @@
 #include <optional>
 
-#include <roster/run/detail/one_agent_a_host.hpp>
+#include <roster/run/detail/agent/one_agent_a_host.hpp>
 #include <roster/source/static_list.hpp>
 
 #include "support/test.hpp"

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdint>
@@ -8,7 +9,7 @@
 #include <roster/listing.hpp>
 #include <roster/run/run_job.hpp>
 
-#include "crew_rig.hpp"
+#include "group_rig.hpp"
 
 namespace run_job_test {
 
@@ -118,6 +119,31 @@ BOOST_AUTO_TEST_CASE(a_cancelled_job_is_an_error_though_its_worker_exits_with_0)
   canceller.join();
   test::fails(outcome, roster::errc::cancelled);
   BOOST_TEST(file("checkpoint") == "saved\n");
+}
+
+BOOST_AUTO_TEST_CASE(workers_start_once_on_round_has_returned) {
+  options.on_round = [this](std::uint64_t, const roster::resolution&) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+    folder.write("hosts", "oak");
+  };
+  BOOST_TEST(test::must(run("test -e hosts")).status == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_stop_during_on_round_starts_no_worker) {
+  const roster::cancellation stop;
+  ctx = ctx.with_cancellation(stop);
+  std::atomic<bool> is_heard{false};
+  options.stop_signal = [&is_heard] {
+    is_heard = true;
+    return SIGTERM;
+  };
+  options.on_round = [&](std::uint64_t, const roster::resolution&) {
+    stop.cancel();
+    if (test::comes_true([&] { return is_heard.load(); })) rounds = "heard";
+  };
+  test::fails(run("echo >ran"), roster::errc::cancelled);
+  BOOST_TEST(rounds == "heard");
+  BOOST_TEST(file("ran") == "");
 }
 
 BOOST_AUTO_TEST_CASE(a_meeting_that_is_never_complete_starts_nothing) {

@@ -1,4 +1,4 @@
-#include <roster/run/detail/worker_plans.hpp>
+#include <roster/run/detail/agent/worker_plans.hpp>
 
 #include <algorithm>
 #include <string>

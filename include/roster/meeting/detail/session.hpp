@@ -12,8 +12,8 @@
 
 #include <roster/detail/mailbox.hpp>
 #include <roster/meeting/detail/switchboard.hpp>
-#include <roster/os/detail/doorbell.hpp>
 #include <roster/os/detail/quiet_thread.hpp>
+#include <roster/os/detail/wakeup_pipe.hpp>
 
 namespace roster::detail::protocol {
 
@@ -30,19 +30,19 @@ class session {
                                                any_signer signer) {
     incarnation self = 0;
     if (::getentropy(&self, sizeof self) != 0) return system_failure("get", "random bytes");
-    auto bell = doorbell::open();
-    if (!bell) return bell.error();
+    auto wakeup = wakeup_pipe::open();
+    if (!wakeup) return wakeup.error();
     auto door = doorway::open(listen_address, own.port);
     if (!door) return door.error();
     own.port = door->first_port();
     return std::make_unique<session>(std::move(own), self | 1U, std::move(*door), std::move(signer),
-                                     std::move(*bell));
+                                     std::move(*wakeup));
   }
 
-  session(rules own, incarnation self, doorway door, any_signer signer, doorbell bell)
+  session(rules own, incarnation self, doorway door, any_signer signer, wakeup_pipe wakeup)
       : member_{std::move(own), self, door.door()},
         board_{member_, std::move(door), std::move(signer)},
-        bell_{std::move(bell)} {}
+        wakeup_{std::move(wakeup)} {}
 
   ~session() { close(); }
 
@@ -53,14 +53,14 @@ class session {
 
   void post(errand work) {
     errands_.put(std::move(work));
-    bell_.ring();
+    wakeup_.wake();
   }
 
   /// Leaves, once all that was said has been delivered. The port stays taken.
   void close() {
     if (!thread_.joinable()) return;
     closing_ = true;
-    bell_.ring();
+    wakeup_.wake();
     thread_.join();
   }
 
@@ -85,7 +85,7 @@ class session {
       board_.perform(now);
       if (board_.is_out_of_descriptors()) tell_(out_of_descriptors{});
       for (notice& each : std::exchange(member_.out.notices, {})) tell_(std::move(each));
-      if (board_.wait(bell_.bell(), member_.next_tick(now))) bell_.silence();
+      if (board_.wait(wakeup_.reader(), member_.next_tick(now))) wakeup_.clear();
     }
     while (auto work = errands_.take()) (*work)(member_, clock::now());
     member_.leave(clock::now());
@@ -96,7 +96,7 @@ class session {
 
   participant member_;
   switchboard board_;
-  doorbell bell_;
+  wakeup_pipe wakeup_;
   mailbox<errand> errands_;
   listener tell_;
   std::atomic<bool> closing_{false};

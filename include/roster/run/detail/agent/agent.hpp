@@ -1,0 +1,148 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+#include <variant>
+
+#include <roster/run/detail/agent/supervisor.hpp>
+#include <roster/run/detail/lease/lease_thread.hpp>
+
+namespace roster::detail {
+
+inline result<protocol::rules> rules_of_rounds(const run_options& options, bool metered,
+                                               const context& ctx) {
+  if (options.processes < 0 || options.processes > 65535) {
+    return invalid(option_name{"run_options::processes"}, " must be from 0 to 65535");
+  }
+  auto own = protocol::rules_of(options.meeting, metered, options.meeting_timeout, ctx);
+  if (!own) return own;
+  own->in_rounds = true;
+  own->majority = own->majority && !options.lease;
+  own->rounds = {std::max(options.grace, duration{}), options.max_restarts, options.longest_backoff,
+                 static_cast<bool>(options.lease), static_cast<std::uint16_t>(options.processes)};
+  return own;
+}
+
+/// One host's part in a job. The session, the supervisor, the lease and the output each have a
+/// thread, and the caller's own reads the source.
+class agent {
+ public:
+  agent(const os::command& wanted, const run_options& options, const protocol::rules& own,
+        worker_group& workers, std::unique_ptr<protocol::session> opened, wakeup_pipe wakeup,
+        const context& ctx)
+      : metered_{own.metered},
+        options_{options},
+        group_{workers},
+        given_{ctx},
+        relay_{ctx},
+        ctx_{with_relayed_log(ctx).with_cancellation(over_)},
+        session_{std::move(opened)},
+        lister_{own, options.meeting.listen_address},
+        supervisor_{wanted, options, workers, relay_, *session_, std::move(wakeup), ctx_},
+        // Not cancelled with the rest, since the lease is released after the job is over.
+        lease_{options.lease, own, *session_, with_relayed_log(ctx),
+               [this](const error& fault) { supervisor_.hear_of_fault(fault); }} {}
+
+  ~agent() { withdraw(); }
+
+  ROSTER_DETAIL_PER_MODE result<job_outcome> run(const protocol::source_reader& read) {
+    auto ending = take_part(read);
+    withdraw();
+    const std::string lost = finish_output();
+    if (lost.empty()) return ending;
+    if (!ending) {
+      ctx_.log(log_level::warning, lost);
+      return ending;
+    }
+    if (ending->status == 0)
+      return job_outcome{1, "the job succeeded, but " + lost, ending->killed};
+    ending->failure += "\n" + lost;
+    return ending;
+  }
+
+ private:
+  ROSTER_DETAIL_PER_MODE result<job_outcome> take_part(const protocol::source_reader& read) {
+    if (auto ready = supervisor_.become_ready(); !ready) return ready.error();
+    if (!metered_) {
+      const auto listed = lister_.list(read, *session_, ctx_);
+      if (!listed) return listed.error();
+    }
+    session_->start([this](protocol::notice news) { pass_on(std::move(news)); });
+    thread_ = start_quiet_thread([this] {
+      auto ending = supervisor_.run();
+      over_.cancel();
+      errands_.put(std::move(ending));
+    });
+    for (;;) {
+      auto errand = errands_.take(std::chrono::hours{1});
+      if (!errand) continue;
+      if (*errand) return std::move(**errand);
+      if (auto listed = lister_.list(read, *session_, ctx_); !listed) {
+        supervisor_.hear_of_fault(listed.error());
+      }
+    }
+  }
+
+  void withdraw() {
+    over_.cancel();
+    if (thread_.joinable()) thread_.join();
+    session_->close();
+  }
+
+  // Returns a report of what was lost. A slow reader gets all of the output. If the context ends,
+  // it has the same grace period as the workers.
+  std::string finish_output() {
+    relay_.end_streams();
+    relay_.drain(given_);
+    group_.drain_logs(given_.with_timeout(default_timeout));
+    const time_point last_moment = from_now(std::chrono::seconds{1});
+    const time_point until = std::max(
+        last_moment, after(std::min(supervisor_.interrupted_at(), clock::now()), options_.grace));
+    for (;;) {
+      const context moment = context{}.with_timeout(cancellation_latency);
+      if (relay_.drain(moment) && group_.drain_logs(moment)) break;
+      const bool hurried =
+          given_.cancelled() && options_.stop_signal && options_.stop_signal() == SIGKILL;
+      if (clock::now() >= (hurried ? last_moment : until)) break;
+    }
+    std::string lost = relay_.finish();
+    add_clause(lost, group_.finish_logs());
+    return lost;
+  }
+
+  context with_relayed_log(const context& ctx) {
+    return ctx.with_log(
+        [this](log_level level, std::string_view line) { relay_.log(level, std::string{line}); });
+  }
+
+  void pass_on(protocol::notice news) {
+    lister_.overhear(news);
+    if (std::holds_alternative<protocol::list_source>(news)) return errands_.put(std::nullopt);
+    if (const auto* request = std::get_if<protocol::lease_request>(&news))
+      return lease_.ask(*request);
+    supervisor_.hear(std::move(news));
+  }
+
+  const bool metered_;
+  const run_options& options_;
+  worker_group& group_;
+  const context given_;
+  cancellation over_;
+  output_relay relay_;
+  const context ctx_;
+  std::unique_ptr<protocol::session> session_;
+  protocol::listing_clerk lister_;
+  supervisor supervisor_;
+  lease_thread lease_;
+  mailbox<std::optional<result<job_outcome>>> errands_;  // A listing to make, or else the end.
+  std::thread thread_;
+};
+
+}  // namespace roster::detail

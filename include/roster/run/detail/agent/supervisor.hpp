@@ -1,0 +1,338 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <roster/meeting/detail/attendance.hpp>
+#include <roster/meeting/detail/consent.hpp>
+#include <roster/os/detail/cancellation_descriptors.hpp>
+#include <roster/run/detail/agent/held_port.hpp>
+#include <roster/run/detail/agent/round_plans.hpp>
+#include <roster/run/detail/process/worker_group.hpp>
+
+namespace roster::detail {
+
+/// Starts and stops one host's workers as the meeting says, and reports back how they are doing. It
+/// waits neither for the source nor for a reader of the output, since a host that is cut off must
+/// stop.
+class supervisor {
+ public:
+  /// `ctx` must log through `relay`.
+  supervisor(const os::command& wanted, const run_options& options, worker_group& workers,
+             output_relay& relay, protocol::session& running, wakeup_pipe wakeup, context ctx)
+      : wanted_{wanted},
+        options_{options},
+        group_{workers},
+        relay_{relay},
+        session_{running},
+        wakeup_{std::make_shared<wakeup_pipe>(std::move(wakeup))},
+        ctx_{std::move(ctx)} {}
+
+  /// From any thread.
+  void hear(protocol::notice news) {
+    notices_.put(std::move(news));
+    wakeup_->wake();
+  }
+
+  /// From any thread: the source or the lease has failed for good. A job that has run goes on.
+  void hear_of_fault(const error& fault) {
+    faults_.put(fault);
+    wakeup_->wake();
+  }
+
+  /// Before the session starts.
+  result<void> become_ready() {
+    auto port = held_port::reserve();
+    if (!port) return port.error();
+    port_.emplace(std::move(*port));
+    session_.post([number = port_->number()](member& own, time_point) { own.ready(number); });
+    stage_ = stage::meeting;
+    waits_since_ = clock::now();
+    return {};
+  }
+
+  /// Returns when the job is over for this host, and no worker is left.
+  result<job_outcome> run() {
+    auto wake_on = cancellation_descriptors(ctx_);
+    if (!wake_on) return wake_on.error();
+    wake_on->push_back(wakeup_->reader().get());
+    while (!(ending_ && may_go_ && (group_.idle() || clock::now() >= stuck_at_))) {
+      // Once cancelled, the others stay readable.
+      if (interruption_) *wake_on = {wakeup_->reader().get()};
+      group_.wait(*wake_on, next_wakeup());
+      wakeup_->clear();
+      // First, since a worker that got the same signal may have exited with 0.
+      if (auto go = ctx_.may_continue(); !go) take_interruption(go.error());
+      while (auto news = notices_.take())
+        std::visit([this](auto& each) { this->take(each); }, *news);
+      while (auto fault = faults_.take()) take_fault(*fault);
+      if (!group_.has_reaper())
+        leave({errc::io, "the job-keeper process has gone, so this host leaves the job"});
+      if (clock::now() >= warn_at_) warn_of_stop();
+      if (stage_ == stage::starting && *on_round_has_returned_) start_workers();
+      if (stage_ == stage::running) watch_workers();
+      if (stage_ == stage::stopping) watch_stop();
+      if (stage_ == stage::meeting && !ending_) watch_meeting();
+    }
+    if (!*ending_) return *ending_;
+    job_outcome outcome = **ending_;
+    outcome.killed = group_.killed();
+    // What was cut short might have finished in the time that it had left.
+    if (outcome.status == 0 && interruption_ && !outcome.killed.empty()) return *interruption_;
+    return outcome;
+  }
+
+  /// When `run` saw that the context had ended, if it did.
+  time_point interrupted_at() const { return interrupted_at_; }
+
+ private:
+  using member = protocol::participant;
+  enum class stage { meeting, starting, running, stopping };
+  static constexpr std::chrono::seconds time_to_die{30};
+
+  time_point next_wakeup() const {
+    // `stop_signal` may give another answer at any moment.
+    if (interruption_) return from_now(cancellation_latency);
+    const time_point due = std::min(ctx_.deadline(), warn_at_);
+    if (is_in_round()) return due;
+    const time_point late_at = after(waits_since_, options_.meeting_timeout);
+    return std::min(
+        {due, from_now(std::chrono::seconds{1}), late_at > clock::now() ? late_at : due});
+  }
+
+  bool is_in_round() const { return stage_ == stage::starting || stage_ == stage::running; }
+
+  void take(const protocol::started& agreed) {
+    if (ending_) return;
+    const auto same_input = group_.rewind_input();
+    if (!same_input && agreed.list->seats.size() == 1) {
+      warn_of_stop();
+      return leave(same_input.error().within("cannot restart the job"));
+    }
+    list_ = agreed.list;
+    stage_ = stage::starting;
+    has_finished_ = gives_up_ = is_excused_ = false;
+    warn_of_stop();
+    last_stop_.clear();
+    progress_.clear();
+    if (!same_input) {
+      // If this host left, the others would wait for a replacement, and never learn why.
+      report_failure(
+          {"the command", own_host(), 1, "could not restart: " + same_input.error().message(), ""});
+    } else if (auto planned = prepare_workers(); !planned) {
+      report_failed_start(planned.error());
+    }
+  }
+
+  void take(const protocol::stop& why) {
+    if (ending_ || !list_) return;
+    if (is_in_round()) stop_workers(SIGTERM);
+    if (!last_stop_.empty()) return;
+    last_stop_ =
+        cat("round ", list_->round, " has ended: ", why.failure ? describe(*why.failure) : why.why);
+    warning_ = why.failure ? with_last_lines(last_stop_, *why.failure) : last_stop_;
+    // The last failure is told as the job's own ending, which is usually a moment away.
+    const bool is_last = why.failure && list_->restarts >= options_.max_restarts;
+    warn_at_ = from_now(std::chrono::seconds{1});
+    if (!is_last) warn_of_stop();
+  }
+
+  void warn_of_stop() {
+    if (std::exchange(warn_at_, protocol::never) != protocol::never) {
+      ctx_.log(log_level::warning, warning_);
+    }
+  }
+
+  void take(const protocol::verdict& over) {
+    if (ending_) return;
+    warn_at_ = protocol::never;
+    ending_ = job_outcome{};
+    if (const auto& failure = over.failure) {
+      ending_ = job_outcome{failure->status, with_last_lines(describe(*failure), *failure)};
+    }
+    if (!is_in_round()) return;
+    if (over.failure || stage_ == stage::starting) return stop_workers(SIGTERM);
+    group_.finish();
+    await_stop(end_of_finish());
+  }
+
+  time_point end_of_finish() const { return after(from_now(options_.grace), options_.grace); }
+
+  void take(const protocol::adjourned&) { may_go_ = true; }
+
+  void take(const protocol::standing& told) {
+    const bool is_spare = told.running && stage_ == stage::meeting;
+    if (is_excused_) waits_since_ = clock::now();
+    is_excused_ = is_spare || told.pausing;
+    // News of a running round is stale for one of its own members.
+    if (is_spare || (!told.running && !is_in_round())) progress_.update(told, ctx_);
+  }
+
+  void take(const protocol::gave_up& over) {
+    const std::string why = cat(over.summary, last_stop_.empty() ? "" : "; ", last_stop_);
+    leave(protocol::waited_in_vain({errc::timeout, "timed out"}, waits_since_, why));
+  }
+
+  void take(const protocol::out_of_descriptors&) { take_fault(protocol::too_few_descriptors()); }
+
+  template <class ForOthers>
+  void take(const ForOthers&) {}
+
+  void take_interruption(const error& why) {
+    if (!interruption_) interrupted_at_ = clock::now();
+    interruption_ = why;
+    leave(why);
+  }
+
+  void take_fault(const error& fault) {
+    if (list_) return ctx_.log(log_level::warning, fault.message());
+    leave(fault);
+  }
+
+  result<void> prepare_workers() {
+    const auto plan = plan_round(*list_, session_.self(), options_, ctx_);
+    if (!plan) return plan.error();
+    auto workers = plan_workers(*plan, wanted_, ctx_);
+    if (!workers) return workers.error();
+    plans_ = std::move(*workers);
+    const auto for_this_round = [&plan](const auto& tell) {
+      return [tell, round = plan->round, cluster = plan->cluster] { tell(round, cluster); };
+    };
+    if (const auto& tell = options_.announcer.announce) relay_.call(for_this_round(tell));
+    if (const auto& tell = options_.on_round) {
+      on_round_has_returned_ = relay_.call_and_wake(for_this_round(tell), wakeup_);
+    } else {
+      start_workers();
+    }
+    return {};
+  }
+
+  void start_workers() {
+    stage_ = stage::running;
+    port_->open_to_workers();
+    if (auto begun = group_.start(list_->round, plans_, relay_); !begun)
+      report_failed_start(begun.error());
+  }
+
+  void report_failed_start(const error& cause) {
+    // As a shell does for a command that it cannot find, or cannot run.
+    const int status = cause.code() == errc::absent ? 127 : 126;
+    report_failure({"the command", own_host(), status, "could not start: " + cause.message(), ""});
+  }
+
+  std::string own_host() const {
+    const protocol::place& own = protocol::seat_of(*list_, session_.self())->listed;
+    return own.name.empty() ? canonical_host(own.address) : own.name;
+  }
+
+  void report(std::optional<protocol::worker_failure> failure) {
+    session_.post([round = list_->round, first = std::move(failure)](member& own, time_point) {
+      own.workers_ended(round, first);
+    });
+  }
+
+  void report_failure(protocol::worker_failure failure) {
+    report(std::move(failure));
+    stop_workers(SIGTERM);
+  }
+
+  void watch_workers() {
+    if (const auto& failed = group_.failure()) {
+      report_failure({cat(failed->ranked ? "rank " : "", failed->label), own_host(),
+                      failed->signal != 0 ? 128 + failed->signal : failed->status,
+                      os::process_outcome{failed->status, failed->signal}.ending(),
+                      failed->last_lines});
+    } else if (group_.succeeded() && !std::exchange(has_finished_, true)) {
+      ctx_.log(log_level::debug, "this host's workers have finished");
+      report(std::nullopt);
+    }
+  }
+
+  void stop_workers(int signal) {
+    on_round_has_returned_.reset();
+    group_.stop(signal);
+    await_stop(from_now(options_.grace));
+  }
+
+  void await_stop(time_point killed_at) {
+    if (std::exchange(stage_, stage::stopping) == stage::stopping) return;
+    stuck_at_ = after(killed_at, time_to_die);
+  }
+
+  void watch_stop() {
+    if (group_.idle()) {
+      stuck_at_ = protocol::never;
+      if (auto ready = become_ready(); !ready) leave(ready.error());
+    } else if (group_.output_is_held()) {
+      stuck_at_ = after(end_of_finish(), time_to_die);
+    } else if (clock::now() >= stuck_at_) {
+      leave({errc::io, "a worker is still there 30 s after SIGKILL, so this host leaves the job"});
+    }
+  }
+
+  void watch_meeting() {
+    const auto& tell = options_.meeting.on_progress;
+    if (const auto due = progress_.take(clock::now()); due && tell) {
+      relay_.call([tell, now = *due] { tell(now); });
+    }
+    const bool is_late = time_left(waits_since_, clock::now()) >= options_.meeting_timeout;
+    if (!is_late || is_excused_ || std::exchange(gives_up_, true)) return;
+    session_.post([](member& own, time_point) { own.give_up(); });
+  }
+
+  // The others hear of it at once, while this host's workers still have their grace.
+  void leave(const error& why) {
+    if (!std::exchange(has_left_, true)) {
+      session_.post([](member& own, time_point now) { own.leave(now); });
+    }
+    if (!ending_) ending_ = why;
+    may_go_ = true;
+    const int signal = ctx_.cancelled() && options_.stop_signal ? options_.stop_signal() : SIGTERM;
+    if (stage_ != stage::meeting && std::exchange(last_signal_, signal) != signal)
+      stop_workers(signal);
+  }
+
+  const os::command& wanted_;
+  const run_options& options_;
+  worker_group& group_;
+  output_relay& relay_;
+  protocol::session& session_;
+  const std::shared_ptr<const wakeup_pipe> wakeup_;
+  const context ctx_;
+  mailbox<protocol::notice> notices_;
+  mailbox<error> faults_;
+
+  stage stage_ = stage::meeting;
+  std::optional<held_port> port_;
+  time_point waits_since_{};
+  protocol::progress_report progress_;
+  bool is_excused_ = false;  // From the timeout: nobody is missing.
+  bool gives_up_ = false;
+
+  std::shared_ptr<const protocol::proposal> list_;  // Of the last round that started.
+  std::vector<worker_plan> plans_;
+  std::shared_ptr<const std::atomic<bool>> on_round_has_returned_;
+  bool has_finished_ = false;
+  std::string last_stop_;
+  std::string warning_;  // Of that stop.
+  time_point warn_at_ = protocol::never;
+  time_point stuck_at_ = protocol::never;
+
+  std::optional<result<job_outcome>> ending_;
+  std::optional<error> interruption_;
+  time_point interrupted_at_ = protocol::never;
+  bool may_go_ = false;
+  bool has_left_ = false;
+  int last_signal_ = 0;
+};
+
+}  // namespace roster::detail

@@ -1,0 +1,194 @@
+#pragma once
+
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <roster/run/detail/output/last_lines.hpp>
+#include <roster/run/detail/output/line_buffer.hpp>
+#include <roster/run/detail/output/line_marker.hpp>
+#include <roster/run/detail/output/log_folder.hpp>
+#include <roster/run/detail/output/output_relay.hpp>
+#include <roster/run/detail/process/worker_plan.hpp>
+
+namespace roster::detail {
+
+/// Carries what the workers write from their pipes to the relay and the log files. It never blocks.
+class output_pump {
+ public:
+  /// An empty `log_dir` keeps no files.
+  explicit output_pump(const std::string& log_dir)
+      : logs_{log_dir.empty() ? nullptr : std::make_unique<log_folder>(log_dir)} {}
+
+  /// Begins a round. With `interactive`, a worker may wait for an answer to an unfinished line.
+  void begin(std::uint64_t round, std::size_t workers, bool interactive, output_relay& relay) {
+    round_ = round;
+    relay_ = &relay;
+    marked_ = workers > 1;
+    may_prompt_ = interactive || !marked_;
+    // Each round's end adds to a full relay, which must not go on for ever.
+    dropping_ = relay.swamped();
+    ending_ = false;
+  }
+
+  /// The round's processes have only the grace period left, which a slow reader should not use up.
+  void begin_ending() { ending_ = true; }
+
+  /// Adds the next worker, with the pipes of its standard output and error.
+  void add(const worker_plan& worker, descriptor out, descriptor err) {
+    const auto log = logs_ ? logs_->create(round_, worker.label, worker.ranked) : nullptr;
+    const std::string mark = marked_ ? cat("[", worker.label, "] ") : "";
+    pipes_.push_back({std::move(out), 1, ++writers_, mark, log, line_buffer{may_prompt_}, {}});
+    // If there is only one worker, its streams mix as they would without roster.
+    if (marked_) ++writers_;
+    pipes_.push_back({std::move(err), 2, writers_, mark, log, line_buffer{may_prompt_}, {}});
+  }
+
+  /// Whether the pipes are left unread for now, since there is no room for more.
+  bool full() const {
+    if (pipes_.empty()) return false;
+    return (ending_ ? relay_->overfull() : relay_->full()) || (logs_ && logs_->full());
+  }
+
+  /// Adds the pipes to wait for, and returns when to call `pump` even if none is ready.
+  clock::time_point watch(std::vector<pollfd>& wanted) const {
+    if (full()) return from_now(std::chrono::milliseconds{10});
+    auto due = clock::time_point::max();
+    for (const stream& each : pipes_) {
+      wanted.push_back({each.source.get(), POLLIN, 0});
+      due = std::min(due, each.lines.due());
+    }
+    return due;
+  }
+
+  /// Passes on what is ready. `polled` has the `count` entries that `watch` added.
+  void pump(const pollfd* polled, std::size_t count) {
+    const auto now = clock::now();
+    // It goes on from where it last had to stop, so that a worker with much output cannot starve
+    // the others.
+    for (std::size_t done = 0; done < count && !full(); ++done) {
+      turn_ = (turn_ + 1) % count;
+      stream& each = pipes_[turn_];
+      if (polled[turn_].revents != 0) read_some(each);
+      if (each.lines.due() <= now) pass(each, each.lines.release());
+    }
+    pass_on_log_warning();
+  }
+
+  /// The last words of a worker that has ended: from standard error, unless it wrote none there.
+  std::string last_lines_of(std::size_t worker) {
+    stream& out = pipes_[2 * worker];
+    stream& err = pipes_[2 * worker + 1];
+    read_rest(out);
+    read_rest(err);
+    std::string lines = err.tail.str();
+    return lines.empty() ? out.tail.str() : lines;
+  }
+
+  /// Ends the round, whose processes are gone.
+  void finish() {
+    for (stream& each : pipes_) {
+      read_rest(each);
+      close(each);
+      if (each.log && each.number == 2) logs_->close(each.log);
+    }
+    pipes_.clear();
+  }
+
+  /// Whether the log files have all that was read.
+  bool logs_written() {
+    const bool written = !logs_ || logs_->written();
+    pass_on_log_warning();
+    return written;
+  }
+
+  /// As `drain` and `finish` of `log_folder`.
+  bool drain_logs(const context& ctx) { return !logs_ || logs_->drain(ctx); }
+  std::string finish_logs() { return logs_ ? logs_->finish() : ""; }
+
+ private:
+  struct stream {
+    descriptor source;
+    int number;
+    std::uint64_t writer;
+    std::string mark;
+    std::shared_ptr<log_folder::file> log;
+    line_buffer lines;
+    last_lines tail;
+  };
+
+  std::size_t read_some(stream& from) {
+    if (!from.source) return 0;
+    char block[32768];
+    const auto count = ::read(from.source.get(), block, sizeof block);
+    if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) close(from);
+    if (count <= 0) return 0;
+    const std::string_view bytes{block, static_cast<std::size_t>(count)};
+    from.tail.add(bytes);
+    pass(from, from.lines.add(bytes, clock::now()));
+    return bytes.size();
+  }
+
+  // Only what is there now, since something that the worker started may write for ever. One read
+  // more finds the end, if that has come.
+  void read_rest(stream& from) {
+    int waiting = 0;
+    if (!from.source || ::ioctl(from.source.get(), FIONREAD, &waiting) != 0) return;
+    for (std::size_t taken = 0; taken <= static_cast<std::size_t>(waiting);) {
+      const std::size_t count = read_some(from);
+      if (count == 0) return;
+      taken += count;
+    }
+  }
+
+  void close(stream& from) {
+    if (!from.source) return;
+    from.source = descriptor{};
+    pass(from, from.lines.release());
+    // If there is only one worker, its standard output may be data, so nothing is added to it.
+    if (marked_ || from.number == 2)
+      relay_->write(from.number, marker_of(from).end_line(from.writer));
+  }
+
+  void pass(const stream& from, const std::string& text) {
+    if (text.empty()) return;
+    if (from.log) logs_->append(from.log, text);
+    if (dropping_ && relay_->swamped()) return relay_->drop(from.number, text.size());
+    relay_->write(from.number, marker_of(from).pass(from.writer, from.mark, text));
+  }
+
+  line_marker& marker_of(const stream& from) {
+    return from.number == 2 || relay_->streams_are_joined() ? err_marker_ : out_marker_;
+  }
+
+  void pass_on_log_warning() {
+    if (!logs_) return;
+    if (auto warning = logs_->take_warning()) relay_->log(log_level::warning, std::move(*warning));
+  }
+
+  std::unique_ptr<log_folder> logs_;
+  output_relay* relay_ = nullptr;
+  std::vector<stream> pipes_;
+  line_marker out_marker_;
+  line_marker err_marker_;
+  std::uint64_t round_ = 0;
+  std::uint64_t writers_ = 0;
+  std::size_t turn_ = 0;
+  bool marked_ = false;
+  bool may_prompt_ = false;
+  bool dropping_ = false;
+  bool ending_ = false;
+};
+
+}  // namespace roster::detail

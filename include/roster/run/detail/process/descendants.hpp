@@ -1,0 +1,78 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <roster/printable.hpp>
+#include <roster/run/detail/process/own_children.hpp>
+
+namespace roster::detail {
+
+/// A living process below this one.
+struct descendant {
+  pid_t id;
+  std::string name;  ///< Such as `python upload.py (pid 71)`.
+};
+
+/// A process's program, with its first argument if that names a file, since others may hold a
+/// secret.
+inline std::string program_of(pid_t id) {
+  const std::string folder = cat("/proc/", id, "/");
+  std::string line = os::read_file(folder + "cmdline").value_or({});
+  // It is empty once the main thread has gone.
+  if (line.empty()) line = std::string{trim(os::read_file(folder + "comm").value_or({}))};
+  constexpr std::string_view separators{"\0 ", 2};
+  std::string_view rest = line;
+  const std::string program = printable(std::string{last_segment(take_field(rest, separators))});
+  const std::string_view argument = take_field(rest, separators);
+  const std::string path = cat(folder, starts_with(argument, "/") ? "root" : "cwd/", argument);
+  const bool is_file =
+      !argument.empty() && made_of(argument, "._-/") && ::access(path.c_str(), F_OK) == 0;
+  return is_file ? cat(program, " ", last_segment(argument)) : program;
+}
+
+/// The names of the first few, and how many more there are.
+inline std::string names_of(const std::vector<descendant>& processes) {
+  const std::size_t shown = std::min<std::size_t>(processes.size(), 16);
+  std::string names;
+  for (std::size_t i = 0; i < shown; ++i)
+    names.append(i == 0 ? "" : ", ").append(processes[i].name);
+  return shown == processes.size() ? names : cat(names, " and ", processes.size() - shown, " more");
+}
+
+/// Parents come before their children. It is for reports only: the ids may pass to strangers.
+inline std::vector<descendant> living_descendants() {
+  std::vector<descendant> found;
+  if (!starts_with(os::read_file("/proc/self/stat").value_or({}), cat(::getpid(), " "))) {
+    // /proc is missing, or is that of another namespace.
+    for (const pid_t id : own_children()) found.push_back({id, cat("pid ", id)});
+    return found;
+  }
+  std::map<pid_t, std::vector<pid_t>> children;
+  for (const std::string& name : folder_names("/proc")) {
+    const auto id = parse_index(name);
+    if (!id) continue;
+    const std::string status = os::read_file(cat("/proc/", name, "/stat")).value_or({});
+    std::string_view rest = std::string_view{status}.substr(status.rfind(')') + 1);
+    // A process whose main thread has gone looks like a zombie too.
+    if (take_word(rest) == "Z" && folder_names(cat("/proc/", name, "/task")).size() < 2) continue;
+    children[parse_index(take_word(rest)).value_or(0)].push_back(*id);
+  }
+  std::vector<pid_t> family{::getpid()};
+  for (std::size_t i = 0; i < family.size(); ++i) {
+    for (const pid_t id : children[family[i]]) {
+      family.push_back(id);
+      const std::string program = program_of(id);
+      if (!program.empty()) found.push_back({id, cat(program, " (pid ", id, ")")});
+    }
+  }
+  return found;
+}
+
+}  // namespace roster::detail

@@ -1,0 +1,336 @@
+#pragma once
+
+#include <poll.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include <roster/run/detail/output/output_pump.hpp>
+#include <roster/run/detail/process/reaper_process.hpp>
+#include <roster/run/detail/process/worker_input.hpp>
+
+namespace roster::detail {
+
+/// A worker that ended badly.
+struct failed_worker {
+  std::string label;         ///< That of its plan.
+  int status = 0;            ///< Its exit status; -1 after a signal.
+  int signal = 0;            ///< The signal that ended it, or 0.
+  std::string last_lines{};  ///< At most 10 lines and 2,000 bytes, safe to show on a terminal.
+  bool ranked = true;        ///< That of its plan.
+};
+
+/// What holds for every round.
+struct worker_group_options {
+  clock::duration grace{};  ///< From the signal to stop until SIGKILL.
+  std::string log_dir{};    ///< Where to keep a file for each worker and round; empty for nowhere.
+  orphan_handler on_orphaned{};
+};
+
+/// The workers of one host, round after round. One thread at a time may use it, and only `wait`
+/// moves their output. When it is destroyed, or this process dies, all that they started is killed.
+class worker_group {
+ public:
+  /// Call it before starting threads, opening sockets or raising limits; see `reaper_process`.
+  static result<worker_group> open(const worker_group_options& options, const context& ctx) {
+    if (!options.log_dir.empty()) {
+      if (auto usable = prepare_log_folder(options.log_dir); !usable) return usable.error();
+    }
+    auto reaper = reaper_process::start(options.grace, options.on_orphaned);
+    if (!reaper) return reaper.error();
+    return worker_group{std::move(*reaper), options.log_dir, ctx};
+  }
+
+  /// Once `deadline` has passed, the reaper kills all that the round has and starts no worker, even
+  /// if this process is frozen. The clock's maximum means none. Any thread may call it at any time.
+  void set_deadline(clock::time_point deadline) const { reaper_.deadline().set(deadline); }
+
+  /// Replaces what `on_orphaned` is to get. With no bytes, it is not called.
+  void set_last_words(std::string bytes) {
+    link().send({type::last_words, 0, 0, 0, std::move(bytes)});
+  }
+
+  /// Gives the next round the input that the first one had, when `idle()`. It fails if that is
+  /// gone.
+  result<void> rewind_input() { return input_.rewind(); }
+
+  /// Starts a round, when `idle()`. The relay must last while this is used. If one worker cannot be
+  /// started, the others are killed before the error is returned. A deadline that has passed is no
+  /// error: see `has_expired`.
+  result<void> start(std::uint64_t round, const std::vector<worker_plan>& plans,
+                     output_relay& relay) {
+    if (!idle()) return fail(errc::conflict, "the workers of the last round have not ended");
+    failure_.reset();
+    workers_.clear();
+    killed_.clear();
+    relay_ = &relay;
+    stopped_ = has_expired_ = false;
+    unfinished_ranks_ = static_cast<std::size_t>(std::count_if(
+        plans.begin(), plans.end(), [](const worker_plan& each) { return each.ranked; }));
+    const input_sharing sharing = share_standard_input();
+    output_.begin(round, plans.size(), sharing == input_sharing::all, relay);
+    for (const worker_plan& plan : plans) {
+      const bool reads =
+          sharing == input_sharing::all || (sharing == input_sharing::first && workers_.empty());
+      if (auto started = start_worker(plan, reads); !started) {
+        give_up_round();
+        if (!has_expired_) return started;
+        break;
+      }
+    }
+    // The last answer may have brought more with it, for which no poll would wake.
+    hear_reaper();
+    unreported_change_ = failure_ || succeeded() || has_expired_;
+    return {};
+  }
+
+  /// Sends `signal` to every worker's group and to what workers have left behind, and SIGKILL when
+  /// the grace since the first call is over. How a worker ends once it has been sent a signal is
+  /// neither failure nor success.
+  void stop(int signal = SIGTERM) {
+    if (phase_ != phase::running && phase_ != phase::clearing) return;
+    stopped_ = true;
+    clear(type::stop, signal);
+  }
+
+  /// Ends a round that has succeeded. It is as `stop`, but what workers have left behind first has
+  /// the grace period to end by itself, so it may take twice as long. That time does not run while
+  /// `output_is_held()`.
+  void finish() {
+    stopped_ = true;
+    if (phase_ == phase::running) clear(type::finish);
+  }
+
+  /// Passes output on and notes exits, until a descriptor of `wake_on` is readable, `failure()`,
+  /// `succeeded()`, `has_expired()`, `idle()` or `has_reaper()` changes, or `until` comes.
+  void wait(const std::vector<int>& wake_on, clock::time_point until) {
+    if (std::exchange(unreported_change_, false)) until = clock::now();
+    const auto before = state();
+    for (;;) {
+      polled_.assign(1, link().wanted());
+      for (const int each : wake_on) polled_.push_back({each, POLLIN, 0});
+      const std::size_t pipes_at = polled_.size();
+      auto due = std::min(until, output_.watch(polled_));
+      if (phase_ == phase::logging) due = std::min(due, from_now(std::chrono::milliseconds{1}));
+      poll_until(polled_.data(), polled_.size(), due);
+      if (!idle()) output_.pump(polled_.data() + pipes_at, polled_.size() - pipes_at);
+      if (polled_[0].revents != 0) link().exchange();
+      hear_reaper();
+      const auto is_ready = [](const pollfd& each) { return each.revents != 0; };
+      const bool is_woken = std::any_of(polled_.data() + 1, polled_.data() + pipes_at, is_ready);
+      if (is_woken || state() != before || clock::now() >= until) return;
+    }
+  }
+
+  /// The round's first worker that ended badly before `stop`. The others run on until that is
+  /// called.
+  const std::optional<failed_worker>& failure() const noexcept { return failure_; }
+
+  /// Whether every ranked worker exited with 0 before any signal was sent to it; true at once if
+  /// there are none. It may still turn true after `stop`.
+  bool succeeded() const noexcept { return unfinished_ranks_ == 0; }
+
+  /// Whether the deadline has ended the round. The group then becomes idle without a call to
+  /// `stop`.
+  bool has_expired() const noexcept { return has_expired_; }
+
+  /// Whether no process of the round is left, and its output has been handed to the relay. When
+  /// every worker has ended, what they left behind is ended without a call to `stop` or `finish`.
+  bool idle() const noexcept { return phase_ == phase::idle; }
+
+  /// Whether the end of a round that has succeeded waits for a slow reader or a slow log folder.
+  bool output_is_held() const noexcept { return is_held_; }
+
+  /// The round's warnings of processes that had to be killed; empty if none had.
+  const std::string& killed() const noexcept { return killed_; }
+
+  /// As `drain` and `finish` of `log_folder`.
+  bool drain_logs(const context& ctx) { return output_.drain_logs(ctx); }
+  std::string finish_logs() { return output_.finish_logs(); }
+
+  /// Whether workers can still be started.
+  bool has_reaper() noexcept { return link().open() && !reaper_is_stuck_; }
+
+ private:
+  using type = reaper_message::type;
+  enum class phase : unsigned char { idle, running, clearing, logging };
+
+  struct worker {
+    std::string label;
+    bool ranked;
+    bool running;
+  };
+
+  worker_group(reaper_process reaper, const std::string& log_dir, context ctx)
+      : output_{log_dir}, reaper_{std::move(reaper)}, ctx_{std::move(ctx)} {}
+
+  reaper_link& link() noexcept { return reaper_.link(); }
+
+  std::tuple<bool, bool, bool, bool, bool> state() {
+    return {failure_.has_value(), succeeded(), has_expired_, idle(), has_reaper()};
+  }
+
+  result<void> start_worker(const worker_plan& plan, bool reads_input) {
+    auto ready = ready_for_reaper(plan, ctx_);
+    if (!ready) return ready.error();
+    auto input = open_worker_input(plan.command.input, reads_input);
+    if (!input) return input.error();
+    auto out = open_child_stream(STDOUT_FILENO);
+    if (!out) return out.error();
+    auto err = open_child_stream(STDERR_FILENO);
+    if (!err) return err.error();
+    std::vector<descriptor> streams;
+    for (descriptor* each : {&*input, &out->theirs, &err->theirs})
+      streams.push_back(std::move(*each));
+
+    phase_ = phase::running;
+    link().send(
+        {type::start, static_cast<std::int32_t>(workers_.size()), 0, 0, {}, std::move(*ready)},
+        std::move(streams));
+    if (auto started = await_start(plan.command.program); !started) return started;
+    workers_.push_back({plan.label, plan.ranked, true});
+    output_.add(plan, std::move(out->ours), std::move(err->ours));
+    return {};
+  }
+
+  result<void> await_start(const std::string& program) {
+    const auto until = from_now(reaper_process::patience);
+    while (const auto answer = link().await(until)) {
+      if (answer->kind == type::started) return {};
+      if (answer->kind == type::refused)
+        return error{static_cast<errc>(answer->status), answer->reason, false};
+      note(*answer);
+    }
+    // Its answer could come at any time now, so it is of no more use.
+    link().hang_up();
+    reaper_is_stuck_ = true;
+    return fail(errc::io, "cannot run ", quote(program), ": the job-keeper process ",
+                link().open() ? "does not answer" : "has been killed");
+  }
+
+  void give_up_round() {
+    stop(SIGKILL);
+    hear_reaper();
+    const auto until = from_now(std::chrono::seconds{5});
+    while (!idle() && clock::now() < until) wait({}, until);
+    failure_.reset();
+  }
+
+  void clear(type how, int signal = SIGTERM) {
+    phase_ = phase::clearing;
+    output_.begin_ending();
+    is_finishing_ = how == type::finish;
+    update_hold();
+    link().send({how, 0, 0, signal});
+  }
+
+  // A process that is blocked in a write, only because nothing is read from it, has had no grace.
+  void update_hold() {
+    const bool held = phase_ == phase::clearing && is_finishing_ && output_.full();
+    if (std::exchange(is_held_, held) != held) link().send({held ? type::pause : type::resume});
+  }
+
+  void hear_reaper() {
+    while (const auto message = link().next()) note(*message);
+    if (!link().open() && (phase_ == phase::running || phase_ == phase::clearing)) {
+      // The reaper was killed, and the workers with it.
+      for (std::size_t i = 0; i < workers_.size(); ++i) {
+        if (workers_[i].running) note_end({type::ended, static_cast<std::int32_t>(i), -1, SIGKILL});
+      }
+      note_cleared();
+    }
+    if (phase_ == phase::running && has_expired_) stop(SIGKILL);
+    const auto runs = [](const worker& each) { return each.running; };
+    if (phase_ == phase::running && std::none_of(workers_.begin(), workers_.end(), runs))
+      clear(failure_ ? type::stop : type::finish);
+    if (phase_ == phase::logging && (output_.logs_written() || clock::now() >= logs_due_))
+      phase_ = phase::idle;
+    update_hold();
+  }
+
+  void note(const reaper_message& news) {
+    if (news.kind == type::ended || news.kind == type::stopped) note_end(news);
+    if (news.kind == type::expired) note_expired();
+    if (news.kind == type::awaited) note_awaited(news);
+    if (news.kind == type::killed) note_killed(news);
+    if (news.kind == type::cleared) note_cleared();
+  }
+
+  void note_end(const reaper_message& news) {
+    const auto number = static_cast<std::size_t>(news.worker);
+    if (number >= workers_.size()) return;
+    worker& ended = workers_[number];
+    ended.running = false;
+    if (news.kind == type::stopped) return;
+    if (news.status == 0) {
+      if (ended.ranked) --unfinished_ranks_;
+    } else if (!failure_ && !stopped_) {
+      failure_ = {ended.label, news.status, news.signal, output_.last_lines_of(number),
+                  ended.ranked};
+    }
+  }
+
+  void note_expired() {
+    has_expired_ = true;
+    if (workers_.empty()) return;
+    warn_of_kill(
+        "killed this host's workers without a grace period: it has been out of touch with the job "
+        "for too long, and others may take their ranks");
+  }
+
+  void note_awaited(const reaper_message& news) {
+    relay_->log(log_level::warning, cat("waiting up to ", option_name{"run_options::grace"},
+                                        " for what is still running: ", news.reason));
+  }
+
+  void note_killed(const reaper_message& news) {
+    warn_of_kill(
+        news.signal == SIGKILL
+            ? cat("killed what was still running when ", option_name{"run_options::grace"},
+                  " ran out: ", news.reason)
+            : cat("stopped what a worker had left running in the background: ", news.reason,
+                  "; have the worker wait for it, or raise ", option_name{"run_options::grace"}));
+  }
+
+  void warn_of_kill(std::string warning) {
+    add_clause(killed_, warning);
+    relay_->log(log_level::warning, std::move(warning));
+  }
+
+  // The files are waited for, but a folder that stalls must not hold up the next round.
+  void note_cleared() {
+    output_.finish();
+    phase_ = phase::logging;
+    logs_due_ = from_now(std::chrono::seconds{2});
+  }
+
+  // Before the reaper, so that workers are killed before their pipes close.
+  output_pump output_;
+  worker_input input_;
+  reaper_process reaper_;
+  context ctx_;
+  output_relay* relay_ = nullptr;
+  std::string killed_;
+  std::vector<worker> workers_;
+  std::vector<pollfd> polled_;
+  std::optional<failed_worker> failure_;
+  std::size_t unfinished_ranks_ = 0;
+  clock::time_point logs_due_;
+  phase phase_ = phase::idle;
+  bool stopped_ = false;
+  bool has_expired_ = false;
+  bool is_finishing_ = false;
+  bool is_held_ = false;
+  bool reaper_is_stuck_ = false;
+  bool unreported_change_ = false;
+};
+
+}  // namespace roster::detail
