@@ -1,0 +1,81 @@
+#pragma once
+
+#include <set>
+#include <utility>
+
+#include <roster/meeting/detail/state/lease_hold.hpp>
+#include <roster/meeting/detail/state/next_wakeup.hpp>
+#include <roster/meeting/detail/state/round_history.hpp>
+
+namespace roster::detail::protocol {
+
+/// A leader's last task: to see that everybody, and the lease, has the job's result.
+class conclusion {
+ public:
+  /// For members that cannot be told, the leader's own process stays for `patience`.
+  conclusion(const config& own, job_result ended, const known_round& last, duration patience,
+             time_point now)
+      : config_{own},
+        result_{std::move(ended)},
+        last_{last},
+        stays_until_{after(now, patience)},
+        records_until_{after(now, timing::stay_with_result(own))} {}
+
+  /// A process of the next job must not take the end of this one for its own.
+  bool concerns(const peer& each) const {
+    const invite_ok& member = each.member;
+    return (member.started && result_.covers(member.started->id)) ||
+           (member.accepted && result_.covers(member.accepted->id));
+  }
+
+  const job_result& result() const { return result_; }
+
+  void note_told(peer& each) {
+    each.has_result = true;
+    const past_round* part = each.part_in(last_.id());
+    if (part != nullptr && !part->own.empty()) told_members_.insert(each.member.who);
+  }
+
+  /// Nobody goes until all who follow have the result. Returns whether the leader may go too.
+  bool dismiss_all(peer_table& table, link_id own_link, lease_hold& lease, next_wakeup& wake,
+                   time_point now) {
+    if (config_.leased && !settle_lease(table, lease, wake, now)) return false;
+    if (table.any([](const peer& each) { return each.is_attached() && !each.has_result; }))
+      return false;
+    told_members_.insert(last_.gone.begin(), last_.gone.end());
+    const bool may_go = told_members_.size() >= last_.list->members || now >= stays_until_;
+    wake.by(stays_until_, now);
+    const auto may_leave = [&](const peer& each) {
+      return (may_go || each.link != own_link) && dismissed_.insert(each.member.who).second;
+    };
+    table.send_to(may_leave, dismiss{});
+    return may_go;
+  }
+
+ private:
+  // After a failure the lease keeps the next job out until the work has stopped.
+  bool settle_lease(const peer_table& table, lease_hold& lease, next_wakeup& wake, time_point now) {
+    if (!result_.failure) {
+      lease.record_success(last_.list->job, now);
+      wake.by(records_until_, now);
+      return lease.has_recorded() || now >= records_until_;
+    }
+    if (table.any([](const peer& each) { return each.has_work(); })) {
+      lease.renew(now);
+      return false;
+    }
+    if (!std::exchange(has_released_, true)) lease.release();
+    return true;
+  }
+
+  const config& config_;
+  job_result result_;
+  const known_round& last_;
+  time_point stays_until_;
+  time_point records_until_;
+  std::set<incarnation> told_members_;
+  std::set<incarnation> dismissed_;
+  bool has_released_ = false;
+};
+
+}  // namespace roster::detail::protocol

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include <roster/detail/time.hpp>
+#include <roster/meeting/detail/wire/election_messages.hpp>
+#include <roster/ops/quorum.hpp>
+#include <roster/result.hpp>
+#include <roster/task_id.hpp>
+
+namespace roster::detail::protocol {
+
+/// What a member knows of its own task before anyone has called it.
+struct self_claim {
+  std::optional<task_id> task{};
+  std::size_t launcher_rank = 0;
+  std::size_t launcher_size = 0;  // The rank counts only in a listing of this size.
+  std::optional<std::size_t> local_rank{};
+};
+
+/// What the program makes of a failure that no lost member explains.
+struct failure_decision {
+  bool ends_job = false;
+  payload notes{};   // For the next proposal.
+  duration pause{};  // Before it.
+};
+
+/// One member's settings.
+struct config {
+  std::uint64_t job = 0;      // Members of other jobs are strangers.
+  std::uint64_t command = 0;  // 0 fits every command.
+  std::vector<setting> settings;
+  std::uint16_t port = 0;
+  bool has_secret = false;
+
+  std::vector<quorum> quorums;
+  bool majority = true;
+  bool leased = false;
+  duration settle{};
+
+  bool metered = false;
+  std::optional<duration> interval;
+  bool preferred_leader = false;
+  duration longest_wait_to_lead = duration::max();
+  duration heartbeat_timeout{};
+
+  self_claim claim;
+  bool by_host = false;      // A member is a host with all its tasks, and not one task.
+  bool whole_hosts = false;  // A host's members are taken all together, or not at all.
+  std::uint16_t tasks = 0;   // How many this member stands for; 0 leaves it to the source.
+
+  /// The first round that starts is the last, so nobody needs a deadline or waits as a spare.
+  bool single_round = false;
+  /// How long a member that is in touch may take to stop its work.
+  duration longest_stop{};
+  /// Given the notes of the round that has failed. Both functions run on the node's thread.
+  std::function<failure_decision(const payload& notes, const payload& failure, duration ran_for)>
+      judge_failure;
+  /// A last check of a list before this member accepts it. If it fails, the member gives up.
+  std::function<result<void>(const proposal& list, const positions& own)> check_list;
+};
+
+}  // namespace roster::detail::protocol

@@ -1,0 +1,348 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <roster/meeting/detail/state/invariant.hpp>
+#include <roster/meeting/detail/state/member_state.hpp>
+
+namespace roster::detail::protocol {
+
+inline constexpr const char* started_without_you = "the job has started without this member";
+
+/// The member's side of the protocol. It follows one leader at a time, and changes to a better one
+/// only while it is in no round and has accepted no list.
+class follower {
+ public:
+  follower(const config& own, incarnation self, outbox& out)
+      : config_{own}, out_{out}, state_{own, self, {own, self, out}} {}
+
+  const member_state& state() const { return state_; }
+
+  void set_listing(shared_listing listed) {
+    const bool is_new =
+        !state_.listing || state_.listing->entries->digest != listed->entries->digest;
+    state_.listing = std::move(listed);
+    doubts_listing_ = false;
+    if (is_new) send_ready();
+  }
+
+  // Invitations.
+
+  /// Why it would not follow. A leader calls again only once it has given its first link up.
+  std::optional<refusal_reason> consider(const invite& asked, time_point now) {
+    if (const auto objection = state_.objection_to_job(asked)) return objection;
+    if (link().leads_to(asked)) lose_leader(stop_cause::dropped, now);
+    const auto objection = state_.objection_to_leader(asked, now);
+    doubts_listing_ = doubts_listing_ || objection == refusal_reason::another_list;
+    return objection;
+  }
+
+  /// `lease_round` is that with which this process last held the lease.
+  void follow(link_id to, const invite& asked, std::uint64_t lease_round, time_point now) {
+    invariant(!state_.is_in_round() && state_.now_in != stage::pledged,
+              "a member that has accepted a list follows no other leader");
+    link().open(to, asked, now);
+    state_.term = std::max(state_.term, asked.from.term);
+    wanted_ = find_own_offer(asked, state_.claim()).wanted;
+    assigned_.clear();
+    invite_ok answer{state_.self, wanted_, config_.command, state_.rounds.highest_number()};
+    if (!config_.single_round) state_.rounds.write_into(answer, asked, now);
+    answer.promised = link().promised_to_others(now);
+    answer.lease_round = lease_round;
+    answer.sent = stamp_of(now);
+    link().send(std::move(answer));
+    for (const farewell& each : state_.rounds.farewells()) link().send(each);
+    if (state_.is_leaving) link().send(leaving{});
+    send_ready();
+  }
+
+  // The link to the leader.
+
+  void receive(message said, time_point now) {
+    link().heard(now);
+    std::visit([&](auto& body) { this->take(body, now); }, said);
+  }
+
+  void heard(time_point now) { link().heard(now); }
+  void closed(time_point now) { lose_leader(stop_cause::gone, now); }
+
+  void pass_on(const farewell& said) {
+    if (state_.rounds.remember(said)) link().send(said);
+  }
+
+  void tick(time_point now) {
+    if (link().is_silent(now)) lose_leader(stop_cause::silent, now);
+    if (state_.now_in == stage::running && now >= deadline_) {
+      lose_leader(stop_cause::deadline_passed, now);
+    }
+    link().tick(now);
+    if (now >= stays_until_) go_undismissed();
+  }
+
+  time_point next_tick() const {
+    const time_point deadline = state_.now_in == stage::running ? deadline_ : never;
+    return std::min({stays_until_, deadline, state_.link.next_tick()});
+  }
+
+  // The program.
+
+  /// Nothing of any round runs here, and `free_port` is held for the next.
+  void become_ready(std::uint16_t free_port) {
+    free_port_ = free_port;
+    if (state_.now_in == stage::running) return;
+    has_work_ = false;
+    if (state_.now_in == stage::stopping) state_.now_in = stage::waiting;
+    send_ready();
+  }
+
+  /// Success counts even if the round has ended meanwhile.
+  void work_ended(const round_id& round, std::optional<payload> failure, time_point now) {
+    auto& last = state_.rounds.started;
+    if (!has_work_ || last->list->id != round) return;
+    if (failure && state_.now_in != stage::running) return;
+    if (failure) {
+      leave_round(now);
+    } else {
+      last->finished = true;
+      out_.tell(state_.rounds.words_of(state_.self));
+    }
+    link().send(report{round, std::move(failure)});
+  }
+
+  void give(contribute part) {
+    if (state_.now_in == stage::running) link().send(std::move(part));
+  }
+
+  /// This member takes part in no further round.
+  void leave(time_point now) {
+    if (std::exchange(state_.is_leaving, true)) return;
+    link().send(leaving{});
+    if (state_.now_in == stage::concluded) return go_undismissed();
+    leave_round(now);
+    if (!has_work_) link().close();
+  }
+
+  /// Whether a leader has shown a listing that differs from this member's.
+  bool doubts_listing() const { return doubts_listing_; }
+
+  bool has_work() const { return has_work_; }
+  bool was_readmitted() const { return was_readmitted_; }
+
+ private:
+  leader_link& link() { return state_.link; }
+
+  void send_ready() {
+    if (has_work_ || (state_.now_in != stage::waiting && state_.now_in != stage::concluded)) return;
+    // A proposal that is on its way may build on what was offered before.
+    if (held_.size() > 2) held_.erase(held_.begin(), held_.end() - 2);
+    ready said{config_.tasks, free_port_};
+    const auto hold = [&](const shared_entries& list) {
+      held_.push_back(list);
+      said.held.push_back(list->digest);
+    };
+    if (state_.rounds.started) hold(state_.rounds.started->list->entries);
+    if (state_.listing) hold(state_.listing->entries);
+    link().send(std::move(said));
+  }
+
+  // Gives the list if this member can have its assigned place in it, and else parts with the
+  // leader.
+  shared_proposal check(const shared_patch& patch, bool is_new, time_point now) {
+    auto list = state_.now_in == stage::waiting ? apply_patch(patch, held_) : nullptr;
+    if (!list) lose_leader(stop_cause::out_of_step, now);
+    if (!list || assigned_.empty()) return list;
+    auto objection = state_.objection_to_place(*list, assigned_, wanted_);
+    if (is_new && state_.checks_listing() && !follows_from(*list, *state_.listing, config_)) {
+      objection = refusal_reason::another_list;
+      doubts_listing_ = true;
+    }
+    if (objection) {
+      link().send(refusal{*objection});
+      link().close();
+      return nullptr;
+    }
+    const auto sound = config_.check_list ? config_.check_list(*list, assigned_) : result<void>{};
+    if (!sound) give_up(sound.error(), now);
+    return sound ? list : nullptr;
+  }
+
+  void give_up(error why, time_point now) {
+    out_.tell(cannot_start{std::move(why)});
+    leave(now);
+  }
+
+  void take(assignment& given, time_point) { assigned_ = std::move(given.own); }
+
+  void take(const propose& asked, time_point now) {
+    const auto list = check(asked.list, true, now);
+    if (!list) return;
+    state_.rounds.accept(list, std::exchange(assigned_, {}));
+    state_.now_in = stage::pledged;
+    deadline_ = long_ago;
+    out_.tell(state_.rounds.words_of(state_.self));
+    link().send(accept{list->id.number});
+  }
+
+  void take(const commit& go, time_point now) {
+    if (state_.now_in != stage::pledged || go.round != state_.rounds.accepted->list->id.number)
+      return;
+    const own_round& round = *state_.rounds.accepted;
+    const bool stands_by = round.own.empty() || round.finished;
+    // The others may have given this member up while the commit was on its way.
+    if (!stands_by && now >= deadline_) return lose_leader(stop_cause::deadline_passed, now);
+    state_.rounds.commit();
+    state_.now_in = stage::standing_by;
+    if (!stands_by) start_work();
+  }
+
+  void take(const readmit& back, time_point now) {
+    if (assigned_.empty() || !config_.single_round)
+      return lose_leader(stop_cause::out_of_step, now);
+    const auto list = check(back.list, false, now);
+    if (!list) return;
+    state_.rounds.accept(list, std::exchange(assigned_, {}));
+    state_.rounds.commit();
+    was_readmitted_ = true;
+    deadline_ = never;
+    start_work();
+  }
+
+  void start_work() {
+    invariant(!has_work_, "a member has work in one round at a time");
+    has_work_ = true;
+    state_.now_in = stage::running;
+    out_.tell(new_deadline{deadline_});
+    out_.tell(started{state_.rounds.started->list, state_.rounds.started->own});
+  }
+
+  void take(const heartbeat& beat, time_point now) {
+    const auto granted = link().answer(beat, now);
+    state_.term = std::max(state_.term, beat.from.term);
+    if (beat.witnesses != 0 && state_.is_in_round()) {
+      state_.rounds.started->witnesses = beat.witnesses;
+    }
+    if (!granted || state_.now_in == stage::concluded) return;
+    // A member that was alone has no deadline until a spare comes.
+    deadline_ = deadline_ == never ? *granted : std::max(deadline_, *granted);
+    if (has_work_) out_.tell(new_deadline{deadline_});
+  }
+
+  void take(stop& why, time_point now) {
+    // A member that has stopped because of its own failure still learns which failure came first.
+    if (has_work_ && state_.now_in != stage::concluded) out_.tell(std::move(why));
+    leave_round(now);
+    link().send(stop_ok{});
+  }
+
+  void take(status& told, time_point) {
+    if (state_.checks_listing() && !told.fingerprint.empty()) {
+      doubts_listing_ = doubts_listing_ || told.fingerprint != state_.listing->facts.fingerprint;
+    }
+    out_.tell(std::move(told));
+  }
+
+  void take(gathered& all, time_point) {
+    if (state_.now_in == stage::running) out_.tell(std::move(all));
+  }
+
+  void take(const take_over& asked, time_point now) {
+    if (state_.now_in != stage::waiting || state_.is_leaving) return;
+    state_.term = std::max(state_.term, asked.term);
+    state_.candidate_until = after(now, timing::candidacy(config_));
+    link().close();
+  }
+
+  void take(const turn_away& told, time_point now) {
+    if (state_.now_in == stage::running) return;
+    if (told.succeeded_at.empty()) {
+      return give_up(fail(errc::conflict, started_without_you, ", since enough others had come"),
+                     now);
+    }
+    give_up(
+        fail(errc::conflict, "the lease says that this job has already succeeded, at ",
+             told.succeeded_at)
+            .with_hint("to run it again, give it another ", option_name{"meet_options::run_id"}),
+        now);
+  }
+
+  void take(const job_result& ended, time_point) {
+    link().send(job_result_ok{});
+    if (state_.now_in == stage::concluded) return;
+    state_.now_in = stage::concluded;
+    state_.result = ended;
+    // No round can follow, so what is left may take its time.
+    out_.tell(new_deadline{never});
+    out_.tell(ended);
+  }
+
+  void take(const dismiss&, time_point) {
+    if (state_.now_in == stage::concluded) go();
+  }
+
+  void take(const unknown_message&, time_point) {}
+
+  template <class MembersOwn>
+  void take(const MembersOwn&, time_point now) {
+    lose_leader(stop_cause::out_of_step, now);
+  }
+
+  void leave_round(time_point now) {
+    state_.rounds.leave_round(now);
+    if (state_.now_in == stage::pledged || state_.now_in == stage::standing_by) {
+      state_.now_in = stage::waiting;
+    }
+    // With no round to come, a member says that its job is running for as long as it lives.
+    if (state_.now_in == stage::running && !config_.single_round) state_.now_in = stage::stopping;
+  }
+
+  void lose_leader(stop_cause how, time_point now) {
+    link().close();
+    if (state_.now_in == stage::concluded && !has_gone_) {
+      stays_until_ = after(now, timing::stay_with_result(config_));
+    }
+    if (state_.now_in == stage::running) out_.tell(stop{how, leaders_name()});
+    leave_round(now);
+  }
+
+  member_name leaders_name() const {
+    const proposal& list = *state_.rounds.started->list;
+    const std::string& host = state_.link.leader_at().host;
+    return list.leader_position ? name_at(list, *list.leader_position)
+                                : member_name{"", 0, "", host};
+  }
+
+  // Its leader may not have lived to record the success.
+  void go_undismissed() {
+    if (config_.leased && !has_gone_ && !state_.result->failure && state_.rounds.started) {
+      out_.tell(
+          lease_request{lease_request::kind::record_success, 0, state_.rounds.started->list->job});
+    }
+    go();
+  }
+
+  void go() {
+    stays_until_ = never;
+    if (!std::exchange(has_gone_, true)) out_.tell(dismissed{});
+  }
+
+  const config& config_;
+  outbox& out_;
+  member_state state_;
+  std::optional<offer> wanted_;       // Of the present leader's offers.
+  positions assigned_;                // For the list that comes next.
+  std::vector<shared_entries> held_;  // What a patch may build on.
+  std::uint16_t free_port_ = 0;
+  bool has_work_ = false;
+  time_point deadline_ = long_ago;
+  time_point stays_until_ = never;
+  bool has_gone_ = false;
+  bool was_readmitted_ = false;
+  bool doubts_listing_ = false;
+};
+
+}  // namespace roster::detail::protocol

@@ -1,0 +1,477 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+
+#include <roster/meeting/detail/state/dial_scheduler.hpp>
+#include <roster/meeting/detail/state/handover.hpp>
+#include <roster/meeting/detail/state/own_entry_search.hpp>
+#include <roster/meeting/detail/state/readmission.hpp>
+#include <roster/meeting/detail/state/round_driver.hpp>
+#include <roster/meeting/detail/state/status_report.hpp>
+#include <roster/meeting/detail/state/status_sender.hpp>
+
+namespace roster::detail::protocol {
+
+/// What a process brings to each of its turns as leader.
+struct leader_identity {
+  ballot from;
+  std::uint64_t token = 0;
+  std::uint16_t port_offset = 0;
+  time_point granted_before = long_ago;  // The latest deadline of its earlier turns.
+  std::uint32_t seed = 0;
+};
+
+/// The leader's side of the protocol. It calls every listed address, its own included, and has no
+/// say over others until it has heard its own process answer. Safety does not rest on there being
+/// only one leader, but on each member's accepting only one list at a time.
+class leader {
+ public:
+  leader(const config& own, const leader_identity& self, shared_listing listed, outbox& out,
+         time_point now)
+      : config_{own},
+        self_{self},
+        out_{out},
+        search_{own, self.port_offset},
+        rounds_{own, self.from.leader, table_, wake_, out, self.granted_before},
+        handover_{own, self.from.term, self.seed},
+        statuses_{table_, wake_, out, now},
+        born_at_{now} {
+    rounds_.own_ballot = self.from;
+    set_listing(std::move(listed), long_ago, now);
+    adopt_listing();
+  }
+
+  void set_listing(shared_listing listed, time_point doubted_until, time_point now) {
+    next_listing_ = std::move(listed);
+    rounds_.start.doubt_listing_until(doubted_until);
+    set_source_error({}, now);
+  }
+
+  void set_source_error(std::string what, time_point now) {
+    source_error_ = std::move(what);
+    changed(now);
+  }
+
+  void connected(link_id link) {
+    peer* from = table_.find(link);
+    if (from != nullptr && from->state == link_state::dialling) from->state = link_state::connected;
+  }
+
+  /// A process that has been suspended must not conclude that it has gone itself.
+  void heard(link_id link, time_point now) {
+    peer* from = table_.find(link);
+    if (from == nullptr || !from->is_attached()) return;
+    from->due = link == own_link_ ? never : after(now, config_.heartbeat_timeout);
+  }
+
+  void receive(link_id link, message said, time_point now) {
+    peer* from = table_.find(link);
+    if (from == nullptr) return;
+    const bool is_answer =
+        std::holds_alternative<invite_ok>(said) || std::holds_alternative<refusal>(said);
+    if (!from->is_attached() && !is_answer) return lose(*from, {refusal_reason::not_roster}, now);
+    if (!std::holds_alternative<heartbeat_ok>(said)) changed(now);
+    std::visit([&](auto& body) { this->take(*from, body, now); }, said);
+    heard(link, now);
+  }
+
+  void closed(link_id link, refusal_reason why, time_point now) {
+    if (peer* from = table_.find(link)) lose(*from, {why}, now);
+  }
+
+  void lease_answered(std::uint64_t ticket, const lease_answer& answer, time_point now) {
+    // A holder that was not waited for may have given deadlines until a moment ago.
+    if (rounds_.lease.answered(ticket, answer, now)) {
+      rounds_.history.wait_until(after(now, timing::promise_span(config_)));
+    }
+    wake_.by(now);
+    if (!is_running()) changed(now);
+  }
+
+  /// Somebody else is leading, who may be listed and waiting.
+  void call_again(time_point now) {
+    if (now < next_call_again_) return;
+    next_call_again_ = after(now, timing::call_again_pause);
+    dialler_.call_again(now);
+    changed(now);
+  }
+
+  /// All the work that grows with the number of members is done here.
+  void tick(time_point now) {
+    if (now < next_tick()) return;
+    reviewed_at_ = now;
+    wake_.clear();
+    if (rounds_.current() == phase::gathering || takes_spares()) adopt_listing();
+    drop_silent(now);
+    rounds_.conclude_if_succeeded(now);
+    if (rounds_.is_in_round()) rounds_.check_backing(*listing_, now);
+    if (rounds_.current() == phase::proposing) rounds_.commit_if_accepted(now);
+    if (takes_spares() && std::exchange(has_changed_, false)) review_spares(now);
+    if (was_running_ && !is_running()) call_after_round(now);
+    was_running_ = is_running();
+    if (rounds_.current() == phase::gathering) rounds_.judge_failure(now);
+    if (!config_.single_round || rounds_.current() == phase::gathering) place_calls(now);
+    if (rounds_.current() == phase::gathering) gather(now);
+    if (rounds_.current() == phase::concluding && rounds_.dismiss_all(own_link_, now))
+      resigned_ = true;
+
+    rounds_.heartbeats.send(rounds_.own_ballot, rounds_.round(), false, wake_, now);
+    if (rounds_.is_in_round() || rounds_.current() == phase::gathering) {
+      statuses_.send(now, [&] { return describe(now); });
+    }
+    table_.for_each([this](const peer& each) {
+      if (each.state != link_state::idle) wake_.by(each.due);
+    });
+    wake_.by(rounds_.lease.next_due(now));
+  }
+
+  time_point next_tick() const {
+    return std::max(wake_.due(), after(reviewed_at_, timing::review_pause(listing_->size())));
+  }
+
+  /// Whether this process has answered at a listed address.
+  bool is_confirmed() const { return own_link_ != 0; }
+
+  bool is_running() const { return rounds_.current() == phase::running; }
+  bool has_resigned() const { return resigned_; }
+
+  /// Whether members that it has called are in a round with another leader.
+  bool is_shut_out() const { return is_shut_out_; }
+
+  /// Whether a newer listing could help.
+  bool wants_listing() const {
+    return lacks_members_ && (rounds_.current() == phase::gathering || takes_spares());
+  }
+
+  /// What the process must remember for its next turn.
+  time_point granted_until() const { return rounds_.heartbeats.granted_until(); }
+  std::uint64_t lease_round() const { return rounds_.lease.stored_round(); }
+
+  status describe(time_point now) {
+    status told;
+    if (is_running()) {
+      told.running_round = rounds_.round()->id().number;
+      told.collective = rounds_.open_call();
+    } else {
+      const turnout come = find_turnout(table_, *listing_, self_.from.leader, config_);
+      const start_review state = rounds_.start.review(come, *listing_, now);
+      told = describe_gathering(table_, come, state, *listing_, config_);
+      if (!is_confirmed()) search_.describe(table_, *listing_, told);
+      if (config_.leased && state.has_members && !rounds_.lease.is_held(now)) {
+        told.held_by = obstacle::lease;
+        told.lease_error = rounds_.lease.last_error();
+      }
+      told.source_error = source_error_;
+    }
+    told.fingerprint = listing_->facts.fingerprint;
+    return told;
+  }
+
+  /// Tells the followers what it knows, and ends any round, before this process stops leading.
+  void take_leave(time_point now) {
+    if (rounds_.current() == phase::gathering && is_confirmed()) {
+      table_.send_to([](const peer&) { return true; }, describe(now));
+    }
+    const peer* own = table_.find(own_link_);
+    if (rounds_.is_in_round() && own != nullptr) {
+      rounds_.end_round({stop_cause::left, rounds_.name_of(*own)}, now);
+    }
+  }
+
+ private:
+  bool takes_spares() const { return is_running() && !config_.single_round; }
+
+  void changed(time_point now) {
+    has_changed_ = true;
+    wake_.by(now);
+    statuses_.mark_stale();
+  }
+
+  void adopt_listing() {
+    if (!next_listing_) return;
+    listing_ = std::exchange(next_listing_, nullptr);
+    table_.set_listing(*listing_);
+  }
+
+  // What followers say.
+
+  void take(peer& from, invite_ok& member, time_point now) {
+    if (from.is_attached()) return lose(from, {refusal_reason::not_roster}, now);
+    const bool is_own = member.who == self_.from.leader;
+    table_.attach(from, std::move(member));
+    heartbeat_sender::take_stamp(from, from.member.sent, now);
+    if (!rounds_.welcome(from, now)) return lose(from, {refusal_reason::closed}, now);
+    if (!is_own) return;
+    if (auto twin = search_.find_twin(from)) {
+      out_.tell(cannot_start{std::move(*twin)});
+      resigned_ = true;
+    }
+    own_link_ = from.link;
+    own_address_ = table_.address_of(from);
+    dialler_.look_behind_running(0);
+    dialler_.call_again(now, true);
+  }
+
+  void take(peer& from, refusal& no, time_point now) {
+    search_.note(no);
+    handover_.saw_term(no.term);
+    if (no.list) readmission_.take(no, *listing_);
+    no.list = nullptr;
+    // Its answer was to a probe, which offers this leader's own command for every job.
+    const bool was_probed = no.why == refusal_reason::probed && is_confirmed();
+    auto ended = std::exchange(no.result, std::nullopt);
+    lose(from, was_probed ? refusal{} : std::move(no), now);
+    if (ended) rounds_.adopt_result(std::move(*ended), now);
+  }
+
+  void take(peer& from, ready& said, time_point now) {
+    if (is_running() && !from.assigned.empty() && !from.is_leaving) {
+      return lose(from, {refusal_reason::closed}, now);
+    }
+    from.readiness = std::move(said);
+    rounds_.history.note_stopped(from);
+  }
+
+  void take(peer& from, const leaving&, time_point now) {
+    from.is_leaving = true;
+    rounds_.lose(from, stop_cause::left, now);
+    if (from.readiness) rounds_.history.note_stopped(from);
+  }
+
+  void take(peer&, const farewell& said, time_point now) {
+    rounds_.history.learn(said);
+    table_.for_each([&](peer& each) {
+      if (each.is_attached() && each.member.who == said.who)
+        lose(each, {refusal_reason::closed}, now);
+      if (each.at->lost_spare == said.who) each.at->lost_spare = 0;
+    });
+  }
+
+  void take(peer& from, const heartbeat_ok& answer, time_point now) {
+    heartbeat_sender::take(from, answer, now);
+    if (!is_running()) wake_.by(now);
+  }
+
+  void take(peer& from, const accept& yes, time_point) { rounds_.take(from, yes); }
+  void take(peer& from, report& news, time_point now) { rounds_.take(from, news, now); }
+  void take(peer& from, contribute& part, time_point now) { rounds_.take(from, part, now); }
+  void take(peer& from, const job_result_ok& ok, time_point) { rounds_.take(from, ok); }
+  static void take(peer& from, const stop_ok&, time_point) { from.owes_stop_ok = false; }
+  void take(peer&, const unknown_message&, time_point) {}
+
+  template <class LeadersOwn>
+  void take(peer& from, const LeadersOwn&, time_point now) {
+    lose(from, {refusal_reason::not_roster}, now);
+  }
+
+  // Losses.
+
+  void lose(peer& each, refusal why, time_point now) {
+    if (each.is_attached()) {
+      const bool is_spare = is_running() && each.voted != vote::not_asked && each.assigned.empty();
+      if (is_spare && !each.is_leaving) each.at->lost_spare = each.member.who;
+      if (each.has_work()) rounds_.history.wait_until(each.beats.granted_until);
+      resigned_ = resigned_ || each.link == own_link_;
+      rounds_.lose(each, why.why == refusal_reason::silent ? stop_cause::silent : stop_cause::gone,
+                   now);
+    }
+    dialler_.drop(each, std::move(why), now);
+    changed(now);
+  }
+
+  void drop_silent(time_point now) {
+    table_.for_each([&](peer& each) {
+      if (each.state == link_state::idle || now < each.due) return;
+      const bool is_open = each.state == link_state::connected;
+      lose(each, {is_open ? refusal_reason::mute : refusal_reason::silent}, now);
+    });
+  }
+
+  // Calling.
+
+  void call_after_round(time_point now) {
+    dialler_.call_again(now);
+    statuses_.hold_back(now);
+    statuses_.mark_stale();
+  }
+
+  invite invite_for(const peer& to, time_point now) {
+    invite asking{config_.job, config_.settings, rounds_.own_ballot, !is_confirmed()};
+    asking.fingerprint = listing_->facts.fingerprint;
+    asking.listed = listing_->size();
+    asking.host = to.at->name;
+    asking.offers = to.at->offers;
+    for (offer& each : asking.offers)
+      each.command = is_confirmed() ? commands_[each.job] : config_.command;
+    asking.known_rounds = rounds_.history.known_ids();
+    asking.leader_at = own_address_;
+    asking.token = self_.token;
+    asking.wants_list = is_confirmed() && readmission_.asks(to, now);
+    return asking;
+  }
+
+  void place_calls(time_point now) {
+    const auto make_invite = [this, now](const peer& to) { return invite_for(to, now); };
+    const auto call = [&](auto may_call) {
+      wake_.by(dialler_.place_calls(now, may_call, make_invite));
+    };
+    dialler_.set_leisurely(is_running());
+    if (is_confirmed() && commands_.empty()) {
+      commands_ = find_turnout(table_, *listing_, self_.from.leader, config_).commands;
+    }
+    if (!is_confirmed()) {
+      call([](const host& at) { return at.likely_own; });
+      if (own_entry_search::awaits_likely_hosts(table_)) return;
+    }
+    call([](const host&) { return true; });
+    if (!is_confirmed() && search_.suspects_twin(table_)) {
+      dialler_.look_behind_running(self_.port_offset);
+      call([](const host&) { return true; });
+    }
+  }
+
+  // Deciding.
+
+  turnout take_turnout(time_point now) {
+    turnout come = find_turnout(table_, *listing_, self_.from.leader, config_);
+    for (const link_id each : come.other_commands) {
+      lose(*table_.find(each), {refusal_reason::another_command}, now);
+    }
+    commands_ = come.commands;
+    return come;
+  }
+
+  void gather(time_point now) {
+    if (!is_confirmed()) {
+      lacks_members_ = true;
+      is_shut_out_ =
+          table_.any([](const peer& p) { return p.is_refusing(refusal_reason::running); });
+      return;
+    }
+    const turnout come = take_turnout(now);
+    const start_review state = rounds_.start.review(come, *listing_, now);
+    lacks_members_ = state.lacks_members;
+    is_shut_out_ = state.is_shut_out;
+    const peer* own = table_.find(own_link_);
+    resigned_ = resigned_ || own == nullptr || own->at->entries.empty();
+    if (resigned_) return;
+    const bool has_lease = !config_.leased || keep_lease(come, state, now);
+    if (rounds_.current() != phase::gathering) return;
+    if (state.has_members && state.held_by == obstacle::none && has_lease && state.ready.enough() &&
+        state.ready.voters == state.expected.voters && !rounds_.has_unjudged_failure()) {
+      return rounds_.propose(come, state.ready, *listing_, now);
+    }
+    if (config_.single_round && readmission_.review(table_, come, own_link_, out_, wake_, now)) {
+      resigned_ = true;
+    }
+    give_way_if_stuck(state, now);
+  }
+
+  // Returns whether a round could be proposed.
+  bool keep_lease(const turnout& come, const start_review& state, time_point now) {
+    lease_hold& lease = rounds_.lease;
+    if (!lease.succeeded_at().empty()) {
+      if (rounds_.history.last_started() != nullptr) {
+        rounds_.adopt_result({rounds_.history.recent_ids()}, now);
+      } else {
+        table_.send_to([](const peer&) { return true; }, turn_away{lease.succeeded_at()});
+      }
+      return false;
+    }
+    lease_request wanted{lease_request::kind::acquire, 0, job_identity(come, config_),
+                         rounds_.next_round_number(), find_retired_holder()};
+    const bool has_work = table_.any([](const peer& each) { return each.has_work(); });
+    if (!has_work) return state.has_members && lease.prepare_round(wanted, now);
+    // Only the holder can renew the deadlines of those who are stopping.
+    const time_point may_ask_at = after(born_at_, timing::wait_before_lease(config_));
+    wake_.by(may_ask_at, now);
+    if (const known_round* last = rounds_.history.last_started()) wanted.job = last->list->job;
+    if (now >= may_ask_at || lease.is_held(now)) lease.keep(wanted, now);
+    return false;
+  }
+
+  // The last holder of the lease, if it is known to give no more deadlines.
+  round_id find_retired_holder() {
+    round_id last;
+    for (const known_round& each : rounds_.history.rounds()) {
+      if (each.leader_has_gone || !each.may_run()) last = std::max(last, each.id());
+    }
+    table_.for_each([&last](const peer& each) {
+      if (each.member.lease_round != 0)
+        last = std::max(last, {each.member.lease_round, each.member.who});
+    });
+    const bool is_own =
+        last.leader == self_.from.leader || last.number <= rounds_.lease.stored_round();
+    return is_own ? round_id{} : last;
+  }
+
+  void give_way_if_stuck(const start_review& state, time_point now) {
+    const bool lacks_reach = !state.expected.enough() && table_.any([](const peer& each) {
+      return !each.is_attached() && each.failures != 0 && is_out_of_reach(each.why());
+    });
+    const bool lacks_lease = state.has_members && rounds_.lease.is_failing();
+    const bool is_busy =
+        state.is_shut_out || table_.any([](const peer& p) { return p.has_work(); });
+    if (handover_.review((lacks_reach || lacks_lease) && !is_busy, table_, own_link_, out_, wake_,
+                         now)) {
+      rounds_.own_ballot.term = handover_.term();
+      rounds_.heartbeats.send(rounds_.own_ballot, nullptr, true, wake_, now);
+      dialler_.call_again(now);
+      wake_.by(now);
+    }
+  }
+
+  void review_spares(time_point now) {
+    const known_round& round = *rounds_.round();
+    lacks_members_ = rounds_.misses_spares();
+    if (!table_.any([](const peer& each) { return each.is_available(); })) return;
+    const turnout come = take_turnout(now);
+    if (!is_running()) return;
+    rounds_.ask_those_unasked(come, now);
+    if (std::find(round.finished.begin(), round.finished.end(), true) != round.finished.end())
+      return;
+    const selection expected = rounds_.start.select(come, *listing_, counting::the_busy_too);
+    const bool may_grow = expected.enough() && expected.members > round.list->members;
+    // A host waits and there is room, so the listing may be out of date.
+    lacks_members_ = lacks_members_ || (!may_grow && !expected.full);
+    has_changed_ = may_grow;
+    if (const auto size = rounds_.start.larger_size(expected, *round.list, now)) {
+      stop why{stop_cause::grows};
+      why.new_size = *size;
+      rounds_.end_round(std::move(why), now);
+    }
+  }
+
+  const config& config_;
+  const leader_identity self_;
+  outbox& out_;
+  shared_listing listing_;
+  shared_listing next_listing_;  // Held back while a proposal is out.
+  std::string source_error_;
+  next_wakeup wake_;
+  peer_table table_{config_, out_};
+  dial_scheduler dialler_{config_, table_};
+  own_entry_search search_;
+  round_driver rounds_;
+  handover handover_;
+  readmission readmission_;
+  status_sender statuses_;
+
+  link_id own_link_ = 0;
+  contact own_address_;
+  std::map<std::string, std::uint64_t> commands_;
+  bool resigned_ = false;
+  bool has_changed_ = false;
+  bool was_running_ = false;
+  bool lacks_members_ = false;
+  bool is_shut_out_ = false;
+  const time_point born_at_;
+  time_point reviewed_at_{};
+  time_point next_call_again_{};
+};
+
+}  // namespace roster::detail::protocol

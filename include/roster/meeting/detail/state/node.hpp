@@ -1,0 +1,336 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <random>
+#include <string>
+#include <utility>
+#include <variant>
+
+#include <roster/meeting/detail/state/admission.hpp>
+#include <roster/meeting/detail/state/follower.hpp>
+#include <roster/meeting/detail/state/leader.hpp>
+#include <roster/meeting/detail/state/listing_schedule.hpp>
+
+namespace roster::detail::protocol {
+
+/// One process's whole part in the protocol: it follows, leads if nobody calls it in time, and
+/// decides when to read the source. Whoever drives it calls `tick` after each batch of events and
+/// at `next_tick`, and then empties `out`. Each `now` must be read after the event has happened.
+class node {
+ public:
+  /// `self` and `token` are random, and not 0. It listens `port_offset` above the meeting's port.
+  node(config own, incarnation self, std::uint64_t token, std::uint16_t port_offset)
+      : config_{std::move(own)},
+        self_{self},
+        token_{token},
+        port_offset_{port_offset},
+        chance_{static_cast<std::uint32_t>(self >> 16U)} {}
+
+  node(const node&) = delete;
+  node& operator=(const node&) = delete;
+
+  outbox out;
+
+  // The network.
+
+  void connected(link_id link) {
+    if (leader_) leader_->connected(link);
+  }
+
+  void receive(link_id link, message said, time_point now) {
+    if (admission_.owns(link)) {
+      auto passed = admission_.conclude(link, std::holds_alternative<verify_ok>(said));
+      if (passed) answer(passed->link, std::move(passed->asked), now);
+    } else if (member().link.is(link)) {
+      follower_.receive(std::move(said), now);
+    } else if (!is_outgoing(link)) {
+      take_first_message(link, std::move(said), now);
+    } else if (leader_) {
+      leader_->receive(link, std::move(said), now);
+    }
+  }
+
+  /// Part of a long frame has come.
+  void heard(link_id link, time_point now) {
+    if (member().link.is(link)) follower_.heard(now);
+    if (leader_) leader_->heard(link, now);
+  }
+
+  void closed(link_id link, refusal_reason why, time_point now) {
+    if (admission_.owns(link)) admission_.conclude(link, false);
+    if (member().link.is(link)) follower_.closed(now);
+    if (leader_) leader_->closed(link, why, now);
+  }
+
+  /// Whether it may take a lower port: no leader will call it again at its present one.
+  bool may_move() const {
+    return member().is_in_round() ||
+           (member().now_in == stage::waiting && !member().link.is_open());
+  }
+
+  void moved(std::uint16_t port_offset) { port_offset_ = port_offset; }
+
+  // The source and the lease.
+
+  void listed(shared_listing fresh, time_point now) {
+    // The caller is about to be followed. Had it been slow, all would begin to lead together.
+    const bool was_called = !member().listing && admission_.has_unknown_caller();
+    listings_.succeeded(fresh->facts, draw(chance_), now);
+    has_met_rival_ = false;
+    view_ = fresh;
+    follower_.set_listing(std::move(fresh));
+    if (was_called) lead_at_ = after(now, timing::sum(timing::check_of_leader, wait_to_lead()));
+    if (leader_) leader_->set_listing(view_, listings_.doubted_until(), now);
+  }
+
+  void listing_failed(std::string what, time_point now) {
+    listings_.failed(what, draw(chance_), now);
+    has_met_rival_ = false;
+    if (leader_) return leader_->set_source_error(std::move(what), now);
+    status told;
+    told.source_error = std::move(what);
+    if (seeks_leader()) out.tell(std::move(told));
+  }
+
+  void listing_cancelled() { listings_.cancelled(); }
+
+  void lease_answered(std::uint64_t ticket, const lease_answer& answer, time_point now) {
+    if (leader_) leader_->lease_answered(ticket, answer, now);
+  }
+
+  // The program.
+
+  /// Nothing of any round runs here, and `free_port` is held for the next.
+  void become_ready(std::uint16_t free_port) { follower_.become_ready(free_port); }
+
+  /// This member's work in a round has failed, or else succeeded.
+  void work_ended(const round_id& round, std::optional<payload> failure, time_point now) {
+    follower_.work_ended(round, std::move(failure), now);
+  }
+
+  void give(contribute part) { follower_.give(std::move(part)); }
+
+  /// Ends the wait with `gave_up`. A member that has accepted a list first hears the outcome, since
+  /// the others may be starting.
+  void give_up() { is_giving_up_ = true; }
+
+  /// Takes part in no further round, and tells the others so.
+  void leave(time_point now) {
+    if (leader_) leader_->take_leave(now);
+    stop_leading();
+    follower_.leave(now);
+  }
+
+  /// The process has become its command. It now gives the list to members that are restarted.
+  void offer_list() { offers_list_ = true; }
+
+  // Time.
+
+  void tick(time_point now) {
+    admission_.tick(now, member().listing != nullptr,
+                    [this](const std::string& host) { return member().knows_host(host); });
+    follower_.tick(now);
+    follow_or_lead(now);
+    if (leader_) leader_->tick(now);
+    if (leader_ && leader_->has_resigned()) stop_leading();
+    if (has_failed()) leave(now);
+    if (!leader_ && seeks_leader() && lead_at_ == never) lead_at_ = after(now, wait_to_lead());
+    if (const listing_need need = need_of_listing(now); listings_.due(need, likely_size()) <= now) {
+      listings_.begin(need);
+    }
+    if (is_giving_up_ && member().now_in != stage::pledged) end_wait(now);
+  }
+
+  time_point next_tick(time_point now) const {
+    const time_point leading = leader_                   ? leader_->next_tick()
+                               : view_ || lead_at_ > now ? lead_at_
+                                                         : never;
+    return std::min({follower_.next_tick(), admission_.next_tick(), leading,
+                     listings_.due(need_of_listing(now), likely_size())});
+  }
+
+  const config& settings() const { return config_; }
+  incarnation self() const { return self_; }
+  bool leads() const { return leader_ && leader_->is_confirmed(); }
+  bool is_in_round() const { return member().is_in_round(); }
+
+ private:
+  const member_state& member() const { return follower_.state(); }
+
+  bool seeks_leader() const {
+    const stage now_in = member().now_in;
+    return !member().link.is_open() && !member().is_leaving &&
+           (now_in == stage::waiting || now_in == stage::stopping);
+  }
+
+  bool has_failed() const {
+    const auto is_fatal = [](const notice& each) {
+      return std::holds_alternative<cannot_start>(each);
+    };
+    return std::any_of(out.notices.begin(), out.notices.end(), is_fatal);
+  }
+
+  // Callers.
+
+  void take_first_message(link_id link, message said, time_point now) {
+    if (auto* asked = std::get_if<invite>(&said)) return answer(link, std::move(*asked), now);
+    const auto* question = std::get_if<verify>(&said);
+    if (question != nullptr && question->token == token_) out.send(link, verify_ok{});
+    if (const auto* last = std::get_if<farewell>(&said)) follower_.pass_on(*last);
+    out.hang_up(link);
+  }
+
+  // A caller that is not trusted learns no more than why it is refused.
+  void answer(link_id link, invite asked, time_point now) {
+    const auto objection = follower_.consider(asked, now);
+    const bool gives_list =
+        offers_list_ && objection == refusal_reason::running && asked.wants_list;
+    if ((!objection || gives_list) && !admission_.trusts(asked)) {
+      return admission_.hold(link, std::move(asked), now);
+    }
+    if (!objection) {
+      if (asked.from.leader != self_) stop_leading();
+      return follower_.follow(link, asked, lease_round_, now);
+    }
+    refusal no{*objection, asked.token == token_, member().term};
+    if (no.why == refusal_reason::other_settings)
+      no.setting = differing_setting(config_.settings, asked.settings);
+    if (no.why == refusal_reason::concluded && knows_result_round(asked))
+      no.result = member().result;
+    if (no.why == refusal_reason::running && offers_list_) {
+      no.held = member().rounds.started->own;
+      no.was_readmitted = follower_.was_readmitted();
+      if (gives_list) no.list = make_patch(*member().rounds.started->list, nullptr);
+    }
+    const bool is_rival = !no.is_you && !asked.probe &&
+                          (!is_stranger(no.why) || no.why == refusal_reason::another_list);
+    out.send(link, std::move(no));
+    out.hang_up(link);
+    if (is_rival && leader_) {
+      leader_->call_again(now);
+      has_met_rival_ = true;
+    }
+  }
+
+  bool knows_result_round(const invite& asked) const {
+    const auto& rounds = member().result->rounds;
+    return std::any_of(rounds.begin(), rounds.end(),
+                       [&asked](const round_id& id) { return asked.knows(id); });
+  }
+
+  // Leading.
+
+  void follow_or_lead(time_point now) {
+    if (member().link.is_open() && member().link.leaders_ballot().leader != self_)
+      return settle_as_follower();
+    if (!seeks_leader()) lead_at_ = never;
+    if (!leader_ && seeks_leader() && now < member().candidate_until) lead_at_ = now;
+    if (leader_ || now < lead_at_ || !view_) return;
+    lead_at_ = never;
+    has_led_ = true;
+    const ballot from{false, member().term, member().rounds.highest_number(),
+                      config_.preferred_leader, self_};
+    const leader_identity identity{from, token_, port_offset_, granted_until_,
+                                   static_cast<std::uint32_t>(chance_())};
+    leader_ = std::make_unique<leader>(config_, identity, view_, out, now);
+    leader_->set_listing(view_, listings_.doubted_until(), now);
+    leader_->set_source_error(listings_.last_error(), now);
+  }
+
+  void stop_leading() {
+    if (!leader_) return;
+    granted_until_ = std::max(granted_until_, leader_->granted_until());
+    lease_round_ = std::max(lease_round_, leader_->lease_round());
+    leader_.reset();
+  }
+
+  // A metered listing grows old while a member follows. It would lead from its last round instead.
+  void settle_as_follower() {
+    lead_at_ = never;
+    listings_.has_leader();
+    if (!config_.metered) return;
+    const auto& last = member().rounds.started;
+    const shared_listing& own = member().listing;
+    if (!last || config_.single_round) {
+      view_.reset();
+    } else if (std::exchange(remembered_, last->list) != last->list) {
+      const bool is_current = own && own->facts.fingerprint == last->list->facts.fingerprint;
+      view_ =
+          is_current ? own : std::make_shared<const listing_view>(view_of(*last->list, last->own));
+    }
+  }
+
+  duration wait_to_lead() {
+    if (config_.preferred_leader && !has_led_) return {};
+    const double position = likely_position();
+    const duration wait = view_ ? timing::wait_to_lead(position, follower_.has_work())
+                                : timing::wait_to_lead_without_listing(position);
+    const duration least = has_led_ ? timing::least_wait_to_lead_again : duration{};
+    return std::max(least, std::min(wait, config_.longest_wait_to_lead));
+  }
+
+  // This member's position in the listing. A member that does not know it picks one at random.
+  double likely_position() {
+    if (!view_ || view_->likely.empty()) return draw(chance_) * static_cast<double>(likely_size());
+    const auto& likely = view_->likely;
+    return static_cast<double>(likely[std::min<std::size_t>(port_offset_, likely.size() - 1)]);
+  }
+
+  std::size_t likely_size() const {
+    std::size_t size = 0;
+    if (view_) {
+      for (const bound& each : view_->facts.bounds) size += each.max;
+      return size;
+    }
+    for (const quorum& each : config_.quorums) size += each.max;
+    return size != 0 ? size : 10'000;
+  }
+
+  listing_need need_of_listing(time_point now) const {
+    if (member().is_leaving) return listing_need::none;
+    if (!view_ && (!config_.metered || now >= lead_at_)) return listing_need::first;
+    if (follower_.doubts_listing()) return listing_need::doubt;
+    if (leader_ && (leader_->wants_listing() || has_met_rival_)) {
+      if (!leader_->is_confirmed()) return listing_need::unlisted;
+      if (leader_->is_shut_out()) return listing_need::shut_out;
+      return leader_->is_running() ? listing_need::running : listing_need::gathering;
+    }
+    return admission_.has_unknown_caller() ? listing_need::unknown_leader : listing_need::none;
+  }
+
+  void end_wait(time_point now) {
+    is_giving_up_ = false;
+    if (member().now_in != stage::waiting) return;
+    gave_up over{std::nullopt, member().link.is_open()};
+    if (leader_) over.as_leader = leader_->describe(now);
+    out.tell(std::move(over));
+    leave(now);
+  }
+
+  const config config_;
+  const incarnation self_;
+  const std::uint64_t token_;
+  std::uint16_t port_offset_;
+  std::minstd_rand chance_;
+  admission admission_{config_, token_, out};
+  follower follower_{config_, self_, out};
+  listing_schedule listings_{config_, out};
+  shared_listing view_;         // What it would lead from.
+  shared_proposal remembered_;  // What that was last made from.
+
+  std::unique_ptr<leader> leader_;
+  time_point lead_at_ = never;
+  bool has_led_ = false;
+  bool has_met_rival_ = false;
+  time_point granted_until_ = long_ago;
+  std::uint64_t lease_round_ = 0;
+
+  bool is_giving_up_ = false;
+  bool offers_list_ = false;
+};
+
+}  // namespace roster::detail::protocol

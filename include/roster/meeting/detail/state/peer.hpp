@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <roster/meeting/detail/state/outbox.hpp>
+#include <roster/meeting/detail/state/timing.hpp>
+
+namespace roster::detail::protocol {
+
+struct host;
+
+enum class link_state : unsigned char { idle, dialling, connected, attached };
+
+/// A follower's part in the leader's present proposal or round.
+enum class vote : unsigned char { not_asked, asked, accepted };
+
+/// What a leader and one follower have said in their heartbeats.
+struct heartbeat_record {
+  stamp last_stamp = 0;  // The follower's.
+  time_point stamp_came_at = long_ago;
+  bool is_asked = false;              // For a promise.
+  time_point promised_at = long_ago;  // When the leader asked for the last one that was given.
+  time_point granted_until = long_ago;
+};
+
+/// A leader's view of one port of one host. Members that share a host take the lowest free ports
+/// from the meeting's own up.
+struct peer {
+  host* at = nullptr;
+  std::uint16_t offset = 0;  // Above the meeting's port.
+  link_state state = link_state::idle;
+  link_id link = 0;
+  time_point due{};  // For the next call, or for a word from the other end.
+
+  // While it does not follow.
+  refusal last_refusal{};
+  std::uint32_t failures = 0;
+
+  // While it follows.
+  invite_ok member{};  // Its rounds are kept up to date.
+  std::optional<ready> readiness{};
+  bool is_leaving = false;
+  heartbeat_record beats{};
+  vote voted = vote::not_asked;
+  positions assigned{};  // In the present proposal or round; none for a spare.
+  bool owes_stop_ok = false;
+  bool has_result = false;
+  bool has_status = false;
+
+  refusal_reason why() const { return last_refusal.why; }
+  bool is_attached() const { return state == link_state::attached; }
+  bool is_refusing(refusal_reason reason) const { return !is_attached() && why() == reason; }
+
+  /// Whether it could be in a new list now.
+  bool is_available() const { return is_attached() && readiness && !is_leaving; }
+
+  /// Whether work of its last round may still run, so that it needs its deadline renewed.
+  bool has_work() const { return is_attached() && !readiness && member.started; }
+
+  /// What it has said of a round, or null.
+  const past_round* part_in(const round_id& id) const {
+    if (member.accepted && member.accepted->id == id) return &*member.accepted;
+    return member.started && member.started->id == id ? &*member.started : nullptr;
+  }
+};
+
+/// A host that a leader calls.
+struct host {
+  std::string name;
+  std::vector<std::size_t> entries;  // In the listing.
+  std::vector<offer> offers;
+  std::vector<peer> peers;
+  bool likely_own = false;
+  bool was_in_round = false;   // Then it is called even if it is no longer listed.
+  incarnation lost_spare = 0;  // One of the running round that has gone without a word.
+};
+
+}  // namespace roster::detail::protocol

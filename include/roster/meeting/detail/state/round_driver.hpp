@@ -1,0 +1,330 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include <roster/meeting/detail/state/collective.hpp>
+#include <roster/meeting/detail/state/conclusion.hpp>
+#include <roster/meeting/detail/state/heartbeat_sender.hpp>
+#include <roster/meeting/detail/state/proposer.hpp>
+#include <roster/meeting/detail/state/start_condition.hpp>
+
+namespace roster::detail::protocol {
+
+enum class phase {
+  gathering,   // It waits for enough members, and for the last round to end.
+  proposing,   // It waits for them to accept.
+  running,     // The round runs.
+  concluding,  // It hands out the job's result.
+  ended,       // The only round has ended.
+};
+
+/// A leader's rounds, from each proposal to its end, and the job's result.
+class round_driver {
+ public:
+  round_driver(const config& own, incarnation self, peer_table& table, next_wakeup& wake,
+               outbox& out, time_point granted_before)
+      : history{own, table, granted_before},
+        lease{own, out},
+        heartbeats{own, table, history, lease, out},
+        start{own, self, table, history, wake},
+        config_{own},
+        self_{self},
+        table_{table},
+        wake_{wake},
+        out_{out},
+        proposer_{own, self, table, out} {}
+
+  round_history history;
+  lease_hold lease;
+  heartbeat_sender heartbeats;
+  start_condition start;
+  ballot own_ballot;
+
+  phase current() const { return phase_; }
+  bool is_in_round() const { return phase_ == phase::proposing || phase_ == phase::running; }
+
+  /// The leader's own proposal or round, while there is one.
+  const known_round* round() const { return is_in_round() ? round_ : nullptr; }
+
+  std::optional<open_collective> open_call() const {
+    return collective_ ? collective_->describe() : std::nullopt;
+  }
+
+  // What followers say.
+
+  /// Returns false if the follower has no business here.
+  bool welcome(peer& from, time_point now) {
+    history.learn(from.member, now);
+    if (!conclusion_) return true;
+    if (conclusion_->concerns(from)) out_.send(from.link, conclusion_->result());
+    return conclusion_->concerns(from);
+  }
+
+  void take(peer& from, const accept& yes) {
+    if (!is_in_round() || from.voted != vote::asked || yes.round != round_->id().number) return;
+    from.voted = vote::accepted;
+    from.member.highest_round = std::max(from.member.highest_round, yes.round);
+    if (from.part_in(round_->id()) == nullptr) from.member.accepted = {round_->id(), from.assigned};
+    if (phase_ == phase::running) commit_to(from);
+  }
+
+  void take(peer& from, report& news, time_point now) {
+    if (!news.failure) return history.note_finished(from, news.round);
+    if (phase_ != phase::running || news.round != round_->id() || from.assigned.empty()) return;
+    table_.for_each([this](peer& each) { each.owes_stop_ok = is_needed(each); });
+    end_round({stop_cause::failed, name_of(from), *news.failure}, now);
+    failure_ = {std::move(*news.failure), time_left(started_at_, now)};
+  }
+
+  void take(peer& from, contribute& given, time_point now) {
+    if (!collective_ || from.assigned.empty()) return;
+    if (auto why = collective_->add(from.assigned.front(), std::move(given))) {
+      return end_round(std::move(*why), now);
+    }
+    if (auto all = collective_->take()) {
+      table_.send_to([](const peer& each) { return !each.assigned.empty(); }, std::move(*all));
+    }
+  }
+
+  void take(peer& from, const job_result_ok&) {
+    if (conclusion_) conclusion_->note_told(from);
+  }
+
+  /// A follower is leaving, or has been lost.
+  void lose(peer& each, stop_cause how, time_point now) {
+    // The loss of one host makes the work of the others fail too.
+    if (each.owes_stop_ok) failure_.reset();
+    if (phase_ == phase::proposing ? each.voted != vote::not_asked : is_needed(each)) {
+      end_round({how, name_of(each)}, now);
+    }
+  }
+
+  // Steps. Each is taken when its condition holds, in whatever order the news has come.
+
+  /// Decides what a failure means, once every member has shown that it was alive after it.
+  void judge_failure(time_point now) {
+    if (!failure_ || table_.any([](const peer& each) { return each.owes_stop_ok; })) return;
+    failed_round failed = *std::exchange(failure_, std::nullopt);
+    failure_decision decided =
+        config_.judge_failure(round_->list->notes, failed.report, failed.ran_for);
+    if (decided.ends_job) {
+      return conclude({history.recent_ids(), std::move(failed.report)},
+                      timing::stay_with_result(config_), now);
+    }
+    notes_ = std::move(decided.notes);
+    start.pause_until(after(now, decided.pause));
+  }
+
+  bool has_unjudged_failure() const { return failure_.has_value(); }
+
+  void conclude_if_succeeded(time_point now) {
+    const known_round* last = history.last_started();
+    if (conclusion_ || last == nullptr || !last->has_succeeded()) return;
+    if (is_in_round() && last != round_) return;
+    conclude({history.recent_ids()}, timing::wait_for_last_reports(config_), now);
+  }
+
+  /// Takes the result from a member that has it, or from the lease.
+  void adopt_result(job_result ended, time_point now) {
+    const known_round* last = history.last_proposed();
+    if (conclusion_ || phase_ == phase::running || last == nullptr) return;
+    if (is_in_round()) end_round({}, now);
+    conclude(std::move(ended), timing::stay_with_result(config_), now);
+  }
+
+  std::uint64_t next_round_number() const {
+    const known_round* last = history.last_proposed();
+    std::uint64_t highest = last != nullptr ? last->id().number : 0;
+    table_.for_each(
+        [&](const peer& each) { highest = std::max(highest, each.member.highest_round); });
+    return highest + 1;
+  }
+
+  void propose(const turnout& come, const selection& chosen, const listing_view& listed,
+               time_point now) {
+    invariant(now >= history.quiet_at(), "a round is proposed only when no earlier work can run");
+    const known_round* last = history.last_proposed();
+    proposal list{{config_.leased ? lease.take_round() : next_round_number(), self_}};
+    list.job = job_identity(come, config_);
+    if (!config_.single_round) list.ended = history.recent_ids();
+    list.notes = notes_            ? *std::exchange(notes_, std::nullopt)
+                 : last != nullptr ? last->list->notes
+                                   : payload{};
+    // Spares that were counted on to keep another leader from renewing must not have gone to it.
+    const std::size_t majority = config_.majority ? listed.facts.members / 2 + 1 : 0;
+    votes_needed_ = history.lacks_a_word() && !config_.leased ? chosen.voters : majority;
+    round_ =
+        &history.begin(proposer_.make(std::move(list), chosen, listed, history.last_started()));
+    phase_ = phase::proposing;
+    own_ballot.round = round_->id().number;
+    ask_those_unasked(come, now);
+  }
+
+  void commit_if_accepted(time_point now) {
+    const auto is_undecided = [](const peer& p) {
+      return !p.assigned.empty() && p.voted != vote::accepted;
+    };
+    const auto has_accepted = [](const peer& p) { return p.voted == vote::accepted; };
+    if (table_.any(is_undecided) || table_.count(has_accepted) < votes_needed_ || !is_backed(now))
+      return;
+    invariant(
+        table_.count([](const peer& p) { return !p.assigned.empty(); }) == round_->list->members,
+        "a round starts only when all its members have accepted");
+    phase_ = phase::running;
+    started_at_ = now;
+    round_->has_started = own_ballot.running = true;
+    collective_.emplace(round_->list);
+    table_.for_each([](peer& each) {
+      if (each.assigned.empty()) return;
+      each.member.started = std::exchange(each.member.accepted, std::nullopt);
+      each.readiness.reset();
+      each.beats.granted_until = long_ago;
+    });
+    heartbeats.send(own_ballot, round_, true, wake_, now);
+    table_.for_each([this](peer& each) {
+      if (config_.single_round && each.assigned.empty()) {
+        if (each.is_attached()) out_.send(each.link, turn_away{});
+        table_.drop(each, {refusal_reason::closed});
+      } else if (each.voted == vote::accepted) {
+        commit_to(each);
+      }
+    });
+    table_.forget_earlier_rounds();
+  }
+
+  /// Gives the list to voters that lack it. In a round that runs, they become its spares.
+  void ask_those_unasked(const turnout& come, time_point now) {
+    for (const peer* holder : come.holders) {
+      peer* each = holder != nullptr ? table_.find(holder->link) : nullptr;
+      if (each == nullptr || !each->is_available() || each->voted != vote::not_asked) continue;
+      heartbeats.ask_for_promise(*each, own_ballot, now);
+      proposer_.ask(*each);
+    }
+  }
+
+  /// Ends a round that another leader might soon take to have ended.
+  void check_backing(const listing_view& listed, time_point now) {
+    if (config_.leased) lease.renew(now);
+    if (config_.leased && !lease.is_held(now)) {
+      stop why{stop_cause::lease_lost};
+      why.lease_error = lease.last_error();
+      return end_round(std::move(why), now);
+    }
+    if (phase_ != phase::running || config_.leased || config_.single_round) return;
+    count_witnesses(now);
+    const std::size_t here = table_.count([](const peer& each) { return each.is_attached(); });
+    const bool is_outnumbered =
+        config_.majority && count_lost_spares() != 0 && 2 * here < listed.facts.members;
+    if (is_outnumbered || !is_backed(now)) end_round({stop_cause::no_majority}, now);
+  }
+
+  /// Whether spares have been lost that a newer listing might no longer have.
+  bool misses_spares() const {
+    return phase_ == phase::running && count_lost_spares() != 0 &&
+           2 * round_->list->members < round_->witnesses;
+  }
+
+  void end_round(stop why, time_point now) {
+    if (!why.collective) why.collective = open_call();
+    table_.send_to([](const peer& each) { return each.voted != vote::not_asked; }, std::move(why));
+    table_.for_each([](peer& each) {
+      each.voted = vote::not_asked;
+      each.assigned.clear();
+    });
+    const bool had_started = phase_ == phase::running;
+    round_->has_ended = !had_started;
+    round_->last_alive = now;
+    phase_ = had_started && config_.single_round ? phase::ended : phase::gathering;
+    own_ballot.running = false;
+    collective_.reset();
+    lease.round_has_ended();
+    wake_.by(now);
+  }
+
+  /// Returns whether there is nothing left to lead.
+  bool dismiss_all(link_id own_link, time_point now) {
+    return conclusion_->dismiss_all(table_, own_link, lease, wake_, now);
+  }
+
+  member_name name_of(const peer& each) const {
+    if (each.assigned.empty()) return {"", 0, "", each.at->name};
+    return name_at(*round_->list, each.assigned.front());
+  }
+
+ private:
+  struct failed_round {
+    payload report;
+    duration ran_for;
+  };
+
+  // Whether the running round cannot go on without this follower.
+  bool is_needed(const peer& each) const {
+    return phase_ == phase::running && !round_->is_done_with(each.assigned);
+  }
+
+  bool is_backed(time_point now) const {
+    const time_point enough_until =
+        after(heartbeats.backing(*round_, true), -timing::least_time_in_hand(config_));
+    wake_.by(enough_until, now);
+    return now < enough_until;
+  }
+
+  void commit_to(peer& each) {
+    if (each.member.accepted)
+      each.member.started = std::exchange(each.member.accepted, std::nullopt);
+    each.at->lost_spare = 0;
+    out_.send(each.link, commit{round_->id().number});
+  }
+
+  std::size_t count_lost_spares() const {
+    const auto& hosts = table_.hosts();
+    const auto has_lost = [](const auto& each) { return each.second.lost_spare != 0; };
+    return static_cast<std::size_t>(std::count_if(hosts.begin(), hosts.end(), has_lost));
+  }
+
+  // A spare counts from its `accept`, and the promise that it gave before keeps the round backed.
+  void count_witnesses(time_point now) {
+    const std::size_t spares = table_.count([this](const peer& each) {
+      const past_round* part = each.is_attached() ? each.part_in(round_->id()) : nullptr;
+      return part != nullptr && part->own.empty();
+    });
+    const std::size_t count = round_->list->members + spares + count_lost_spares();
+    if (std::exchange(round_->witnesses, count) != count)
+      heartbeats.send(own_ballot, round_, true, wake_, now);
+  }
+
+  void conclude(job_result ended, duration patience, time_point now) {
+    phase_ = phase::concluding;
+    conclusion_.emplace(config_, std::move(ended), *history.last_proposed(), patience, now);
+    // Whoever has come while this leader's own round ran is a spare of this job.
+    const bool has_led_it = round_ != nullptr && round_->has_started;
+    table_.for_each([&](peer& each) {
+      if (!each.is_attached()) return;
+      if (has_led_it || conclusion_->concerns(each))
+        return out_.send(each.link, conclusion_->result());
+      table_.drop(each, {refusal_reason::closed});
+    });
+    wake_.by(now);
+  }
+
+  const config& config_;
+  const incarnation self_;
+  peer_table& table_;
+  next_wakeup& wake_;
+  outbox& out_;
+  proposer proposer_;
+  phase phase_ = phase::gathering;
+  known_round* round_ = nullptr;  // Its own last proposal.
+  std::size_t votes_needed_ = 0;
+  time_point started_at_{};
+  std::optional<collective> collective_;
+  std::optional<failed_round> failure_;
+  std::optional<payload> notes_;
+  std::optional<conclusion> conclusion_;
+};
+
+}  // namespace roster::detail::protocol

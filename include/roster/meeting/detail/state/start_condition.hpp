@@ -1,0 +1,106 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include <roster/meeting/detail/state/next_wakeup.hpp>
+#include <roster/meeting/detail/state/selection.hpp>
+
+namespace roster::detail::protocol {
+
+/// How those who have come to a leader stand.
+struct start_review {
+  selection ready;
+  selection expected;  // Once those that are still stopping are ready too.
+  bool is_shut_out = false;
+  bool lacks_members = false;  // A newer listing could help.
+  bool has_members = false;    // Only the last round, a pause or the lease can be in the way.
+  obstacle held_by = obstacle::none;
+};
+
+/// Judges whether those who have come to a leader may start.
+class start_condition {
+ public:
+  start_condition(const config& own, incarnation self, const peer_table& table,
+                  const round_history& history, next_wakeup& wake)
+      : config_{own}, self_{self}, table_{table}, history_{history}, wake_{wake} {}
+
+  /// A file that is being rewritten looks like a listing that has become shorter.
+  void doubt_listing_until(time_point end) { doubted_until_ = end; }
+
+  /// No round starts before then.
+  void pause_until(time_point end) { paused_until_ = end; }
+
+  start_review review(const turnout& come, const listing_view& listed, time_point now) {
+    const known_round* last = history_.last_started();
+    start_review state{select(come, listed, counting::the_ready),
+                       select(come, listed, counting::the_busy_too)};
+    const selection& expected = state.expected;
+    const bool is_whole_again = last != nullptr && expected.members >= last->list->members;
+    const time_point settled_at = is_whole_again ? long_ago : settles_at(expected, now);
+    const time_point quiet_at = history_.quiet_at();
+    const bool may_have_succeeded =
+        last != nullptr && last->may_run() && last->may_have_succeeded();
+    const time_point reports_due =
+        may_have_succeeded ? after(last->last_alive, timing::wait_for_last_reports(config_))
+                           : long_ago;
+    state.is_shut_out =
+        table_.any([](const peer& p) { return p.is_refusing(refusal_reason::running); });
+
+    const std::pair<time_point, obstacle> waits[] = {
+        {state.is_shut_out ? never : long_ago, obstacle::job_has_started},
+        {doubted_until_, obstacle::list_has_shrunk},
+        {settled_at, obstacle::settling},
+        {reports_due, obstacle::may_have_finished},
+        {quiet_at, obstacle::last_round},
+        {paused_until_, obstacle::pause},
+    };
+    for (const auto& [end, which] : waits) {
+      wake_.by(end, now);
+      if (now < end && state.held_by == obstacle::none) state.held_by = which;
+    }
+    const bool is_blocked = !expected.enough() || state.is_shut_out || now < doubted_until_;
+    state.lacks_members = is_blocked || !(expected.full || is_whole_again);
+    // One that has not answered yet may be about to say that the job is running.
+    const bool all_tried =
+        !table_.any([](const peer& p) { return p.is_refusing(refusal_reason::untried); });
+    state.has_members = !is_blocked && now >= settled_at && all_tried;
+    return state;
+  }
+
+  /// Whether a running job could have more members. It gives their number once they have settled.
+  std::optional<std::size_t> larger_size(const selection& expected, const proposal& running,
+                                         time_point now) {
+    if (!expected.enough() || expected.members <= running.members) return std::nullopt;
+    const time_point settled_at = settles_at(expected, now);
+    wake_.by(settled_at, now);
+    return now >= settled_at ? std::optional{expected.members} : std::nullopt;
+  }
+
+  selection select(const turnout& come, const listing_view& listed, counting whom) const {
+    return selector{come, listed, config_, whom}.select(self_, history_.last_started());
+  }
+
+ private:
+  time_point settles_at(const selection& chosen, time_point now) {
+    if (chosen.digest != std::exchange(digest_, chosen.digest)) {
+      settled_at_ = after(now, config_.settle);
+    }
+    return chosen.full ? long_ago : settled_at_;
+  }
+
+  const config& config_;
+  const incarnation self_;
+  const peer_table& table_;
+  const round_history& history_;
+  next_wakeup& wake_;
+  std::uint64_t digest_ = 0;
+  time_point settled_at_{};
+  time_point doubted_until_ = long_ago;
+  time_point paused_until_ = long_ago;
+};
+
+}  // namespace roster::detail::protocol
