@@ -119,12 +119,18 @@ class follower {
   }
 
   /// This member takes part in no further round.
-  void leave(time_point now) {
+  void leave(bool still_leads, time_point now) {
     if (std::exchange(state_.is_leaving, true)) return;
     link().send(leaving{});
     if (state_.now_in == stage::concluded) return go_undismissed();
     leave_round(now);
-    if (!has_work_) link().close();
+    if (!has_work_ && !still_leads) link().close();
+  }
+
+  /// Tells the program, once, that it may end.
+  void go() {
+    stays_until_ = never;
+    if (!std::exchange(has_gone_, true)) out_.tell(dismissed{});
   }
 
   /// Whether a leader has shown a listing that differs from this member's.
@@ -173,7 +179,7 @@ class follower {
 
   void give_up(error why, time_point now) {
     out_.tell(cannot_start{std::move(why)});
-    leave(now);
+    leave(false, now);
   }
 
   void take(assignment& given, time_point) { assigned_ = std::move(given.own); }
@@ -323,11 +329,6 @@ class follower {
           lease_request{lease_request::kind::record_success, 0, state_.rounds.started->list->job});
     }
     go();
-  }
-
-  void go() {
-    stays_until_ = never;
-    if (!std::exchange(has_gone_, true)) out_.tell(dismissed{});
   }
 
   const config& config_;

@@ -37,7 +37,7 @@ class heartbeat_sender {
     if (config_.single_round) return never;
     if (config_.leased) return lease_.backs_until();
     if (round.witnesses == 1) return never;
-    std::vector<time_point> promises(round.gone.size(), never);
+    std::vector<time_point> promises(round.count_gone(), never);
     time_point all_members = never;
     std::size_t members = round.gone.size();
     table_.for_each([&](const peer& each) {
@@ -75,7 +75,7 @@ class heartbeat_sender {
       backed[round.id()] = backing(round, &round == own_round);
       // A promise makes the next leader wait, so none is asked for in vain.
       const std::size_t here = table_.count([&](const peer& p) { return backs(p, round); });
-      asks = asks || 2 * (here + round.gone.size()) > round.witnesses;
+      asks = asks || 2 * (here + round.count_gone()) > round.witnesses;
     }
     asks = asks && !config_.leased && !config_.single_round;
 
@@ -102,7 +102,7 @@ class heartbeat_sender {
  private:
   static bool backs(const peer& each, const known_round& round) {
     return each.is_attached() && each.part_in(round.id()) != nullptr &&
-           round.gone.count(each.member.who) == 0;
+           round.gone.count(each.member.who) == 0 && round.gone_spares.count(each.member.who) == 0;
   }
 
   static time_point nth_latest(std::vector<time_point>& times, std::size_t n) {

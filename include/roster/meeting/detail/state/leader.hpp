@@ -139,6 +139,10 @@ class leader {
   bool is_running() const { return rounds_.current() == phase::running; }
   bool has_resigned() const { return resigned_; }
 
+  bool has_followers_at_work() const {
+    return table_.any([](const peer& each) { return each.has_work(); });
+  }
+
   /// Whether members that it has called are in a round with another leader.
   bool is_shut_out() const { return is_shut_out_; }
 
@@ -240,6 +244,8 @@ class leader {
     from.is_leaving = true;
     rounds_.lose(from, stop_cause::left, now);
     if (from.readiness) rounds_.history.note_stopped(from);
+    // A round that runs takes it off its count of witnesses instead.
+    if (!is_running()) rounds_.history.note_spare_leaves(from);
   }
 
   void take(peer&, const farewell& said, time_point now) {
@@ -357,7 +363,8 @@ class leader {
     lacks_members_ = state.lacks_members;
     is_shut_out_ = state.is_shut_out;
     const peer* own = table_.find(own_link_);
-    resigned_ = resigned_ || own == nullptr || own->at->entries.empty();
+    resigned_ =
+        resigned_ || own == nullptr || (own->at->entries.empty() && !has_followers_at_work());
     if (resigned_) return;
     const bool has_lease = !config_.leased || keep_lease(come, state, now);
     if (rounds_.current() != phase::gathering) return;
@@ -384,8 +391,7 @@ class leader {
     }
     lease_request wanted{lease_request::kind::acquire, 0, job_identity(come, config_),
                          rounds_.next_round_number(), find_retired_holder()};
-    const bool has_work = table_.any([](const peer& each) { return each.has_work(); });
-    if (!has_work) return state.has_members && lease.prepare_round(wanted, now);
+    if (!has_followers_at_work()) return state.has_members && lease.prepare_round(wanted, now);
     // Only the holder can renew the deadlines of those who are stopping.
     const time_point may_ask_at = after(born_at_, timing::wait_before_lease(config_));
     wake_.by(may_ask_at, now);
@@ -414,8 +420,7 @@ class leader {
       return !each.is_attached() && each.failures != 0 && is_out_of_reach(each.why());
     });
     const bool lacks_lease = state.has_members && rounds_.lease.is_failing();
-    const bool is_busy =
-        state.is_shut_out || table_.any([](const peer& p) { return p.has_work(); });
+    const bool is_busy = state.is_shut_out || has_followers_at_work();
     if (handover_.review((lacks_reach || lacks_lease) && !is_busy, table_, own_link_, out_, wake_,
                          now)) {
       rounds_.own_ballot.term = handover_.term();

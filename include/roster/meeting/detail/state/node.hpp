@@ -118,11 +118,12 @@ class node {
   /// the others may be starting.
   void give_up() { is_giving_up_ = true; }
 
-  /// Takes part in no further round, and tells the others so.
+  /// Takes part in no further round, and tells the others so. `dismissed` follows once its work has
+  /// stopped, and nobody needs it to renew a deadline.
   void leave(time_point now) {
     if (leader_) leader_->take_leave(now);
-    stop_leading();
-    follower_.leave(now);
+    if (!is_needed_as_leader()) stop_leading();
+    follower_.leave(leader_ != nullptr, now);
   }
 
   /// The process has become its command. It now gives the list to members that are restarted.
@@ -138,6 +139,8 @@ class node {
     if (leader_) leader_->tick(now);
     if (leader_ && leader_->has_resigned()) stop_leading();
     if (has_failed()) leave(now);
+    if (member().is_leaving && !is_needed_as_leader()) stop_leading();
+    if (member().is_leaving && !leader_ && !follower_.has_work()) follower_.go();
     if (!leader_ && seeks_leader() && lead_at_ == never) lead_at_ = after(now, wait_to_lead());
     if (const listing_need need = need_of_listing(now); listings_.due(need, likely_size()) <= now) {
       listings_.begin(need);
@@ -163,8 +166,15 @@ class node {
 
   bool seeks_leader() const {
     const stage now_in = member().now_in;
-    return !member().link.is_open() && !member().is_leaving &&
-           (now_in == stage::waiting || now_in == stage::stopping);
+    return !member().link.is_open() &&
+           (now_in == stage::stopping || (now_in == stage::waiting && !member().is_leaving));
+  }
+
+  // When a whole job is told to end, only its leader learns who has gone. Without that, the last to
+  // stop would have no majority, and would lose the rest of their time.
+  bool is_needed_as_leader() const {
+    return leader_ && !config_.single_round && member().now_in != stage::concluded &&
+           (follower_.has_work() || leader_->has_followers_at_work());
   }
 
   bool has_failed() const {

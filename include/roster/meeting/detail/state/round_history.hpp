@@ -27,9 +27,13 @@ struct known_round {
   std::vector<bool> stopped;         // For each entry, by its member's own word.
   std::vector<bool> finished;
   std::set<incarnation> gone{};  // Members that will never be in another round.
+  std::set<incarnation> gone_spares{};
   bool leader_has_gone = false;
 
   const round_id& id() const { return list->id; }
+
+  /// They back every leader, since they can help none to start a round.
+  std::size_t count_gone() const { return gone.size() + gone_spares.size(); }
 
   bool may_run() const {
     return !has_ended && std::find(stopped.begin(), stopped.end(), false) != stopped.end();
@@ -102,6 +106,13 @@ class round_history {
       if (part == nullptr) continue;
       round.mark(round.stopped, part->own);
       if (each.is_leaving && !part->own.empty()) round.gone.insert(each.member.who);
+    }
+  }
+
+  void note_spare_leaves(const peer& each) {
+    for (known_round& round : rounds_) {
+      const past_round* part = each.part_in(round.id());
+      if (part != nullptr && part->own.empty()) round.gone_spares.insert(each.member.who);
     }
   }
 
