@@ -40,6 +40,14 @@ roster::result<std::optional<std::string>> read_secret(const meeting_flags& flag
   return secret;
 }
 
+const CLI::Option* first_meeting_flag(const CLI::App& command) {
+  for (const CLI::Option* each : command.get_options()) {
+    const bool is_choice = each->check_name("--meet") || each->check_name("--no-meet");
+    if (each->get_group() == meeting_heading && !is_choice && each->count() != 0) return each;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void add_meeting_flags(CLI::App& command, meeting_flags& flags) {
@@ -75,12 +83,23 @@ void add_meeting_flags(CLI::App& command, meeting_flags& flags) {
 }
 
 void add_optional_meeting_flags(CLI::App& command, meeting_flags& flags) {
-  CLI::Option* meet =
-      command.add_flag("--meet", flags.wanted, "Wait until the members have agreed on one list")
-          ->group(meeting_heading);
+  command.add_flag("--meet", flags.wanted, "Wait until the members have agreed on one list")
+      ->group(meeting_heading);
+  CLI::Option* alone =
+      command.add_flag("--no-meet", flags.refused, "Read the source alone")->group(meeting_heading);
   add_meeting_flags(command, flags);
   for (CLI::Option* each : command.get_options()) {
-    if (each != meet && each->get_group() == meeting_heading) each->needs(meet);
+    if (each != alone && each->get_group() == meeting_heading) each->excludes(alone);
+  }
+}
+
+bool has_meeting_flag(const CLI::App& command) {
+  return first_meeting_flag(command) != nullptr;
+}
+
+void refuse_meeting_flags(const CLI::App& command) {
+  if (const CLI::Option* given = first_meeting_flag(command)) {
+    throw CLI::RequiresError{given->get_name(), "--meet"};
   }
 }
 

@@ -52,6 +52,8 @@ struct source_traits {
   bool is_document = false;
   /// `doctor` reports on EC2 for it.
   bool on_aws = false;
+  /// It is `remote`, but all its members read the same list, so `exec` does not meet unasked.
+  bool is_fixed = false;
 };
 
 /// One kind of source. An object holds the values of its own flags, for one command line.

@@ -53,7 +53,7 @@ def launch(size, *, meet, growing):
         with open(f"{home}/out", "a") as out, open(f"{home}/log", "a") as log:
             streams = {"stdin": subprocess.PIPE, "stdout": out, "stderr": log}
             for number, env in enumerate(envs):
-                flags = ["--meet", f"--meet-address={loopback(number)}"] if meet else []
+                flags = ["--meet", f"--meet-address={loopback(number)}"] if meet else ["--no-meet"]
                 line = [*HELD, *EXEC, *flags, "--", *REPORT]
                 members.append(processes.start(line, env=env, **streams))
 

@@ -53,7 +53,7 @@ def test_a_failure_gives_no_list(roster, script):
 def test_a_wait_outlasts_a_failure_but_not_a_missing_program(roster, script):
     source = script('test -e "$0.ran" || { : >"$0.ran"; exit 1; }; echo oak; echo fir')
     line = ["--wait-for=2", QUICK, "--task=worker:1", "--", "sh", "-c", "echo $RANK/$WORLD_SIZE"]
-    assert roster("exec", source, *line).stdout == "1/2\n"
+    assert roster("exec", source, "--no-meet", *line).stdout == "1/2\n"
     assert "not found" in roster("resolve", f"{source}.none", "--wait-for=2", status=1).stderr
 
 

@@ -106,7 +106,8 @@ def test_exec_on_an_instance_waits_for_its_own_group(roster, aws):
     members[1].lag = 2
     members[2].lifecycle = "Pending"
     report = ["sh", "-c", "echo $RANK $WORLD_SIZE $MASTER_ADDR"]
-    started = roster.start("exec", "ec2", QUICK, "--", *report, env=aws.env(members[0]))
+    line = ["exec", "ec2", "--no-meet", QUICK, "--", *report]
+    started = roster.start(*line, env=aws.env(members[0]))
     wait_until(lambda: aws.steps().count("DescribeAutoScalingGroups") >= 2, "two looks")
     members[2].lifecycle = "InService"
     out, said = started.communicate(timeout=60)
@@ -125,7 +126,7 @@ def test_a_range_is_met_although_one_instance_never_becomes_ready(roster, aws, f
 
 def test_tags_give_no_size_so_exec_needs_one(roster, aws):
     members = aws.world.add(2, tags={"job": "a"})
-    line, env = ["exec", "ec2:tag:job=a"], aws.env(members[0])
+    line, env = ["exec", "ec2:tag:job=a", "--no-meet"], aws.env(members[0])
     assert "does not say how many" in roster(*line, "--", "true", env=env, status=1).stderr
     assert roster(*line, "--wait-for=2", "--", "true", env=env).stderr == ""
 
@@ -135,7 +136,8 @@ def test_an_instance_outside_the_group_gets_no_rank(roster, aws):
     (loner,) = aws.world.add()
     env = aws.env(loner)
     assert "not in an Auto Scaling group" in roster("resolve", "ec2", env=env, status=1).stderr
-    done = roster("exec", "ec2:g", "--timeout=5", "--", "echo", "started", env=env, status=None)
+    line = ["exec", "ec2:g", "--no-meet", "--timeout=5", "--", "echo", "started"]
+    done = roster(*line, env=env, status=None)
     assert done.returncode != 0 and done.stdout == "" and loner.id in done.stderr
 
 

@@ -119,7 +119,8 @@ def test_a_managed_group_is_waited_for_and_no_socket_is_inherited(roster, emulat
     booted = {"vms": [{"name": "b", "status": "RUNNING"}]}
     emulator.fault(path="listManaged", nth=2, after=booted)
     script = ["--", "sh", "-c", "echo $RANK of $WORLD_SIZE; ls -l /proc/self/fd"]
-    result = roster("exec", "gce", "--interval", "0.01", *script, env=emulator.env(vm="a"))
+    line = ["exec", "gce", "--no-meet", "--interval=0.01", *script]
+    result = roster(*line, env=emulator.env(vm="a"))
     assert result.stdout.startswith("0 of 2\n") and "socket" not in result.stdout
 
 
@@ -129,6 +130,7 @@ def test_waiting_for_one_job_leaves_the_other_group_waited_for(roster, emulator)
         vms=[{"name": "a", "group": "g"}, {"name": "b", "group": "p"}],
     )
     both = ["exec", "gce:us-central1-a/g", "ps=gce:us-central1-a/p", "--wait-for", "ps=1"]
+    both.append("--no-meet")
     env, show = emulator.env(vm="a"), ["--", "printenv", "WORLD_SIZE"]
     early = roster(*both, "--timeout", "1", *show, env=env, status=1)
     assert "1 of 2 in job worker" in early.stderr

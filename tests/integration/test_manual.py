@@ -121,6 +121,7 @@ def test_a_stale_link_is_noticed(page):
         "roster doctor",
         "roster run static:10.0.0.2 -- echo",
         f"roster exec {manual.SAMPLE_GROUP} --meet -- echo",
+        f"roster exec {manual.SAMPLE_GROUP} -- echo",
         "roster exec static:localhost -- python train.py",
         f"GCE_METADATA_HOST= roster resolve {manual.SAMPLE_GROUP}",
         "echo $(gcloud config list)",

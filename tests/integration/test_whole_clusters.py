@@ -55,10 +55,10 @@ def test_a_source_that_does_not_know_its_size_needs_one(roster):
         assert "--wait-for any" in refused.stderr, line
 
 
-@pytest.mark.parametrize("how", ["exec", "exec --meet", "run"])
+@pytest.mark.parametrize("how", ["exec --no-meet", "exec", "run"])
 def test_the_first_to_boot_does_not_start_alone(roster, job, how):
     line = [*how.split(), ONE]
-    if how != "exec":
+    if "--no-meet" not in how:
         line += ["--lead", f"--meet-port={job.port}"]
     show = ["--", "printenv", "WORLD_SIZE"]
     assert "does not say how many" in roster(*line, *show, status=1).stderr
@@ -72,8 +72,9 @@ def test_an_unmanaged_group_needs_a_number_which_stopped_vms_are_not_in(roster, 
     stopped = {"name": "off", "group": "g", "status": "TERMINATED"}
     emulator.apply(vms=[{"name": "w-{n}", "count": 2, "group": "g"}, stopped])
     show, env = ["--", "printenv", "RANK"], emulator.env(vm="w-1")
-    assert "does not say how many" in roster("exec", GROUP, *show, env=env, status=1).stderr
-    assert roster("exec", GROUP, "--wait-for=2", *show, env=env).stdout == "1\n"
+    line = ["exec", GROUP, "--no-meet"]
+    assert "does not say how many" in roster(*line, *show, env=env, status=1).stderr
+    assert roster(*line, "--wait-for=2", *show, env=env).stdout == "1\n"
 
 
 def test_a_size_that_may_not_be_read_names_the_permission(roster, emulator, env):

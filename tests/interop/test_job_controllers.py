@@ -89,7 +89,8 @@ def test_a_job_set_is_one_job_of_a_known_size(k8s, roster, kubernetes, namespace
     assert jobs(k8s, selector) == {"worker": [1, 2, 3, 4]}
     assert jobs(k8s, "job-name=j-w-1") == {"worker": [3, 4]}
     own = {"POD_NAME": names[2], "JOB_COMPLETION_INDEX": "0"}
-    assert k8s("exec", selector, "--", "printenv", "RANK", "WORLD_SIZE", env=own).stdout == "2\n4\n"
+    show = ["--no-meet", "--", "printenv", "RANK", "WORLD_SIZE"]
+    assert k8s("exec", selector, *show, env=own).stdout == "2\n4\n"
 
 
 def test_a_finished_step_is_not_waited_for_once_its_pods_are_gone(k8s, roster, namespace):
@@ -124,7 +125,7 @@ def test_each_group_of_a_leader_worker_set_is_a_job(k8s, namespace):
     assert jobs(k8s, f"{selector},{LWS}group-index=1", "--wait-for=all") == {"worker": [4, 5, 6]}
     assert jobs(k8s, f"{selector},{LWS}worker-index=0", "--wait-for=2") == {"worker": [1, 4]}
     assert "group-index=N" in k8s("resolve", selector, status=1).stderr
-    show = ["--wait-for=all", "--", "printenv", "RANK", "WORLD_SIZE", "MASTER_ADDR"]
+    show = ["--wait-for=all", "--no-meet", "--", "printenv", "RANK", "WORLD_SIZE", "MASTER_ADDR"]
     assert k8s("exec", selector, *show, env={"POD_NAME": "m-1-2"}).stdout == "2\n3\n10.9.0.4\n"
 
 

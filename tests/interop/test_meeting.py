@@ -62,6 +62,6 @@ def test_all_reduce_after_a_meeting(framework, roster, emulator, hosts, processe
     group = Group(roster, emulator, machines)
     group.begin(processes, tmp_path, target_size=2)
     command = all_reduce(framework)
-    members = [group.boot(host, "--meet", "--lead", command=command) for host in machines]
+    members = [group.boot(host, "--lead", command=command) for host in machines]
     output = "".join(each.finish(timeout=180) for each in members)
     assert sums(output) == ["rank 0 on fir: 3", "rank 1 on oak: 3"]

@@ -1,4 +1,4 @@
-"""VMs come and go while a managed group starts: plain `exec` splits it, and `--meet` does not.
+"""VMs come and go while a managed group starts: `exec` splits it only with `--no-meet`.
 
 ROSTER_TRIALS sets the number of trials of each kind. With `pytest -s` their outcomes are counted.
 """
@@ -18,7 +18,7 @@ from support.processes import Processes
 
 TRIALS = int(os.environ.get("ROSTER_TRIALS", "4"))
 AT_ONCE = 4
-MEET = ["--meet", "--heartbeat-timeout=3"]
+MEET = ["--heartbeat-timeout=3"]
 SPLIT = "split"
 
 
@@ -96,5 +96,5 @@ def test_a_meeting_never_splits(outcomes, trial):
 
 
 @pytest.mark.parametrize("trial", [replacement, latecomer])
-def test_plain_exec_does(outcomes, trial):
-    assert SPLIT in outcomes(trial, [])
+def test_without_a_meeting_it_does(outcomes, trial):
+    assert SPLIT in outcomes(trial, ["--no-meet"])

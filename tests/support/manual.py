@@ -142,6 +142,8 @@ def _roster_is_local(words, files):
         if not word.startswith("-") and (not before.startswith("-") or remote.match(word))
     ]
     connects = words[0] == "run" or "--meet" in words or "--connect" in words
+    if words[0] == "exec" and "--no-meet" not in words:
+        connects = connects or any(map(remote.match, sources))
     return bool(sources) and all(_source_is_local(each, files, connects) for each in sources)
 
 

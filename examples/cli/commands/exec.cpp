@@ -14,6 +14,7 @@
 #include "backends/meeting.hpp"
 #include "commands/check.hpp"
 #include "commands/commands.hpp"
+#include "commands/runnable.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
 #include "signals.hpp"
@@ -48,10 +49,30 @@ roster::result<void> become(std::vector<std::string> command,
   return cannot("run", command.front());
 }
 
+// Two members could read different lists, and nothing else would keep them from starting so.
+bool meets_unasked(const CLI::App& command, const source_flags& shared) {
+  const auto may_differ = [&shared](const source_string& each) {
+    const source_traits traits = shared.kind_of(each).traits();
+    return traits.remote && !traits.is_fixed;
+  };
+  return std::any_of(shared.sources.begin(), shared.sources.end(), may_differ) &&
+         (shared.expected_fingerprint.empty() || has_meeting_flag(command));
+}
+
+roster::error with_way_out(const roster::error& failure) {
+  using roster::errc;
+  const errc code = failure.code();
+  if (code != errc::timeout && code != errc::unsupported && code != errc::limit_exceeded)
+    return failure;
+  return failure.with_hint("to start without a meeting, give --no-meet");
+}
+
 roster::result<void> meet_and_exec(const exec_flags& flags, const invocation& call,
                                    const roster::context& ctx) {
+  // Once this member has accepted the list, the others start without waiting for its command.
+  if (auto runnable = check_runnable(call.command.front(), ctx); !runnable) return runnable;
   auto peers = meet(flags.meeting, flags.shared, ctx);
-  if (!peers) return peers.error();
+  if (!peers) return flags.meeting.wanted ? peers.error() : with_way_out(peers.error());
   const roster::resolution& agreed = peers->cluster;
   if (auto sound = require_sound_as_known(agreed, call.ctx); !sound) return sound;
   // This must come before the name lookups for the variables, because those start threads.
@@ -63,16 +84,23 @@ roster::result<void> meet_and_exec(const exec_flags& flags, const invocation& ca
   return become(call.command, std::move(*variables), ctx);
 }
 
-roster::result<void> run_exec(exec_flags& flags, const invocation& call) {
+roster::result<void> run_exec(const CLI::App& command, exec_flags& flags, const invocation& call) {
   if (call.command.empty()) {
     throw CLI::ValidationError{"no command is given; write roster exec [SOURCE...] -- COMMAND..."};
   }
   const source_flags& shared = flags.shared;
   const roster::context ctx = with_console_log(call.ctx, shared.verbose);
   flags.rendering.tasks_per_host = shared.tasks_per_host;
-  if (flags.meeting.wanted) return meet_and_exec(flags, call, ctx);
+  const bool meets =
+      flags.meeting.wanted || (!flags.meeting.refused && meets_unasked(command, shared));
+  if (!meets) refuse_meeting_flags(command);
+  // TensorFlow's evaluator may stand outside the cluster, and then nobody calls it to the meeting.
+  const bool may_be_unlisted =
+      !flags.meeting.wanted && shared.task && shared.task->job == "evaluator";
+  if (meets && !may_be_unlisted) return meet_and_exec(flags, call, ctx);
   auto found = sources{shared}.until_group_is_whole().until_listed().snapshot(ctx);
   if (!found) return found.error();
+  if (meets && found->spec().find("evaluator") != nullptr) return meet_and_exec(flags, call, ctx);
   if (auto sound = require_sound(*found, {shared.task}, call.ctx); !sound) return sound;
   found = identify(std::move(*found), shared, need_self::yes, ctx);
   if (!found) return found.error();
@@ -91,8 +119,9 @@ action declare_exec(CLI::App& command) {
   add_coordinator_flags(command, flags->rendering);
   command.footer(command.get_footer() +
                  "\n\nThe command follows --, as in: roster exec gce -- torchrun train.py\n"
-                 "If the source knows its size, --wait-for all is implied.");
-  return [flags](const invocation& call) { return run_exec(*flags, call); };
+                 "If the source knows its size, --wait-for all is implied.\n"
+                 "With gce, ec2, k8s, dns or command:, --meet is implied too.");
+  return [flags, &command](const invocation& call) { return run_exec(command, *flags, call); };
 }
 
 }  // namespace cli

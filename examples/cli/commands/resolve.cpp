@@ -68,7 +68,10 @@ action declare_resolve(CLI::App& command) {
   add_source_flags(command, flags->shared);
   add_optional_meeting_flags(command, flags->meeting);
   add_coordinator_flags(command, flags->rendering);
-  return [flags](const invocation& call) { return run_resolve(*flags, call); };
+  return [flags, &command](const invocation& call) {
+    if (!flags->meeting.wanted) refuse_meeting_flags(command);
+    return run_resolve(*flags, call);
+  };
 }
 
 }  // namespace cli

@@ -15,6 +15,7 @@ class tpu_source final : public source_kind {
     source_traits own{"tpu", "tpu:[[PROJECT/]ZONE/]NAME",
                       "a Cloud TPU; `tpu` is TPU_NAME's, or this machine's"};
     own.remote = true;
+    own.is_fixed = true;  // A TPU's workers are made and replaced together.
     own.flags = {{"tpu_options::name", "tpu:ZONE/NAME"}};
     own.shared_flags = {"--project", "--address", "--quota-project", "--ca-file"};
     return own;
