@@ -16,7 +16,7 @@ SECRET = "0123456789abcdef-oak"
 HTTP_ERROR = b"HTTP/1.1 400 Bad Request\r\n\r\n"
 
 
-def greeting(version=2):
+def greeting(version=3):
     return b"roster\r\n" + bytes([version, 0]) + bytes(16)
 
 

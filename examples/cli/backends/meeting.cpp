@@ -28,14 +28,24 @@ void count_tasks_in(roster::quorum& wanted, std::size_t tasks_per_host) {
 }  // namespace
 
 roster::result<held_meeting> meet(const meeting_flags& flags, const source_flags& shared,
+                                  const render_options& rendering,
+                                  const std::vector<std::string>& command,
                                   const roster::context& ctx) {
   auto options = meet_options_for(flags, shared, ctx);
   if (!options) return options.error();
   for (roster::quorum& each : options->quorums) {
     count_tasks_in(each, static_cast<std::size_t>(shared.tasks_per_host));
   }
-  auto peers = roster::meet(roster::resolver{sources{shared}}, *options,
-                            shared.timeout ? ctx.with_timeout(*shared.timeout) : ctx);
+  namespace protocol = roster::detail::protocol;
+  protocol::meeting_terms terms{command, {}, shared.tasks_per_host > 1};
+  protocol::add_coordinator_settings(terms.settings, rendering.master_addr, rendering.master_port);
+  if (!shared.expected_fingerprint.empty()) {
+    terms.check = [&shared, quiet = ctx.with_log([](roster::log_level, std::string_view) {
+    })](const roster::resolution& list) { return check_fingerprint(list, shared, quiet); };
+  }
+  roster::resolver source{sources{shared}};
+  auto peers = protocol::meet_over(source, *options,
+                                   shared.timeout ? ctx.with_timeout(*shared.timeout) : ctx, terms);
   clear_progress();
   if (!peers) return peers.error();
   if (auto same = check_fingerprint(peers->cluster(), shared, ctx); !same) return same.error();
@@ -43,10 +53,12 @@ roster::result<held_meeting> meet(const meeting_flags& flags, const source_flags
   return held_meeting{held->cluster(), held->id(), [held] { return held->outlast_exec(); }};
 }
 
-roster::result<roster::job_outcome> run_agent(sources source, const roster::os::command& wanted,
-                                              const roster::run_options& options,
-                                              const roster::context& ctx) {
-  return roster::run_job(roster::resolver{std::move(source)}, wanted, options, ctx);
+roster::result<roster::job_outcome> run_agent(
+    sources source, const roster::os::command& wanted, const roster::run_options& options,
+    const std::function<void(std::uint64_t, const roster::resolution&)>& announce,
+    const roster::context& ctx) {
+  roster::resolver hosts{std::move(source)};
+  return roster::detail::run_job_over(hosts, wanted, options, announce, ctx);
 }
 
 }  // namespace cli

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include <roster/os/command.hpp>
 #include <roster/run/run_options.hpp>
 
 #include "meeting_flags.hpp"
+#include "output/formats.hpp"
 #include "sources.hpp"
 
 // The meeting and the agent, for the files that declare flags.
@@ -19,14 +22,17 @@ struct held_meeting {
   std::function<roster::result<void>()> outlast_exec;  ///< `meeting::outlast_exec`.
 };
 
-/// Meets the members of the SOURCEs under `--timeout`, and checks their list against
-/// `--expect-fingerprint`.
+/// Meets the members of the SOURCEs under `--timeout`, and accepts only a list that fits
+/// `--expect-fingerprint`. `command` is what this member will become, if anything.
 roster::result<held_meeting> meet(const meeting_flags& flags, const source_flags& shared,
+                                  const render_options& rendering,
+                                  const std::vector<std::string>& command,
                                   const roster::context& ctx);
 
-/// `roster::run_job`.
-roster::result<roster::job_outcome> run_agent(sources source, const roster::os::command& wanted,
-                                              const roster::run_options& options,
-                                              const roster::context& ctx);
+/// `roster::run_job`. The workers do not wait for `announce`, as they would for `on_round`.
+roster::result<roster::job_outcome> run_agent(
+    sources source, const roster::os::command& wanted, const roster::run_options& options,
+    const std::function<void(std::uint64_t, const roster::resolution&)>& announce,
+    const roster::context& ctx);
 
 }  // namespace cli

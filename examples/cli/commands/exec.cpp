@@ -71,7 +71,7 @@ roster::result<void> meet_and_exec(const exec_flags& flags, const invocation& ca
                                    const roster::context& ctx) {
   // Once this member has accepted the list, the others start without waiting for its command.
   if (auto runnable = check_runnable(call.command.front(), ctx); !runnable) return runnable;
-  auto peers = meet(flags.meeting, flags.shared, ctx);
+  auto peers = meet(flags.meeting, flags.shared, flags.rendering, call.command, ctx);
   if (!peers) return flags.meeting.wanted ? peers.error() : with_way_out(peers.error());
   const roster::resolution& agreed = peers->cluster;
   if (auto sound = require_sound_as_known(agreed, call.ctx); !sound) return sound;

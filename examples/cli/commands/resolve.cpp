@@ -23,7 +23,8 @@ struct resolve_flags {
 roster::result<roster::resolution> find_cluster(const resolve_flags& flags,
                                                 const roster::context& ctx) {
   if (flags.meeting.wanted) {
-    return meet(flags.meeting, flags.shared, ctx).transform(&held_meeting::cluster);
+    return meet(flags.meeting, flags.shared, flags.rendering, {}, ctx)
+        .transform(&held_meeting::cluster);
   }
   sources source{flags.shared};
   if (!flags.format->shows_part) source.until_whole();

@@ -114,10 +114,6 @@ roster::result<roster::run_options> run_options_for(const run_flags& flags,
   options.master_addr = flags.rendering.master_addr;
   options.master_port = flags.rendering.master_port;
   options.stop_signal = signal_for_workers;
-  options.announcer.announce = [worth_a_line = flags.shared.verbose](
-                                   std::uint64_t round, const roster::resolution& cluster) {
-    announce_round(round, cluster, worth_a_line || round > 1);
-  };
   return options;
 }
 
@@ -145,7 +141,10 @@ roster::result<void> run_run(run_flags& flags, const invocation& call) {
                                    {call.command.begin() + 1, call.command.end()}};
 
   pass_signals_to_workers();
-  const auto outcome = run_agent(std::move(source), wanted, *options, ctx);
+  const auto announce = [&flags](std::uint64_t round, const roster::resolution& cluster) {
+    announce_round(round, cluster, flags.shared.verbose || round > 1);
+  };
+  const auto outcome = run_agent(std::move(source), wanted, *options, announce, ctx);
   clear_progress();
   if (!outcome && interrupted()) end_by_first_signal();
   if (!outcome) return outcome.error();

@@ -28,6 +28,8 @@ constexpr flag_name general_flag_names[] = {
     {"etcd_lease_options::url", "--lease"},
     {"kubernetes_lease_options::name", "--lease"},
     {"run_options::grace", "--grace"},
+    {"run_options::lease", "--lease"},
+    {"run_options::max_restarts", "--max-restarts"},
     {"run_options::log_dir", "--log-dir"},
     {"run_options::processes", "--nproc-per-node"},
     {"quorum::exactly", "--wait-for N"},

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <roster/detail/metered.hpp>
+#include <roster/meeting/detail/meeting_terms.hpp>
 #include <roster/meeting/meet_options.hpp>
 #include <roster/meeting/meeting.hpp>
 #include <roster/resolver.hpp>
@@ -13,29 +14,24 @@ namespace detail::protocol {
 inline namespace ROSTER_DETAIL_MODE {
 
 inline result<meeting> meet_by(const source_reader& read, bool metered, const meet_options& options,
-                               const context& given) {
+                               const meeting_terms& terms, const context& given) {
   const context ctx = given.with_default_timeout(default_wait_timeout);
   if (auto go = ctx.may_continue(); !go) return go.error();
-  auto own = rules_of(options, metered, time_left(clock::now(), ctx.deadline()), ctx);
+  const auto own = config_of_meeting(options, terms, metered, ctx);
   if (!own) return own.error();
-  const auto claim = claim_of(options, ctx);
-  if (!claim) return claim.error();
-  own->claim = *claim;
-
-  auto opened = session::open(*own, options.listen_address, options.signer);
-  if (!opened) return opened.error();
-  auto attended = std::make_unique<attendance>(*own, options, std::move(*opened));
-  const auto list = attended->meet(read, options, ctx);
-  if (!list) return list.error();
-  auto agreed = cluster_of(**list, attended->self());
+  auto client = std::make_unique<blocking_client>(*own, options);
+  const auto round = client->meet(read, options, ctx);
+  if (!round) return round.error();
+  auto agreed = cluster_of(*round->list, round->own);
   if (!agreed) return agreed.error();
-  return meeting_access::make(std::move(attended), **list, std::move(*agreed), given);
+  return meeting_access::make(std::move(client), *round, std::move(*agreed), given);
 }
 
 template <class Resolver>
-result<meeting> meet_over(Resolver& source, const meet_options& options, const context& ctx) {
+result<meeting> meet_over(Resolver& source, const meet_options& options, const context& ctx,
+                          const meeting_terms& terms = {}) {
   return meet_by([&source](const context& own) { return source.resolve(own); },
-                 is_metered(source.policy()), options, ctx);
+                 is_metered(source.policy()), options, terms, ctx);
 }
 
 }  // namespace ROSTER_DETAIL_MODE

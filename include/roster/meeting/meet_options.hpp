@@ -28,12 +28,14 @@ struct meet_options {
   /// The port to listen on, which must be the same for all members. Those that share a host take
   /// the lowest free ports from here up. A member that is alone may give 0, for any port.
   std::uint16_t port = default_meeting_port;
-  /// The IP address to listen on; empty for all of this machine's.
+  /// The IP address to listen on. By default it is all of this machine's or, for a list of loopback
+  /// addresses, only those.
   std::string listen_address{};
   /// Keeps this job apart from others on the same hosts. By default `ROSTER_RUN_ID`, else the
-  /// number of the job in Slurm, PBS or LSF.
+  /// number of the job and its step in Slurm, or of the job in PBS or LSF. Under `run_job`, hosts
+  /// that are given one may run different commands.
   std::string run_id{};
-  /// Authenticates every frame. Without one, whoever can reach the port is trusted.
+  /// Authenticates every frame. Without one, a member trusts the machines that its source lists.
   any_signer signer{};
   /// The task that this process must be, as the source numbers it.
   std::optional<task_id> task{};

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include <roster/meeting/detail/agreed_cluster.hpp>
-#include <roster/meeting/detail/attendance.hpp>
-#include <roster/meeting/detail/doorkeeper.hpp>
+#include <roster/meeting/detail/io/blocking_client.hpp>
+#include <roster/meeting/detail/io/port_holder.hpp>
 
 namespace roster {
 namespace detail {
@@ -73,30 +73,31 @@ class meeting {
   ///@}
 
   /// Call this just before `exec`, with no other thread running. It ends the collectives, and forks
-  /// a small process that goes on telling latecomers that the job has started. That process ends
+  /// a small process that tells latecomers that the job has started, and gives the list to a member
+  /// that is restarted at its own place. That process ends
   /// when this one, and all that inherit its open files, have ended. It keeps none of the program's
   /// files open, so a signer must not need one.
-  result<void> outlast_exec() { return detail::protocol::leave_doorkeeper(attendance_->close()); }
+  result<void> outlast_exec() { return detail::protocol::start_port_holder(client_->close()); }
 
  private:
   friend struct detail::meeting_access;
-  using kind = detail::protocol::collective;
+  using kind = detail::protocol::collective_kind;
 
-  meeting(std::unique_ptr<detail::protocol::attendance> attended,
-          const detail::protocol::proposal& list, resolution agreed, context ctx)
-      : attendance_{std::move(attended)},
+  meeting(std::unique_ptr<detail::protocol::blocking_client> client,
+          const detail::protocol::started& round, resolution agreed, context ctx)
+      : client_{std::move(client)},
         cluster_{std::move(agreed)},
-        id_{detail::protocol::id_of(list)},
-        is_first_{list.seats.front().holder == attendance_->self()},
+        id_{detail::protocol::id_of(*round.list)},
+        is_first_{round.own.front() == 0},
         ctx_{std::move(ctx)} {}
 
   result<detail::protocol::gathered> take_part(kind which, std::string_view bytes,
                                                const context& ctx) {
-    return attendance_->take_part({which, {std::string{bytes}}},
-                                  ctx.with_default_timeout(default_wait_timeout));
+    return client_->take_part({which, {std::string{bytes}}},
+                              ctx.with_default_timeout(default_wait_timeout));
   }
 
-  std::unique_ptr<detail::protocol::attendance> attendance_;
+  std::unique_ptr<detail::protocol::blocking_client> client_;
   resolution cluster_;
   std::string id_;
   bool is_first_;

@@ -23,8 +23,8 @@ struct lease_claim {
   /// For how long nobody else may have the lease, from the start of the last `acquire` or `renew`
   /// that succeeded.
   clock::duration lifetime{};
-  /// A holder whose round is known to have no process left. If the lease is stored with this holder
-  /// and `ended_round`, it is taken over at once.
+  /// A holder that is known to have stopped using the lease. If the lease is stored with this
+  /// holder and `ended_round`, it is taken over at once.
   std::string ended_holder{};
   /// That round.
   std::uint64_t ended_round = 0;

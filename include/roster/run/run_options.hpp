@@ -10,18 +10,9 @@
 #include <roster/run/lease.hpp>
 
 namespace roster {
-namespace detail {
 
-/// The command's line about a new round. It comes in its turn among the output, and unlike
-/// `on_round` it is not waited for, so that rounds go on while nobody reads.
-struct round_announcer {
-  std::function<void(std::uint64_t round, const resolution& cluster)> announce{};
-};
-
-}  // namespace detail
-
-/// How `run_job` starts, stops and restarts a job. All hosts must give the same `max_restarts` and
-/// `grace`, and either all of them or none must give a lease.
+/// How `run_job` starts, stops and restarts a job. All hosts must give the same `max_restarts`,
+/// `grace`, `lease`, `master_addr` and `master_port`.
 struct run_options {
   /// Who must come. Here a member is a host.
   meet_options meeting{};
@@ -51,7 +42,6 @@ struct run_options {
   /// Called before each round's workers start, with a task for every worker of the job. This host's
   /// workers are the cluster's `self_candidates()`. They start once it has returned.
   std::function<void(std::uint64_t round, const resolution& cluster)> on_round{};
-  detail::round_announcer announcer{};
 };
 
 /// How a job has ended. Apart from what this host has lost or killed, it is the same on every host.

@@ -3,8 +3,8 @@
 
 #include <roster/detail/metered.hpp>
 #include <roster/meeting/detail/agreed_cluster.hpp>
-#include <roster/meeting/detail/consent.hpp>
-#include <roster/meeting/detail/seating.hpp>
+#include <roster/meeting/detail/make_listing_view.hpp>
+#include <roster/meeting/detail/state/rank_assignment.hpp>
 #include <roster/source/any_policy.hpp>
 #include <roster/source/cached.hpp>
 #include <roster/source/first_of.hpp>
@@ -17,25 +17,20 @@ namespace {
 
 namespace protocol = roster::detail::protocol;
 
-// Each letter is a member, which sits at the host of that name. A capital is its replacement.
-std::vector<protocol::seat> seats_for(const std::string& letters) {
-  std::vector<protocol::seat> seats;
-  for (const char each : letters) {
-    const std::string host(1, roster::detail::to_lower(each));
-    seats.push_back({{"worker", 0, host + ":1"}, static_cast<protocol::incarnation>(each)});
+// Each letter is a member, which has the host of that name. A capital is its replacement.
+std::string reranked(const std::string& before, const std::string& now) {
+  const std::string old_hosts = roster::detail::to_lower(before);
+  const std::string hosts = roster::detail::to_lower(now);
+  std::vector<std::string_view> addresses;
+  addresses.reserve(before.size());
+  for (const char& each : old_hosts) addresses.emplace_back(&each, 1);
+  std::vector<protocol::candidate> chosen;
+  for (std::size_t i = 0; i < now.size(); ++i) {
+    chosen.push_back({i, {&hosts[i], 1}});
+    if (before.find(now[i]) != std::string::npos) chosen.back().earlier = before.find(now[i]);
   }
-  return seats;
-}
-
-std::string reseated(const std::string& before, const std::string& now) {
-  const auto old = seats_for(before);
-  std::vector<const protocol::seat*> pointers;
-  pointers.reserve(old.size());
-  for (const protocol::seat& each : old) pointers.push_back(&each);
   std::string letters;
-  for (const auto& each : protocol::keep_seats(pointers, seats_for(now))) {
-    letters += static_cast<char>(each.holder);
-  }
+  for (const auto& each : protocol::keep_ranks(addresses, chosen)) letters += now[each.listed_at];
   return letters;
 }
 
@@ -43,13 +38,32 @@ roster::resolution listed(std::initializer_list<roster::job> jobs) {
   return test::must(roster::static_list{jobs}.resolve({}));
 }
 
-protocol::proposal everybody_of(const protocol::agenda& listing) {
-  protocol::proposal list{1, 1, listing.facts, {}};
-  for (const protocol::place& each : listing.places) {
-    const auto processes = static_cast<std::uint16_t>(each.more_ports.size() + 1);
-    list.seats.push_back({each, list.seats.size() + 1, 0, processes});
-  }
-  return list;
+// The proposal of all who are listed, after `change(entries)`.
+template <class Change>
+protocol::proposal proposal_of(const protocol::listing_view& listing, Change change) {
+  std::vector<protocol::entry> entries = listing.entries->items;
+  change(entries);
+  const std::size_t size = entries.size();
+  return {{1, 1}, listing.facts, protocol::share_entries(std::move(entries)), size, size};
+}
+
+protocol::config of_tasks() {
+  protocol::config own;
+  own.single_round = true;
+  return own;
+}
+
+protocol::config of_hosts() {
+  protocol::config own;
+  own.by_host = true;
+  return own;
+}
+
+std::string tasks_with(const roster::resolution& found, std::uint16_t on_first_worker) {
+  const auto listing = test::must(protocol::make_listing_view(found, {}, of_hosts()));
+  const auto list =
+      proposal_of(listing, [&](auto& entries) { entries[0].tasks = on_first_worker; });
+  return test::show(protocol::cluster_of(list, {}));
 }
 
 struct remote_list {
@@ -65,18 +79,18 @@ struct remote_list {
 
 BOOST_AUTO_TEST_SUITE(agreed_lists)
 
-BOOST_AUTO_TEST_CASE(survivors_keep_their_seats) {
-  BOOST_TEST(reseated("abcd", "bcdz") == "zbcd");
-  BOOST_TEST(reseated("dbca", "abcd") == "dbca");
-  BOOST_TEST(reseated("abcd", "abcdef") == "abcdef");
-  BOOST_TEST(reseated("cbad", "AbCd") == "CbAd");
+BOOST_AUTO_TEST_CASE(survivors_keep_their_ranks) {
+  BOOST_TEST(reranked("abcd", "bcdz") == "zbcd");
+  BOOST_TEST(reranked("dbca", "abcd") == "dbca");
+  BOOST_TEST(reranked("abcd", "abcdef") == "abcdef");
+  BOOST_TEST(reranked("cbad", "AbCd") == "CbAd");
 }
 
 BOOST_AUTO_TEST_CASE(a_job_that_shrinks_moves_only_its_highest_ranks) {
-  BOOST_TEST(reseated("abcde", "bcde") == "ebcd");
-  BOOST_TEST(reseated("abcde", "bcd") == "dbc");
-  BOOST_TEST(reseated("abcde", "abc") == "abc");
-  BOOST_TEST(reseated("abcde", "ce") == "ec");
+  BOOST_TEST(reranked("abcde", "bcde") == "ebcd");
+  BOOST_TEST(reranked("abcde", "bcd") == "dbc");
+  BOOST_TEST(reranked("abcde", "abc") == "abc");
+  BOOST_TEST(reranked("abcde", "ce") == "ec");
 }
 
 BOOST_AUTO_TEST_CASE(a_list_travels_whole) {
@@ -88,54 +102,69 @@ BOOST_AUTO_TEST_CASE(a_list_travels_whole) {
   found.set_rpc_layer("grpc");
   found.set_coordinator_port(8482);
   found.set_slice({4, 12, "fir:9"});
-  const auto listing = test::must(protocol::agenda_of(found, {}, {}));
+  const auto listing = test::must(protocol::make_listing_view(found, {}, of_tasks()));
   found.set_self({"worker", 0});
-  BOOST_TEST((test::must(protocol::cluster_of(everybody_of(listing), 2)) == found));
+  BOOST_TEST((test::must(protocol::cluster_of(proposal_of(listing, [](auto&) {}), {1})) == found));
 }
 
-BOOST_AUTO_TEST_CASE(in_rounds_a_member_is_a_host) {
-  protocol::rules own;
-  own.in_rounds = true;
+BOOST_AUTO_TEST_CASE(an_agent_stands_for_its_whole_host) {
   const auto found = listed({{"worker", {"oak:1", "fir:1", "OAK:7"}}, {"ps", {"oak:9"}}});
-  const auto listing = test::must(protocol::agenda_of(found, {}, own));
-  BOOST_TEST(listing.facts.members == 2U);
-  protocol::proposal list = everybody_of(listing);
-  list.seats[0].processes = 3;
-  BOOST_TEST(test::show(protocol::cluster_of(list, 2)) ==
-             "ps(0=oak:9) worker(0=oak:1 1=oak:7 2=oak:8 3=fir:1) @worker:3");
+  BOOST_TEST(test::must(protocol::make_listing_view(found, {}, of_hosts())).facts.members == 2U);
+  BOOST_TEST(tasks_with(found, 3) == "ps(0=oak:9) worker(0=oak:1 1=oak:7 2=oak:8 3=fir:1)");
+}
+
+BOOST_AUTO_TEST_CASE(no_two_tasks_of_a_host_get_one_port) {
+  BOOST_TEST(tasks_with(listed({{"worker", {"oak:1", "oak:1"}}}), 0) == "worker(0=oak:1 1=oak:2)");
+  BOOST_TEST(tasks_with(listed({{"worker", {"oak:1"}}, {"ps", {"oak:2"}}}), 3) ==
+             "ps(0=oak:2) worker(0=oak:1 1=oak:3 2=oak:4)");
+}
+
+BOOST_AUTO_TEST_CASE(a_patch_gives_the_same_list_from_whatever_the_reader_holds) {
+  const auto view = [](std::initializer_list<roster::job> jobs) {
+    return test::must(protocol::make_listing_view(listed(jobs), {}, of_hosts()));
+  };
+  const auto before = view({{"worker", {"a:1", "b:1", "c:1", "d:1"}}}).entries;
+  const auto list = proposal_of(view({{"worker", {"d:1", "z:1", "a:1", "b:1"}}}),
+                                [](auto& entries) { entries[3].tasks = 8; });
+  for (const auto& base : {protocol::shared_entries{}, before, list.entries}) {
+    const auto read =
+        protocol::apply_patch(protocol::make_patch(list, base), {before, list.entries});
+    BOOST_REQUIRE(read != nullptr);
+    BOOST_TEST(protocol::share_entries(read->entries->items)->digest == list.entries->digest);
+  }
+  BOOST_TEST(protocol::make_patch(list, before)->added->items.size() == 1U);
+  BOOST_TEST(protocol::apply_patch(protocol::make_patch(list, before)) == nullptr);
 }
 
 BOOST_AUTO_TEST_CASE(a_member_accepts_only_what_follows_from_its_own_listing) {
-  protocol::rules own;
+  protocol::config own;
   own.quorums = {roster::quorum::between(1, 3)};
   const auto listing =
-      test::must(protocol::agenda_of(listed({{"worker", {"a:1", "b:1", "c:1"}}}), {}, own));
+      test::must(protocol::make_listing_view(listed({{"worker", {"a:1", "b:1", "c:1"}}}), {}, own));
   const auto follows_after = [&](auto change) {
-    protocol::proposal list = everybody_of(listing);
-    change(list.seats);
-    return protocol::follows_from(list, listing, own);
+    return protocol::follows_from(proposal_of(listing, change), listing, own);
   };
   BOOST_TEST(follows_after([](auto&) {}));
-  BOOST_TEST(follows_after([](auto& seats) { seats.erase(seats.begin()); }));
-  BOOST_TEST(!follows_after([](auto& seats) { seats.resize(1); }), "no majority");
-  BOOST_TEST(!follows_after([](auto& seats) { std::swap(seats[0], seats[1]); }));
-  BOOST_TEST(!follows_after([](auto& seats) { seats[0].listed.address = "stranger:1"; }));
+  BOOST_TEST(follows_after([](auto& entries) { entries.erase(entries.begin()); }));
+  BOOST_TEST(!follows_after([](auto& entries) { entries.resize(1); }), "no majority");
+  BOOST_TEST(!follows_after([](auto& entries) { std::swap(entries[0], entries[1]); }));
+  BOOST_TEST(!follows_after([](auto& entries) { entries[0].address = "stranger:1"; }));
 }
 
 BOOST_AUTO_TEST_CASE(a_listing_that_could_never_meet_is_refused) {
-  const auto agenda_for = [](const roster::resolution& found) {
-    return protocol::agenda_of(found, {}, {});
+  const auto view_for = [](const roster::resolution& found) {
+    return protocol::make_listing_view(found, {}, of_tasks());
   };
   using roster::errc;
-  test::fails(agenda_for(listed({{"worker", {"a:1", "a:1"}}})), errc::invalid_input,
+  test::fails(view_for(listed({{"worker", {"a:1", "a:1"}}})), errc::invalid_input,
               {"a:1 is listed twice"});
-  test::fails(agenda_for(listed({{"worker", {"a:1", "localhost:1"}}})), errc::invalid_input,
+  test::fails(view_for(listed({{"worker", {"a:1", "localhost:1"}}})), errc::invalid_input,
               {"loopback"});
-  test::fails(agenda_for(test::must(remote_list{}.resolve({}))), errc::invalid_input,
+  test::fails(view_for(test::must(remote_list{}.resolve({}))), errc::invalid_input,
               {"how many", "quorum::exactly"});
   roster::job crowded{"worker"};
   for (int port = 1; port <= 257; ++port) crowded.add("a:" + std::to_string(port));
-  test::fails(agenda_for(listed({crowded})), errc::limit_exceeded, {"over 256"});
+  test::fails(view_for(listed({crowded})), errc::limit_exceeded, {"over 256"});
 }
 
 BOOST_AUTO_TEST_CASE(combinators_pass_on_what_a_meeting_asks_of_a_source) {

@@ -165,14 +165,14 @@ BOOST_AUTO_TEST_CASE(a_part_that_is_too_large_fails_on_every_member) {
 
 BOOST_AUTO_TEST_CASE(a_gather_has_a_limit_for_all_parts_together) {
   namespace protocol = roster::detail::protocol;
-  protocol::proposal list;
-  for (protocol::incarnation who = 1; who <= 17; ++who) list.seats.push_back({{"worker"}, who});
-  protocol::exchange gather{list};
-  const protocol::contribute part{protocol::collective::all_gather,
+  protocol::proposal list{};
+  list.entries = protocol::share_entries(std::vector<protocol::entry>(17, {"worker"}));
+  protocol::collective gather{std::make_shared<protocol::proposal>(list)};
+  const protocol::contribute part{protocol::collective_kind::all_gather,
                                   {std::string(roster::limits::shared_bytes, 'x')}};
-  for (protocol::incarnation who = 1; who <= 16; ++who)
-    BOOST_TEST(gather.add(who, part).has_value());
-  test::fails(gather.add(17, part), errc::limit_exceeded, {"16777216"});
+  for (std::size_t rank = 0; rank < 16; ++rank) BOOST_TEST(!gather.add(rank, part));
+  const auto refused = gather.add(16, part).value_or(protocol::stop{});
+  test::fails(result<void>{protocol::error_of(refused)}, errc::limit_exceeded, {"16777216"});
 }
 
 BOOST_AUTO_TEST_CASE(a_member_that_is_busy_elsewhere_is_not_taken_for_gone) {

@@ -207,6 +207,10 @@ inline result<listing_view> make_listing_view(const resolution& found,
   if (auto free = check_ports_are_free(made, own); !free) return refuse(free.error());
   auto bounds = bounds_of(found, made.entries->items, own);
   if (!bounds) return bounds.error();
+  const auto is_zero = [](const bound& each) { return each.max == 0; };
+  if (made.size() != 0 && std::all_of(bounds->begin(), bounds->end(), is_zero)) {
+    return refuse(invalid(option_name{"wait_options::quorums"}, " leaves no member to start"));
+  }
   made.facts = facts_of(found);
   made.facts.members = own.by_host ? count_hosts(made) : made.size();
   made.facts.bounds = std::move(*bounds);

@@ -1,38 +1,83 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <optional>
 #include <string>
-#include <utility>
 
-#include <roster/meeting/detail/messages.hpp>
-#include <roster/meeting/detail/rules.hpp>
+#include <roster/context.hpp>
+#include <roster/meeting/detail/state/outbox.hpp>
+#include <roster/meeting/detail/state/timing.hpp>
+#include <roster/meeting/detail/wording.hpp>
 #include <roster/ops/wait_options.hpp>
 
 namespace roster::detail::protocol {
 
-/// A leader speaks only when there is news, but a user who waits wants to be told again and again.
+inline wait_progress progress_of(const status& told) {
+  wait_progress now{0, 0, describe(told)};
+  for (const tally& each : told.tallies) {
+    now.ready += each.ready;
+    now.wanted += each.wanted.max;
+  }
+  return now;
+}
+
+/// What a member that waits can tell its user. A leader speaks only when there is news, but a user
+/// wants to be told again and again.
 class progress_report {
  public:
-  void update(const standing& told, const context& ctx) {
-    ctx.log(log_level::debug, "waiting: " + told.summary);
-    latest_ = {told.ready, told.wanted, told.summary};
+  /// Others time out at about the same time as this member, and would then look as if they had
+  /// never come. So the moment at which the most were there is kept too.
+  void update(const wait_progress& told, time_point now) {
+    latest_ = told;
     due_ = {};
+    if (told.wanted != 0 && told.ready < fullest_.ready) {
+      fullest_until_ = std::min(fullest_until_, now);
+    } else {
+      fullest_ = told;
+      fullest_until_ = never;
+    }
   }
 
-  const std::string& summary() const { return latest_.summary; }
+  void update(const status& told, const context& ctx) {
+    update(progress_of(told), clock::now());
+    ctx.log(log_level::debug, "waiting: " + latest_.summary);
+  }
 
-  void clear() { due_ = never; }
-
-  /// The latest news, if it is fresh or was last given a second ago.
+  /// The latest news, if it is fresh or has not been given for a while.
   std::optional<wait_progress> take(time_point now) {
     if (now < due_) return std::nullopt;
-    due_ = after(now, seconds{1});
+    due_ = after(now, timing::progress_repeat);
     return latest_;
+  }
+
+  /// Who was missing, for a timeout. It is empty if nothing has been heard.
+  std::string summary(time_point now) const {
+    const auto age = std::chrono::round<std::chrono::seconds>(time_left(fullest_until_, now));
+    if (age < timing::same_timeout || latest_.summary == fullest_.summary) return fullest_.summary;
+    return cat(latest_.summary, "; ", age.count(), " s ago it was: ", fullest_.summary);
+  }
+
+  /// The same, with what the member knew as it gave up.
+  std::string summary(const gave_up& over, time_point now) {
+    if (over.as_leader) update(progress_of(*over.as_leader), now);
+    if (std::string heard = summary(now); !heard.empty()) return heard;
+    return over.has_leader ? "the leader has only just called"
+                           : "no leader has called this member, and the source has not answered";
   }
 
  private:
   wait_progress latest_;
   time_point due_ = never;
+  wait_progress fullest_;
+  time_point fullest_until_ = never;
 };
+
+/// The error of a member that has waited in vain, since `start`.
+inline error waited_in_vain(const error& cause, time_point start, const std::string& summary) {
+  const auto waited = std::chrono::round<std::chrono::seconds>(clock::now() - start);
+  return fail(cause.code(), cause.message(), " after waiting ", waited.count(), " s",
+              summary.empty() ? "" : ": ", summary);
+}
 
 }  // namespace roster::detail::protocol

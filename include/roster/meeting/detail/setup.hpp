@@ -1,14 +1,18 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
-#include <roster/meeting/detail/rules.hpp>
+#include <roster/detail/hash.hpp>
+#include <roster/meeting/detail/state/timing.hpp>
 #include <roster/meeting/meet_options.hpp>
 #include <roster/ops/detail/quorum_check.hpp>
 #include <roster/scheduler/detail/find_launcher.hpp>
 
-// From a user's options and environment to the protocol's rules.
+// From a user's options and environment to the protocol's settings.
 namespace roster::detail::protocol {
 
 inline result<self_claim> claim_of(const meet_options& options, const context& ctx) {
@@ -25,11 +29,73 @@ inline result<self_claim> claim_of(const meet_options& options, const context& c
   return claim;
 }
 
-/// `patience` is how long the member is going to wait.
-inline result<rules> rules_of(const meet_options& options, bool metered, duration patience,
-                              const context& ctx) {
+/// The same parts give the same digest in every release, and it is never 0.
+inline std::uint64_t digest_of(const std::vector<std::string>& parts) {
+  hash digest;
+  for (const std::string& each : parts) digest.add_text(each);
+  return digest.value() | 1U;
+}
+
+inline setting setting_of(option_name option, const std::string& value) {
+  return {std::string{option.in_cpp}, digest_of({value})};
+}
+
+inline setting setting_of(option_name option, duration value) {
+  return setting_of(option, cat(std::chrono::floor<std::chrono::milliseconds>(value).count()));
+}
+
+/// Where hosts differ in these, their processes would look for the coordinator in different places.
+inline void add_coordinator_settings(std::vector<setting>& settings, const std::string& host,
+                                     std::optional<std::uint16_t> port) {
+  settings.push_back(setting_of(option_name{"variable_options::master_addr"}, to_lower(host)));
+  settings.push_back(
+      setting_of(option_name{"variable_options::master_port"}, cat(port.value_or(0))));
+}
+
+inline std::vector<setting> shared_settings(const meet_options& options) {
+  std::set<std::string> quorums;
+  for (const quorum& each : options.quorums) {
+    if (each.basis == quorum::kind::range)
+      quorums.insert(cat(each.job, "=", each.min, ":", each.max));
+    if (each.basis == quorum::kind::any) quorums.insert(cat(each.job, "=any"));
+  }
+  return {{std::string{option_name{"wait_options::quorums"}.in_cpp},
+           digest_of({quorums.begin(), quorums.end()})},
+          setting_of(option_name{"meet_options::allow_minority"},
+                     options.allow_minority ? "yes" : "no"),
+          setting_of(option_name{"meet_options::heartbeat_timeout"}, options.heartbeat_timeout)};
+}
+
+inline bool has_own_run_id(const meet_options& options, const context& ctx) {
+  return !options.run_id.empty() || ctx.env("ROSTER_RUN_ID");
+}
+
+/// `kind` keeps `meet` and `run_job` apart.
+inline std::uint64_t job_of(const meet_options& options, const char* kind, const context& ctx) {
+  // Under mpirun, only the processes of other nodes are in a step.
+  const auto starter = find_launcher(ctx).value_or(std::nullopt);
+  const bool is_step =
+      !has_own_run_id(options, ctx) && starter && starter->variable == "SLURM_PROCID";
+  // A program that a meeting has started may hold meetings of its own, on the same hosts.
+  return digest_of({kind, run_id_of(options, ctx),
+                    is_step ? ctx.env("SLURM_STEP_ID").value_or("") : "",
+                    ctx.env("ROSTER_MEETING").value_or("")});
+}
+
+/// A run id that the user has given says that members belong together, whatever they run.
+inline std::uint64_t command_of(const std::vector<std::string>& words, const meet_options& options,
+                                const context& ctx) {
+  return words.empty() || has_own_run_id(options, ctx) ? 0 : digest_of(words);
+}
+
+inline result<void> check_options(const meet_options& options, const context& ctx) {
   if (auto sound = check_quorums_can_be_met(options.quorums); !sound) return sound.error();
-  if (options.heartbeat_timeout < milliseconds{100}) {
+  for (const quorum& each : options.quorums) {
+    if (each.basis != quorum::kind::range || each.max != 0 || !each.job.empty()) continue;
+    return invalid("a meeting of 0 members could never start")
+        .with_hint("give ", option_name{"quorum::exactly"}, " a number from 1 up");
+  }
+  if (options.heartbeat_timeout < timing::shortest_heartbeat_timeout) {
     return invalid(option_name{"meet_options::heartbeat_timeout"},
                    " must be at least a tenth of a second");
   }
@@ -49,9 +115,16 @@ inline result<rules> rules_of(const meet_options& options, bool metered, duratio
   if (options.signer && !options.signer.verify("", options.signer.sign(""))) {
     return invalid("the meeting's signer refuses its own signature");
   }
-  rules own;
-  // A program that a meeting has started may hold meetings of its own, on the same hosts.
-  own.run_id = cat(run_id_of(options, ctx), "\n", ctx.env("ROSTER_MEETING").value_or(""));
+  return {};
+}
+
+/// What `meet` and `run_job` have in common. `patience` is how long the member is going to wait.
+inline result<config> config_of(const meet_options& options, bool metered, duration patience,
+                                const context& ctx) {
+  if (auto sound = check_options(options, ctx); !sound) return sound.error();
+  config own;
+  own.settings = shared_settings(options);
+  own.has_secret = static_cast<bool>(options.signer);
   own.port = options.port;
   own.quorums = options.quorums;
   own.majority = !options.allow_minority;

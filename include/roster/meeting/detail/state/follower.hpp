@@ -114,6 +114,10 @@ class follower {
     link().send(report{round, std::move(failure)});
   }
 
+  void work_expired(time_point now) {
+    if (state_.now_in == stage::running) lose_leader(stop_cause::deadline_passed, now);
+  }
+
   void give(contribute part) {
     if (state_.now_in == stage::running) link().send(std::move(part));
   }

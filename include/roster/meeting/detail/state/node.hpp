@@ -112,6 +112,9 @@ class node {
     follower_.work_ended(round, std::move(failure), now);
   }
 
+  /// Its work has been killed at a deadline, although a renewal may have come since.
+  void work_expired(time_point now) { follower_.work_expired(now); }
+
   void give(contribute part) { follower_.give(std::move(part)); }
 
   /// Ends the wait with `gave_up`. A member that has accepted a list first hears the outcome, since

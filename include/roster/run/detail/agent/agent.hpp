@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <csignal>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,43 +10,29 @@
 #include <utility>
 #include <variant>
 
+#include <roster/meeting/detail/io/source_poller.hpp>
 #include <roster/run/detail/agent/supervisor.hpp>
 #include <roster/run/detail/lease/lease_thread.hpp>
 
 namespace roster::detail {
 
-inline result<protocol::rules> rules_of_rounds(const run_options& options, bool metered,
-                                               const context& ctx) {
-  if (options.processes < 0 || options.processes > 65535) {
-    return invalid(option_name{"run_options::processes"}, " must be from 0 to 65535");
-  }
-  auto own = protocol::rules_of(options.meeting, metered, options.meeting_timeout, ctx);
-  if (!own) return own;
-  own->in_rounds = true;
-  own->majority = own->majority && !options.lease;
-  own->rounds = {std::max(options.grace, duration{}), options.max_restarts, options.longest_backoff,
-                 static_cast<bool>(options.lease), static_cast<std::uint16_t>(options.processes)};
-  return own;
-}
-
-/// One host's part in a job. The session, the supervisor, the lease and the output each have a
+/// One host's part in a job. The node, the supervisor, the lease and the output each have a
 /// thread, and the caller's own reads the source.
 class agent {
  public:
-  agent(const os::command& wanted, const run_options& options, const protocol::rules& own,
-        worker_group& workers, std::unique_ptr<protocol::session> opened, wakeup_pipe wakeup,
-        const context& ctx)
-      : metered_{own.metered},
-        options_{options},
+  agent(const os::command& wanted, const run_options& options, const protocol::config& own,
+        worker_group& workers, protocol::source_poller& poller, protocol::node_thread& opened,
+        wakeup_pipe wakeup, const round_announcer& announce, const context& ctx)
+      : options_{options},
         group_{workers},
         given_{ctx},
         relay_{ctx},
         ctx_{with_relayed_log(ctx).with_cancellation(over_)},
-        session_{std::move(opened)},
-        lister_{own, options.meeting.listen_address},
-        supervisor_{wanted, options, workers, relay_, *session_, std::move(wakeup), ctx_},
+        node_{opened},
+        poller_{poller},
+        supervisor_{wanted, options, workers, relay_, node_, std::move(wakeup), announce, ctx_},
         // Not cancelled with the rest, since the lease is released after the job is over.
-        lease_{options.lease, own, *session_, with_relayed_log(ctx),
+        lease_{options.lease, own, node_, with_relayed_log(ctx),
                [this](const error& fault) { supervisor_.hear_of_fault(fault); }} {}
 
   ~agent() { withdraw(); }
@@ -70,21 +55,18 @@ class agent {
  private:
   ROSTER_DETAIL_PER_MODE result<job_outcome> take_part(const protocol::source_reader& read) {
     if (auto ready = supervisor_.become_ready(); !ready) return ready.error();
-    if (!metered_) {
-      const auto listed = lister_.list(read, *session_, ctx_);
-      if (!listed) return listed.error();
-    }
-    session_->start([this](protocol::notice news) { pass_on(std::move(news)); });
+    node_.start({[this](protocol::notice news) { pass_on(std::move(news)); },
+                 [this](const error& fault) { supervisor_.hear_of_fault(fault); }});
     thread_ = start_quiet_thread([this] {
       auto ending = supervisor_.run();
       over_.cancel();
-      errands_.put(std::move(ending));
+      requests_.put(std::move(ending));
     });
     for (;;) {
-      auto errand = errands_.take(std::chrono::hours{1});
-      if (!errand) continue;
-      if (*errand) return std::move(**errand);
-      if (auto listed = lister_.list(read, *session_, ctx_); !listed) {
+      auto request = requests_.take(std::chrono::hours{1});
+      if (!request) continue;
+      if (*request) return std::move(**request);
+      if (auto listed = poller_.list(read, node_, ctx_); !listed) {
         supervisor_.hear_of_fault(listed.error());
       }
     }
@@ -93,7 +75,7 @@ class agent {
   void withdraw() {
     over_.cancel();
     if (thread_.joinable()) thread_.join();
-    session_->close();
+    node_.close();
   }
 
   // Returns a report of what was lost. A slow reader gets all of the output. If the context ends,
@@ -123,25 +105,27 @@ class agent {
   }
 
   void pass_on(protocol::notice news) {
-    lister_.overhear(news);
-    if (std::holds_alternative<protocol::list_source>(news)) return errands_.put(std::nullopt);
+    poller_.overhear(news);
+    if (std::holds_alternative<protocol::list_source>(news)) return requests_.put(std::nullopt);
     if (const auto* request = std::get_if<protocol::lease_request>(&news))
       return lease_.ask(*request);
+    // Not by way of the supervisor, which may be busy starting workers.
+    if (const auto* renewed = std::get_if<protocol::new_deadline>(&news))
+      return group_.set_deadline(renewed->until);
     supervisor_.hear(std::move(news));
   }
 
-  const bool metered_;
   const run_options& options_;
   worker_group& group_;
   const context given_;
   cancellation over_;
   output_relay relay_;
   const context ctx_;
-  std::unique_ptr<protocol::session> session_;
-  protocol::listing_clerk lister_;
+  protocol::node_thread& node_;
+  protocol::source_poller& poller_;
   supervisor supervisor_;
   lease_thread lease_;
-  mailbox<std::optional<result<job_outcome>>> errands_;  // A listing to make, or else the end.
+  mailbox<std::optional<result<job_outcome>>> requests_;  // A listing to make, or else the end.
   std::thread thread_;
 };
 

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 
-#include <roster/meeting/detail/agenda.hpp>
+#include <roster/meeting/detail/make_listing_view.hpp>
 #include <roster/scheduler/detail/find_launcher.hpp>
 #include <roster/scheduler/detail/other_hosts.hpp>
 
@@ -15,12 +14,12 @@ namespace roster::detail {
 inline result<void> check_one_agent_a_host(const resolution& found,
                                            const std::optional<task_id>& claimed,
                                            const context& ctx) {
-  const auto places = protocol::places_of(found, true);
-  const auto is_claimed = [&claimed](const protocol::place& each) {
-    return claimed == task_id{each.job, each.index};
-  };
-  if (claimed && found.spec().task_address(claimed->job, claimed->index) &&
-      std::none_of(places.begin(), places.end(), is_claimed)) {
+  const protocol::listing_view listed = protocol::entries_of(found, true);
+  bool is_first = false;
+  for (std::size_t i = 0; i < listed.size(); ++i) {
+    is_first = is_first || claimed == task_id{listed.at(i).job, listed.indices[i]};
+  }
+  if (claimed && found.spec().task_address(claimed->job, claimed->index) && !is_first) {
     return invalid(to_string(*claimed),
                    " is not the first task of its host, and one agent runs all",
                    " of a host's tasks")
@@ -30,7 +29,7 @@ inline result<void> check_one_agent_a_host(const resolution& found,
   const auto starter = find_outer_launcher(ctx);
   if (!starter || !*starter) return {};
   const auto agents = static_cast<std::size_t>((*starter)->size.value_or(0));
-  const std::size_t hosts = protocol::count_hosts(places);
+  const std::size_t hosts = protocol::count_hosts(listed);
   if (agents != found.spec().num_tasks() || agents == hosts) return {};
   return invalid((*starter)->name, " has started ", agents, " agents on ", hosts,
                  hosts == 1 ? " host" : " hosts", ", but one agent runs all of a host's tasks")
@@ -44,7 +43,7 @@ inline result<void> check_lists_every_agent(const resolution& found, const conte
   if (!found.check_whole() || is_local_only(found.spec())) return {};
   if (auto all = check_has_wanted_hosts(found, ctx); !all) return all;
   const auto starter = find_outer_launcher(ctx).value_or(std::nullopt);
-  const std::size_t hosts = protocol::count_hosts(protocol::places_of(found, true));
+  const std::size_t hosts = protocol::count_hosts(protocol::entries_of(found, true));
   if (!starter || static_cast<std::size_t>(starter->size.value_or(0)) <= hosts) return {};
   return fail(errc::conflict, starter->name, " has started ", starter->size.value_or(0),
               " agents, but ", found.origin(), " has only ", hosts, hosts == 1 ? " host" : " hosts")

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,14 +13,18 @@
 #include <variant>
 #include <vector>
 
-#include <roster/meeting/detail/attendance.hpp>
-#include <roster/meeting/detail/consent.hpp>
+#include <roster/meeting/detail/io/node_thread.hpp>
+#include <roster/meeting/detail/progress_report.hpp>
 #include <roster/os/detail/cancellation_descriptors.hpp>
 #include <roster/run/detail/agent/held_port.hpp>
 #include <roster/run/detail/agent/round_plans.hpp>
 #include <roster/run/detail/process/worker_group.hpp>
 
 namespace roster::detail {
+
+/// The command's line about a new round. It comes in its turn among the output, and unlike
+/// `on_round` it is not waited for, so that rounds go on while nobody reads.
+using round_announcer = std::function<void(std::uint64_t round, const resolution& cluster)>;
 
 /// Starts and stops one host's workers as the meeting says, and reports back how they are doing. It
 /// waits neither for the source nor for a reader of the output, since a host that is cut off must
@@ -28,13 +33,15 @@ class supervisor {
  public:
   /// `ctx` must log through `relay`.
   supervisor(const os::command& wanted, const run_options& options, worker_group& workers,
-             output_relay& relay, protocol::session& running, wakeup_pipe wakeup, context ctx)
+             output_relay& relay, protocol::node_thread& running, wakeup_pipe wakeup,
+             round_announcer announce, context ctx)
       : wanted_{wanted},
         options_{options},
         group_{workers},
         relay_{relay},
-        session_{running},
+        node_{running},
         wakeup_{std::make_shared<wakeup_pipe>(std::move(wakeup))},
+        announce_{std::move(announce)},
         ctx_{std::move(ctx)} {}
 
   /// From any thread.
@@ -49,14 +56,12 @@ class supervisor {
     wakeup_->wake();
   }
 
-  /// Before the session starts.
+  /// Before the node's thread starts.
   result<void> become_ready() {
     auto port = held_port::reserve();
     if (!port) return port.error();
     port_.emplace(std::move(*port));
-    session_.post([number = port_->number()](member& own, time_point) { own.ready(number); });
-    stage_ = stage::meeting;
-    waits_since_ = clock::now();
+    say_that_nothing_runs();
     return {};
   }
 
@@ -65,7 +70,7 @@ class supervisor {
     auto wake_on = cancellation_descriptors(ctx_);
     if (!wake_on) return wake_on.error();
     wake_on->push_back(wakeup_->reader().get());
-    while (!(ending_ && may_go_ && (group_.idle() || clock::now() >= stuck_at_))) {
+    while (!is_over()) {
       // Once cancelled, the others stay readable.
       if (interruption_) *wake_on = {wakeup_->reader().get()};
       group_.wait(*wake_on, next_wakeup());
@@ -95,9 +100,20 @@ class supervisor {
   time_point interrupted_at() const { return interrupted_at_; }
 
  private:
-  using member = protocol::participant;
+  using member = protocol::node;
   enum class stage { meeting, starting, running, stopping };
   static constexpr std::chrono::seconds time_to_die{30};
+
+  bool is_over() const {
+    const bool may_go = is_dismissed_ || last_signal_ == SIGKILL;
+    return ending_ && ((may_go && group_.idle()) || clock::now() >= stuck_at_);
+  }
+
+  void say_that_nothing_runs() {
+    node_.post([number = port_->number()](member& own, time_point) { own.become_ready(number); });
+    stage_ = stage::meeting;
+    waits_since_ = clock::now();
+  }
 
   time_point next_wakeup() const {
     // `stop_signal` may give another answer at any moment.
@@ -112,38 +128,42 @@ class supervisor {
   bool is_in_round() const { return stage_ == stage::starting || stage_ == stage::running; }
 
   void take(const protocol::started& agreed) {
-    if (ending_) return;
-    const auto same_input = group_.rewind_input();
-    if (!same_input && agreed.list->seats.size() == 1) {
-      warn_of_stop();
-      return leave(same_input.error().within("cannot restart the job"));
-    }
-    list_ = agreed.list;
+    if (ending_) return say_that_nothing_runs();
+    round_ = agreed;
     stage_ = stage::starting;
-    has_finished_ = gives_up_ = is_excused_ = false;
+    gives_up_ = is_excused_ = false;
     warn_of_stop();
     last_stop_.clear();
-    progress_.clear();
-    if (!same_input) {
+    progress_ = {};
+    if (const auto same_input = group_.rewind_input(); !same_input) {
+      if (agreed.list->members == 1)
+        return leave(same_input.error().within("cannot restart the job"));
       // If this host left, the others would wait for a replacement, and never learn why.
-      report_failure(
-          {"the command", own_host(), 1, "could not restart: " + same_input.error().message(), ""});
+      report_failure({"the command", own_host(), 1,
+                      "could not restart: " + same_input.error().message(), "", true});
     } else if (auto planned = prepare_workers(); !planned) {
       report_failed_start(planned.error());
     }
   }
 
+  void take(const protocol::last_words& words) {
+    // The first contact of a job's only host is itself.
+    group_.set_last_words(words.to.size() > 1 ? protocol::pack(words).bytes : "");
+  }
+
   void take(const protocol::stop& why) {
-    if (ending_ || !list_) return;
+    if (ending_ || !round_.list) return;
     if (is_in_round()) stop_workers(SIGTERM);
     if (!last_stop_.empty()) return;
-    last_stop_ =
-        cat("round ", list_->round, " has ended: ", why.failure ? describe(*why.failure) : why.why);
-    warning_ = why.failure ? with_last_lines(last_stop_, *why.failure) : last_stop_;
+    const bool has_failed = why.cause == protocol::stop_cause::failed;
+    const auto failure = protocol::unpack<worker_failure>(why.failure);
+    last_stop_ = cat("round ", round_.list->id.number,
+                     " has ended: ", has_failed ? describe(failure) : describe(why, "is leaving"));
+    warning_ = with_last_lines(last_stop_, failure);
     // The last failure is told as the job's own ending, which is usually a moment away.
-    const bool is_last = why.failure && list_->restarts >= options_.max_restarts;
+    const restart_budget budget{options_.max_restarts, options_.longest_backoff};
     warn_at_ = from_now(std::chrono::seconds{1});
-    if (!is_last) warn_of_stop();
+    if (!has_failed || !budget.is_spent_by(failure, round_.list->notes)) warn_of_stop();
   }
 
   void warn_of_stop() {
@@ -152,12 +172,14 @@ class supervisor {
     }
   }
 
-  void take(const protocol::verdict& over) {
+  void take(const protocol::job_result& over) {
     if (ending_) return;
     warn_at_ = protocol::never;
     ending_ = job_outcome{};
-    if (const auto& failure = over.failure) {
-      ending_ = job_outcome{failure->status, with_last_lines(describe(*failure), *failure)};
+    if (over.failure) {
+      const auto failure = protocol::unpack<worker_failure>(*over.failure);
+      ending_ =
+          job_outcome{std::max(failure.status, 1), with_last_lines(describe(failure), failure)};
     }
     if (!is_in_round()) return;
     if (over.failure || stage_ == stage::starting) return stop_workers(SIGTERM);
@@ -167,22 +189,27 @@ class supervisor {
 
   time_point end_of_finish() const { return after(from_now(options_.grace), options_.grace); }
 
-  void take(const protocol::adjourned&) { may_go_ = true; }
+  void take(const protocol::dismissed&) {
+    is_dismissed_ = true;
+    if (!has_left_) group_.set_last_words("");
+  }
 
-  void take(const protocol::standing& told) {
-    const bool is_spare = told.running && stage_ == stage::meeting;
+  void take(const protocol::status& told) {
+    const bool runs = told.running_round != 0;
+    const bool is_spare = runs && stage_ == stage::meeting;
     if (is_excused_) waits_since_ = clock::now();
     is_excused_ = is_spare || told.pausing;
     // News of a running round is stale for one of its own members.
-    if (is_spare || (!told.running && !is_in_round())) progress_.update(told, ctx_);
+    if (is_spare || (!runs && !is_in_round())) progress_.update(told, ctx_);
   }
 
   void take(const protocol::gave_up& over) {
-    const std::string why = cat(over.summary, last_stop_.empty() ? "" : "; ", last_stop_);
+    const std::string why =
+        cat(progress_.summary(over, clock::now()), last_stop_.empty() ? "" : "; ", last_stop_);
     leave(protocol::waited_in_vain({errc::timeout, "timed out"}, waits_since_, why));
   }
 
-  void take(const protocol::out_of_descriptors&) { take_fault(protocol::too_few_descriptors()); }
+  void take(const protocol::cannot_start& refused) { leave(refused.why); }
 
   template <class ForOthers>
   void take(const ForOthers&) {}
@@ -194,12 +221,12 @@ class supervisor {
   }
 
   void take_fault(const error& fault) {
-    if (list_) return ctx_.log(log_level::warning, fault.message());
+    if (round_.list) return ctx_.log(log_level::warning, fault.message());
     leave(fault);
   }
 
   result<void> prepare_workers() {
-    const auto plan = plan_round(*list_, session_.self(), options_, ctx_);
+    const auto plan = plan_round(round_, options_, ctx_);
     if (!plan) return plan.error();
     auto workers = plan_workers(*plan, wanted_, ctx_);
     if (!workers) return workers.error();
@@ -207,7 +234,7 @@ class supervisor {
     const auto for_this_round = [&plan](const auto& tell) {
       return [tell, round = plan->round, cluster = plan->cluster] { tell(round, cluster); };
     };
-    if (const auto& tell = options_.announcer.announce) relay_.call(for_this_round(tell));
+    if (announce_) relay_.call(for_this_round(announce_));
     if (const auto& tell = options_.on_round) {
       on_round_has_returned_ = relay_.call_and_wake(for_this_round(tell), wakeup_);
     } else {
@@ -219,8 +246,9 @@ class supervisor {
   void start_workers() {
     stage_ = stage::running;
     port_->open_to_workers();
-    if (auto begun = group_.start(list_->round, plans_, relay_); !begun)
-      report_failed_start(begun.error());
+    const auto begun = group_.start(round_.list->id.number, plans_, relay_);
+    awaits_success_ = begun.has_value();
+    if (!begun) report_failed_start(begun.error());
   }
 
   void report_failed_start(const error& cause) {
@@ -230,18 +258,19 @@ class supervisor {
   }
 
   std::string own_host() const {
-    const protocol::place& own = protocol::seat_of(*list_, session_.self())->listed;
+    const protocol::entry& own = round_.list->entries->items[round_.own.front()];
     return own.name.empty() ? canonical_host(own.address) : own.name;
   }
 
-  void report(std::optional<protocol::worker_failure> failure) {
-    session_.post([round = list_->round, first = std::move(failure)](member& own, time_point) {
-      own.workers_ended(round, first);
+  void report(std::optional<protocol::payload> failure) {
+    node_.post([id = round_.list->id, first = std::move(failure)](member& own, time_point now) {
+      own.work_ended(id, first, now);
     });
   }
 
-  void report_failure(protocol::worker_failure failure) {
-    report(std::move(failure));
+  void report_failure(const worker_failure& failure) {
+    awaits_success_ = false;
+    report(protocol::pack(failure));
     stop_workers(SIGTERM);
   }
 
@@ -251,10 +280,21 @@ class supervisor {
                       failed->signal != 0 ? 128 + failed->signal : failed->status,
                       os::process_outcome{failed->status, failed->signal}.ending(),
                       failed->last_lines});
-    } else if (group_.succeeded() && !std::exchange(has_finished_, true)) {
-      ctx_.log(log_level::debug, "this host's workers have finished");
-      report(std::nullopt);
+    } else if (group_.has_expired()) {
+      note_success();
+      node_.post([](member& own, time_point now) { own.work_expired(now); });
+      await_stop(clock::now());
+    } else {
+      note_success();
     }
+  }
+
+  void note_success() {
+    // A worker that got the agent's signal too may have exited with 0.
+    if (!awaits_success_ || interruption_ || !group_.succeeded()) return;
+    awaits_success_ = false;
+    ctx_.log(log_level::debug, "this host's workers have finished");
+    report(std::nullopt);
   }
 
   void stop_workers(int signal) {
@@ -271,7 +311,12 @@ class supervisor {
   void watch_stop() {
     if (group_.idle()) {
       stuck_at_ = protocol::never;
-      if (auto ready = become_ready(); !ready) leave(ready.error());
+      // Before `ready`, or the leader would take the work for unfinished.
+      note_success();
+      const auto ready = become_ready();
+      if (ready) return;
+      leave(ready.error());
+      say_that_nothing_runs();
     } else if (group_.output_is_held()) {
       stuck_at_ = after(end_of_finish(), time_to_die);
     } else if (clock::now() >= stuck_at_) {
@@ -286,18 +331,17 @@ class supervisor {
     }
     const bool is_late = time_left(waits_since_, clock::now()) >= options_.meeting_timeout;
     if (!is_late || is_excused_ || std::exchange(gives_up_, true)) return;
-    session_.post([](member& own, time_point) { own.give_up(); });
+    node_.post([](member& own, time_point) { own.give_up(); });
   }
 
   // The others hear of it at once, while this host's workers still have their grace.
   void leave(const error& why) {
     if (!std::exchange(has_left_, true)) {
-      session_.post([](member& own, time_point now) { own.leave(now); });
+      node_.post([](member& own, time_point now) { own.leave(now); });
     }
     if (!ending_) ending_ = why;
-    may_go_ = true;
     const int signal = ctx_.cancelled() && options_.stop_signal ? options_.stop_signal() : SIGTERM;
-    if (stage_ != stage::meeting && std::exchange(last_signal_, signal) != signal)
+    if (std::exchange(last_signal_, signal) != signal && stage_ != stage::meeting)
       stop_workers(signal);
   }
 
@@ -305,8 +349,9 @@ class supervisor {
   const run_options& options_;
   worker_group& group_;
   output_relay& relay_;
-  protocol::session& session_;
+  protocol::node_thread& node_;
   const std::shared_ptr<const wakeup_pipe> wakeup_;
+  const round_announcer announce_;
   const context ctx_;
   mailbox<protocol::notice> notices_;
   mailbox<error> faults_;
@@ -318,10 +363,10 @@ class supervisor {
   bool is_excused_ = false;  // From the timeout: nobody is missing.
   bool gives_up_ = false;
 
-  std::shared_ptr<const protocol::proposal> list_;  // Of the last round that started.
+  protocol::started round_;  // The last; it has no list before the first.
   std::vector<worker_plan> plans_;
   std::shared_ptr<const std::atomic<bool>> on_round_has_returned_;
-  bool has_finished_ = false;
+  bool awaits_success_ = false;  // Its workers have started, and their success is not yet reported.
   std::string last_stop_;
   std::string warning_;  // Of that stop.
   time_point warn_at_ = protocol::never;
@@ -330,7 +375,7 @@ class supervisor {
   std::optional<result<job_outcome>> ending_;
   std::optional<error> interruption_;
   time_point interrupted_at_ = protocol::never;
-  bool may_go_ = false;
+  bool is_dismissed_ = false;
   bool has_left_ = false;
   int last_signal_ = 0;
 };

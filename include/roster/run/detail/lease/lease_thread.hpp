@@ -8,28 +8,27 @@
 #include <utility>
 
 #include <roster/fingerprint.hpp>
-#include <roster/meeting/detail/session.hpp>
+#include <roster/meeting/detail/io/node_thread.hpp>
 #include <roster/run/lease.hpp>
 
 namespace roster::detail {
 
-/// Puts a session's requests to the lease's engine, on a thread of its own.
+/// Puts a node's requests to the lease's engine, on a thread of its own.
 class lease_thread {
  public:
   /// `refused` hears of a claim that could never succeed, such as one that lacks a permission.
-  lease_thread(any_lease lease, const protocol::rules& own, protocol::session& running,
+  lease_thread(any_lease lease, const protocol::config& own, protocol::node_thread& running,
                const context& ctx, std::function<void(const error&)> refused)
       : lease_{std::move(lease)},
-        lifetime_{
-            after(time_point{own.longest_run_on()}, std::chrono::seconds{1}).time_since_epoch()},
-        patience_{own.heartbeat_timeout / 2},
-        session_{running},
+        lifetime_{protocol::timing::promise_span(own)},
+        patience_{protocol::timing::lease_request_timeout(own)},
+        node_{running},
         ctx_{ctx},
         refused_{std::move(refused)} {
     if (lease_) thread_ = start_quiet_thread([this] { serve(); });
   }
 
-  /// A release that has been asked for is still made.
+  /// A release or a record that has been asked for is still made.
   ~lease_thread() {
     over_.cancel();
     requests_.put(std::nullopt);
@@ -50,27 +49,45 @@ class lease_thread {
       const auto item = requests_.take(std::chrono::hours{1});
       if (!item) continue;
       if (!*item) return;
-      if ((*item)->what == kind::release) {
-        release();
-      } else {
-        session_.post([ticket = (*item)->ticket, round = answer(**item)](
-                          protocol::participant& member, time_point now) {
-          member.lease_answered(ticket, round, now);
-        });
-      }
+      node_.post([ticket = (*item)->ticket, told = answer(**item)](protocol::node& member,
+                                                                   time_point now) {
+        member.lease_answered(ticket, told, now);
+      });
     }
   }
 
-  result<std::uint64_t> answer(const protocol::lease_request& request) {
+  protocol::lease_answer answer(const protocol::lease_request& request) {
     const context bounded = ctx_.with_timeout(patience_).with_cancellation(over_);
-    if (request.what == kind::renew) {
-      return lease_.renew(bounded).transform([] { return std::uint64_t{0}; });
-    }
-    auto round = lease_.acquire({holder_name(session_.self()), request.round, lifetime_,
+    if (request.what == kind::acquire) return acquire(request, bounded);
+    result<void> done;
+    if (request.what == kind::renew) done = lease_.renew(bounded);
+    if (request.what == kind::record_success) done = record_success(request.job);
+    if (request.what != kind::renew && done) release();
+    return {done.transform([] { return std::uint64_t{0}; })};
+  }
+
+  protocol::lease_answer acquire(const protocol::lease_request& request, const context& bounded) {
+    auto round = lease_.acquire({holder_name(node_.self()), request.round, lifetime_,
                                  holder_name(request.ended.leader), request.ended.number},
                                 bounded);
-    if (!round && !round.error().retryable() && !bounded.cancelled()) refused_(round.error());
-    return round;
+    // Only now, since the last holder records its success before it lets go.
+    const auto success =
+        round ? lease_.find_success(hexadecimal(request.job), bounded) : round.error();
+    if (!success) {
+      if (!success.error().retryable() && !bounded.cancelled()) refused_(success.error());
+      return {success.error()};
+    }
+    if (*success) release();
+    return {std::move(round), success->value_or("")};
+  }
+
+  result<void> record_success(std::uint64_t job) {
+    auto stored = lease_.record_success(hexadecimal(job), ctx_.with_timeout(patience_));
+    if (!stored) {
+      ctx_.log(log_level::warning,
+               "cannot record the job's success in the lease: " + stored.error().message());
+    }
+    return stored;
   }
 
   void release() {
@@ -82,7 +99,7 @@ class lease_thread {
   const any_lease lease_;
   const duration lifetime_;
   const duration patience_;
-  protocol::session& session_;
+  protocol::node_thread& node_;
   const context ctx_;
   const std::function<void(const error&)> refused_;
   cancellation over_;

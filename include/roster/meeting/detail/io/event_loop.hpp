@@ -12,29 +12,30 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
-#include <roster/meeting/detail/connection.hpp>
-#include <roster/meeting/detail/doorway.hpp>
-#include <roster/meeting/detail/participant.hpp>
+#include <roster/meeting/detail/io/connection.hpp>
+#include <roster/meeting/detail/io/listener.hpp>
+#include <roster/meeting/detail/state/node.hpp>
 
 namespace roster::detail::protocol {
 
-/// Carries a participant's actions to sockets, and what happens there back to it.
-class switchboard {
+/// Carries a node's actions to sockets, and what happens there back to it.
+class event_loop {
  public:
-  switchboard(participant& member, doorway door, any_signer signer)
-      : member_{member}, door_{std::move(door)}, signer_{std::move(signer)} {}
+  event_loop(node& member, listener port, any_signer signer)
+      : member_{member}, listener_{std::move(port)}, signer_{std::move(signer)} {}
 
-  /// Does all that the participant has asked for.
+  /// Does all that the node has asked for.
   void perform(time_point now) {
-    shared_message encoded_from;
-    std::shared_ptr<const std::string> encoded;
+    // A message for many is encoded once, even if others come in between.
+    std::map<shared_message, shared_body> encoded;
     for (action& step : std::exchange(member_.out.actions, {})) {
       if (step.what == action::kind::dial) {
-        links_.try_emplace(step.link, new_channel(channel::side::caller), std::move(step.host),
-                           step.port);
+        links_.try_emplace(step.link, new_codec(frame_codec::side::caller, signer_),
+                           std::move(step.to));
         continue;
       }
       const auto found = links_.find(step.link);
@@ -43,41 +44,50 @@ class switchboard {
         hang_up(found->second, now);
         continue;
       }
-      if (step.said != encoded_from) {
-        encoded_from = std::move(step.said);
-        encoded = std::make_shared<const std::string>(encode(*encoded_from));
-      }
-      found->second.frames.send(encoded);
+      shared_body& body = encoded[step.said];
+      if (!body) body = std::make_shared<const frame_body>(encode(*step.said), signer_);
+      found->second.frames.send(body);
     }
   }
 
   /// Waits for events, at most `until`, and passes them on. Returns whether `wake` is readable.
   bool wait(const descriptor& wake, time_point until) {
-    time_point now = clock::now();
+    const time_point now = clock::now();
     until = std::min({until, advance_links(now), move_down(now)});
     const bool accepts = now >= accepts_at_;
     if (!accepts) until = std::min(until, accepts_at_);
 
-    std::vector<pollfd> polled{{wake.get(), POLLIN, 0},
-                               {accepts ? door_.socket().get() : -1, POLLIN, 0}};
-    std::vector<std::pair<const link_id, connection>*> entries;
-    for (auto& entry : links_) {
+    std::vector<pollfd> polled;
+    std::vector<std::pair<const link_id, connection>*> open;
+    for (auto& each : links_) {
       // poll refuses more entries than there may be descriptors, even unused ones.
-      if (entry.second.interest().fd < 0) continue;
-      polled.push_back(entry.second.interest());
-      entries.push_back(&entry);
+      if (each.second.interest().fd < 0) continue;
+      polled.push_back(each.second.interest());
+      open.push_back(&each);
     }
-    const auto pause = std::min<duration>(time_left(now, until), std::chrono::hours{1});
-    ::poll(polled.data(), polled.size(),
-           static_cast<int>(std::chrono::ceil<milliseconds>(pause).count()));
+    const std::vector<descriptor>& ports = listener_.sockets();
+    for (const descriptor& each : ports) polled.push_back({accepts ? each.get() : -1, POLLIN, 0});
+    polled.push_back({wake.get(), POLLIN, 0});
+    std::this_thread::sleep_until(
+        std::min(until, after(polled_at_, timing::poll_pause(open.size()))));
+    poll_sockets(polled, until);
+    polled_at_ = clock::now();
 
-    now = clock::now();
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      const short events = polled[i + 2].revents;
-      if (events != 0) take_events(entries[i]->first, entries[i]->second, events, now);
+    for (std::size_t i = 0; i < open.size(); ++i) {
+      if (polled[i].revents != 0) take_events(open[i]->first, open[i]->second, polled[i].revents);
     }
-    if (polled[1].revents != 0) accept_calls(now);
-    return polled[0].revents != 0;
+    for (std::size_t i = 0; i < ports.size(); ++i) {
+      if (polled[open.size() + i].revents == 0) continue;
+      accept_calls(ports[i], polled_at_);
+      drop_strangers_down_to(most_strangers());
+    }
+    return polled.back().revents != 0;
+  }
+
+  /// See `listener::move_to`.
+  void listen_on(std::vector<std::string> ips) {
+    listener_.move_to(std::move(ips));
+    member_.moved(listener_.offset());
   }
 
   /// Takes no more calls, and ends every link once what was sent on it has been written.
@@ -100,37 +110,32 @@ class switchboard {
     accepts_at_ = {};
   }
 
-  const descriptor& door() const { return door_.socket(); }
+  const std::vector<descriptor>& ports() const { return listener_.sockets(); }
 
   /// Whether a call has failed because no descriptor was free, and no stranger's link could be
   /// closed to free one.
   bool is_out_of_descriptors() { return std::exchange(out_of_descriptors_, false); }
 
  private:
-  static constexpr std::size_t most_strangers = 64;
+  // Each member that a leader calls may call back.
+  std::size_t most_strangers() const { return 64 + std::min<std::size_t>(calls_made_, 512); }
 
   void hang_up(connection& each, time_point now) const {
-    each.hang_up(member_.own_rules().heartbeat_timeout, now);
-  }
-
-  channel new_channel(channel::side own) {
-    std::string nonce(channel::nonce_bytes, '\0');
-    // getentropy has already worked once in this process, and a nonce that repeats would let frames
-    // be replayed.
-    if (signer_ && ::getentropy(nonce.data(), nonce.size()) != 0) std::abort();
-    return {own, signer_, nonce};
+    each.hang_up(member_.settings().heartbeat_timeout, now);
   }
 
   time_point advance_links(time_point now) {
     names_.tick(now);
     time_point next = never;
     bool lacked_descriptor = false;
+    calls_made_ = 0;
     for (auto entry = links_.begin(); entry != links_.end();) {
       connection& each = entry->second;
       each.advance(names_, now);
       const auto ending = each.ending();
       if (!ending) {
-        next = std::min(next, each.is_looking_up() ? after(now, milliseconds{2}) : each.due());
+        calls_made_ += is_outgoing(entry->first) ? 1 : 0;
+        next = std::min(next, each.is_looking_up() ? after(now, timing::lookup_poll) : each.due());
         ++entry;
         continue;
       }
@@ -143,10 +148,12 @@ class switchboard {
     return next;
   }
 
-  void take_events(link_id link, connection& each, short events, time_point now) {
-    if (each.take_events(events, now)) member_.connected(link);
+  void take_events(link_id link, connection& each, short events) {
+    if (each.take_events(events, polled_at_)) member_.connected(link);
     // One block from each in turn, so that no flood keeps the others waiting.
     if ((events & ~POLLOUT) == 0 || !each.read()) return;
+    // Deadlines rest on a message's having been sent before it is said to have come.
+    const time_point now = clock::now();
     if (each.frames.proven()) member_.heard(link, now);
     while (auto said = each.frames.next()) {
       member_.receive(link, std::move(*said), now);
@@ -165,18 +172,18 @@ class switchboard {
            steps.back().what == action::kind::hang_up;
   }
 
-  void accept_calls(time_point now) {
+  void accept_calls(const descriptor& port, time_point now) {
     // Fewer than may stay, so that each is read at least once before others push it out.
-    for (std::size_t taken = 0; taken < most_strangers / 8; ++taken) {
-      descriptor socket = accept_from(door_.socket());
+    for (std::size_t taken = 0; taken < most_strangers() / 8; ++taken) {
+      descriptor socket = accept_from(port);
       if (!socket && errno == EAGAIN) return;
       if (!socket) {
-        if (!drop_strangers_down_to(0)) accepts_at_ = after(now, milliseconds{100});
+        if (!drop_strangers_down_to(0)) accepts_at_ = after(now, timing::accept_retry);
         return;
       }
-      drop_strangers_down_to(most_strangers - 1);
       last_taken_ += 2;
-      links_.try_emplace(last_taken_, new_channel(channel::side::called), std::move(socket), now);
+      links_.try_emplace(last_taken_, new_codec(frame_codec::side::called, signer_),
+                         std::move(socket), now);
     }
   }
 
@@ -193,24 +200,27 @@ class switchboard {
   }
 
   time_point move_down(time_point now) {
-    if (door_.door() == 0 || !member_.may_move() || accepts_at_ == never) return never;
+    if (listener_.offset() == 0 || !member_.may_move() || accepts_at_ == never) return never;
     if (now >= moves_at_) {
-      // A call that came through the old door would be answered from the new one.
-      if (door_.move_down()) drop_strangers_down_to(0);
-      // Each try costs a system call for each door below.
-      moves_at_ = after(now, milliseconds{200} * (1 + door_.door() / 16));
+      // A call that came to the old port would be answered from the new one.
+      if (listener_.move_down()) drop_strangers_down_to(0);
+      member_.moved(listener_.offset());
+      const bool is_idle = member_.is_in_round() && !member_.settings().single_round;
+      moves_at_ = after(now, timing::move_down_pause(listener_.offset(), is_idle));
     }
     return moves_at_;
   }
 
-  participant& member_;
-  doorway door_;
+  node& member_;
+  listener listener_;
   const any_signer signer_;
   name_cache names_;
   std::map<link_id, connection> links_;
   link_id last_taken_ = 1;
   time_point accepts_at_{};
   time_point moves_at_{};
+  time_point polled_at_{};
+  std::size_t calls_made_ = 0;
   bool out_of_descriptors_ = false;
 };
 

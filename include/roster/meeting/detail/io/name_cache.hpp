@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <roster/detail/time.hpp>
+#include <roster/meeting/detail/state/timing.hpp>
 #include <roster/net/detail/name_lookup.hpp>
 
 namespace roster::detail::protocol {
@@ -35,7 +36,7 @@ class name_cache {
     for (auto each = entries_.begin(); each != entries_.end();) {
       entry& known = each->second;
       if (!known.stale_at && known.lookup.answer() != nullptr) {
-        known.stale_at = after(now, std::chrono::seconds{1});
+        known.stale_at = after(now, timing::name_lifetime);
         --running_;
       }
       each = known.stale_at && now >= *known.stale_at ? entries_.erase(each) : std::next(each);

@@ -3,15 +3,20 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <roster/address.hpp>
+#include <roster/context.hpp>
 #include <roster/os/detail/descriptor.hpp>
 
 // Non-blocking TCP sockets. If a returned socket is not open, errno says why.
@@ -76,6 +81,12 @@ inline int connect_outcome(const descriptor& socket) {
   int number = 0;
   socklen_t size = sizeof number;
   return ::getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &number, &size) == 0 ? number : errno;
+}
+
+inline void poll_sockets(std::vector<pollfd>& polled, time_point until) {
+  const auto pause = std::min<duration>(time_left(clock::now(), until), std::chrono::hours{1});
+  ::poll(polled.data(), polled.size(),
+         static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(pause).count()));
 }
 
 inline descriptor accept_from(const descriptor& listener) {

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -13,28 +14,37 @@
 #include <utility>
 #include <vector>
 
-#include <roster/meeting/detail/channel.hpp>
-#include <roster/meeting/detail/name_cache.hpp>
-#include <roster/meeting/detail/rules.hpp>
-#include <roster/meeting/detail/sockets.hpp>
+#include <roster/meeting/detail/io/name_cache.hpp>
+#include <roster/meeting/detail/io/sockets.hpp>
+#include <roster/meeting/detail/state/invariant.hpp>
+#include <roster/meeting/detail/state/timing.hpp>
+#include <roster/meeting/detail/wire/frame_codec.hpp>
 
 namespace roster::detail::protocol {
+
+/// A codec for a new connection. `signer` must outlive it.
+inline frame_codec new_codec(frame_codec::side own, const any_signer& signer) {
+  std::string nonce(frame_codec::nonce_bytes, '\0');
+  // getentropy has already worked once in this process.
+  invariant(!signer || ::getentropy(nonce.data(), nonce.size()) == 0, "no nonce repeats");
+  return {own, signer, nonce};
+}
 
 /// One link's socket, from the name to its last byte.
 class connection {
  public:
   /// A call that is to be made.
-  connection(channel own, std::string host, std::uint16_t port)
-      : frames{std::move(own)}, host_{std::move(host)}, port_{port} {}
+  connection(frame_codec own, contact to)
+      : frames{std::move(own)}, host_{std::move(to.host)}, port_{to.port} {}
 
   /// A call that has been taken.
-  connection(channel own, descriptor socket, time_point now)
+  connection(frame_codec own, descriptor socket, time_point now)
       : frames{std::move(own)},
         socket_{std::move(socket)},
         stage_{stage::open},
-        due_{after(now, patience)} {}
+        due_{after(now, timing::connection_patience)} {}
 
-  channel frames;
+  frame_codec frames;
 
   /// Does what needs no event: dialling, writing, and giving up.
   void advance(name_cache& names, time_point now) {
@@ -42,7 +52,7 @@ class connection {
     if (now >= due_ && stage_ == stage::connecting) try_next_address(ETIMEDOUT, now);
     if (stage_ != stage::open || ending_) return;
     if (frames.proven() && !hung_up_) due_ = never;
-    if (now >= due_) return end(absence::closed);
+    if (now >= due_) return end(refusal_reason::closed);
     if (!write_is_blocked_) write(now);
   }
 
@@ -70,7 +80,7 @@ class connection {
     char block[65536];
     const auto count = ::recv(socket_.get(), block, sizeof block, 0);
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
-    if (count <= 0) end(frames.greeted() ? absence::closed : absence::mute);
+    if (count <= 0) end(frames.greeted() ? refusal_reason::closed : refusal_reason::mute);
     if (count > 0 && !hung_up_) frames.take({block, static_cast<std::size_t>(count)});
     return count > 0 && !hung_up_;
   }
@@ -82,16 +92,15 @@ class connection {
     hung_up_ = true;
     if (has_sent_much_) closing_patience_ = std::max(closing_patience_, heartbeat_timeout);
     due_ = after(now, closing_patience_);
-    if (stage_ != stage::open || (!host_.empty() && !frames.greeted())) end(absence::closed);
+    if (stage_ != stage::open || (!host_.empty() && !frames.greeted())) end(refusal_reason::closed);
   }
 
   bool has_hung_up() const { return hung_up_; }
   bool is_looking_up() const { return stage_ == stage::looking_up && !ending_; }
-  bool has_bytes_to_write() const { return !frames.unsent().empty(); }
   time_point due() const { return due_; }
 
   /// Why it is over, if it is.
-  std::optional<absence> ending() const { return ending_; }
+  std::optional<refusal_reason> ending() const { return ending_; }
 
   /// Whether it is over because no file descriptor was available.
   bool lacked_descriptor() const { return lacked_descriptor_; }
@@ -99,21 +108,18 @@ class connection {
  private:
   enum class stage { looking_up, connecting, open };
 
-  // How long to wait for an unknown caller's first message, and for the other end to close.
-  static constexpr seconds patience{3};
-
-  void end(absence why) { ending_ = ending_.value_or(why); }
+  void end(refusal_reason why) { ending_ = ending_.value_or(why); }
 
   void look_up(name_cache& names, time_point now) {
     auto found = ending_ ? std::nullopt : names.addresses_of(host_);
     if (!found) return;
-    if (found->empty()) return end(absence::unknown_name);
+    if (found->empty()) return end(refusal_reason::unknown_name);
     addresses_ = std::move(*found);
     stage_ = stage::connecting;
     try_next_address(ECONNREFUSED, now);
   }
 
-  // A refusal shows that nobody is there only if no other address of the host was silent.
+  // The host counts as refusing only if none of its addresses was silent.
   void try_next_address(int cause, time_point now) {
     for (;; cause = errno) {
       const bool unusable_here =
@@ -125,15 +131,15 @@ class connection {
       if (tried_ == addresses_.size()) break;
       socket_ = start_connecting(addresses_[tried_++], port_);
       if (!socket_) continue;
-      due_ = tried_ < addresses_.size() ? after(now, milliseconds{700}) : never;
+      due_ = tried_ < addresses_.size() ? after(now, timing::next_address) : never;
       return;
     }
-    end(was_refused_ && !was_silent_ ? absence::refused : absence::silent);
+    end(was_refused_ && !was_silent_ ? refusal_reason::refused : refusal_reason::silent);
   }
 
   void write(time_point now) {
     for (std::string_view bytes; !(bytes = frames.unsent()).empty();) {
-      has_sent_much_ = has_sent_much_ || bytes.size() > channel::first_frame_bytes;
+      has_sent_much_ = has_sent_much_ || bytes.size() > frame_codec::first_frame_bytes;
       const auto count = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
       // After any error, reading reports the end, once all that the other side sent has been read.
       write_is_blocked_ = count < 0;
@@ -155,10 +161,10 @@ class connection {
   descriptor socket_;
   stage stage_ = stage::looking_up;
   time_point due_ = never;
-  std::optional<absence> ending_;
+  std::optional<refusal_reason> ending_;
   bool write_is_blocked_ = false;
   bool has_sent_much_ = false;
-  duration closing_patience_ = patience;
+  duration closing_patience_ = timing::connection_patience;
   bool hung_up_ = false;
   bool is_shut_ = false;
 };

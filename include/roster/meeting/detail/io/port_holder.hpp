@@ -7,11 +7,10 @@
 #include <algorithm>
 #include <climits>
 #include <csignal>
-#include <initializer_list>
 #include <string>
 #include <vector>
 
-#include <roster/meeting/detail/session.hpp>
+#include <roster/meeting/detail/io/node_thread.hpp>
 #include <roster/os/detail/folder_names.hpp>
 #include <roster/os/detail/unseen_process.hpp>
 
@@ -27,7 +26,7 @@ inline descriptor watch_own_end() {
 }
 
 /// Lets go of the program's pipes and locks. Their numbers stay taken, as objects still hold them.
-inline void release_files_but(std::initializer_list<int> kept) {
+inline void release_files_but(const std::vector<int>& kept) {
   const descriptor nothing{::open("/dev/null", O_RDWR)};
   std::vector<std::string> names = folder_names("/proc/self/fd");
   if (names.empty()) names = {"0", "1", "2"};
@@ -37,22 +36,24 @@ inline void release_files_but(std::initializer_list<int> kept) {
   }
 }
 
-[[noreturn]] inline void keep_the_door(session& closed, const descriptor& heirs_end,
-                                       const descriptor& own_end) {
+[[noreturn]] inline void hold_port(node_thread& closed, const descriptor& heirs_end,
+                                   const descriptor& own_end) {
   // Out of reach of the terminal.
   ::setsid();
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_DFL);
-  release_files_but({closed.door().get(), heirs_end.get(), own_end.get()});
+  std::vector<int> kept{heirs_end.get(), own_end.get()};
+  for (const descriptor& each : closed.ports()) kept.push_back(each.get());
+  release_files_but(kept);
   closed.answer_calls_until(heirs_end);
   // Some programs, such as ssh, begin by closing the files that they have inherited.
   if (own_end) closed.answer_calls_until(own_end);
   ::_exit(0);
 }
 
-/// Starts a process that answers calls for a session that has been closed. It reads a pipe whose
-/// other end outlasts `exec`, and so ends when this process and all that inherit the pipe have
-/// ended.
-inline result<void> leave_doorkeeper(session& closed) {
+/// Starts a process that answers calls for a node whose thread has been closed. It reads a pipe
+/// whose other end outlasts `exec`, and so ends when this process and all that inherit the pipe
+/// have ended.
+inline result<void> start_port_holder(node_thread& closed) {
   int ends[2] = {};
   if (::pipe2(ends, O_CLOEXEC) != 0) return system_failure("open", "a pipe");
   const descriptor end{ends[0]};
@@ -60,7 +61,7 @@ inline result<void> leave_doorkeeper(session& closed) {
   const descriptor own_end = watch_own_end();
   const auto kept = start_unseen([&] {
     writer = descriptor{};
-    keep_the_door(closed, end, own_end);
+    hold_port(closed, end, own_end);
   });
   if (!kept) return kept.error();
   // Above the numbers that shell scripts take for their own.
