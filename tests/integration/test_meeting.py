@@ -1,7 +1,9 @@
 """`--meet`: who starts, with which list, and who does not."""
 
+import functools
 import json
 import signal
+import time
 
 import pytest
 from support.meeting import TURNED_AWAY, host, ranks, static
@@ -125,14 +127,62 @@ def test_a_spare_is_told_that_the_job_has_started(venue):
     assert not venue.join(3, THREE, "--wait-for=2").says(TURNED_AWAY).has_started()
 
 
-def test_a_restarted_member_waits_for_the_next_job(venue):
-    old = [venue.join(number, static(1, 2)) for number in (1, 2)]
-    assert ranks(old) == [0, 1]
-    old[1].finish()
-    restarted = venue.join(2, static(1, 2)).says(TURNED_AWAY)
+def test_spares_count_towards_the_majority_and_are_turned_away_at_once(venue):
+    flags = [static(1, 2, 3, 4), "--wait-for=2"]
+    job = [venue.join(1, *flags, "--lead"), venue.join(2, *flags)]
+    job[0].says("not a majority of the 4 listed")
+    assert TURNED_AWAY in venue.join(3, *flags).error()
+    assert ranks(job) == [0, 1]
+
+
+def test_a_restarted_member_gets_its_place_back_whatever_is_listed_by_then(venue, tmp_path):
+    source = write_hosts(tmp_path / "hosts", 1, 2, 3)
+    job = [venue.join(number, source) for number in (1, 2, 3)]
+    assert ranks(job) == [0, 1, 2]
+    write_hosts(tmp_path / "hosts", 4, 3, 2, 1)
+    stranger = venue.join(4, source)
+    for each in (job[0], job[2]):
+        kill(each.process)
+    job[0], job[2] = venue.join(1, source), venue.join(3, source)
+    assert ranks(job) == [0, 1, 2]
+    assert not stranger.says(TURNED_AWAY).has_started()
+
+
+def test_a_restarted_member_takes_only_a_vacant_place_of_its_host(venue):
+    def join(local_rank):
+        return venue.join(1, static(1), "--tasks-per-host=3", env={"LOCAL_RANK": local_rank})
+
+    job = [join(local_rank) for local_rank in range(3)]
+    assert ranks(job) == [0, 1, 2]
+    kill(job[1].process)
+    twin = join(2).says(TURNED_AWAY)
+    kill(job[0].process)
+    job[0] = join(0)
+    assert job[0].seat() == job[1].seat()._replace(rank=0)
+    assert not twin.has_started()
+
+
+def test_a_list_that_has_lost_a_member_is_not_passed_on_for_ever(venue, tmp_path):
+    source = write_hosts(tmp_path / "hosts", 1, 2, 3)
+    old = [venue.join(number, source) for number in (1, 2, 3)]
+    assert ranks(old) == [0, 1, 2]
+    write_hosts(tmp_path / "hosts", 1, 2, 4)
     old[0].finish()
-    assert ranks([venue.join(1, static(1, 2)), restarted]) == [0, 1]
-    assert restarted.seat().meeting != old[1].seat().meeting
+    readmitted = venue.join(1, source)
+    assert readmitted.seat() == old[0].seat()
+    old[1].finish()
+    old[2].finish()
+    waiting = [venue.join(number, source).says(TURNED_AWAY) for number in (2, 4)]
+    time.sleep(3)  # Longer than a job must be seen running before a place is given back.
+    readmitted.finish()
+    assert ranks([venue.join(1, source), *waiting]) == [0, 1, 2]
+
+
+def test_a_wrong_fingerprint_is_found_before_anyone_starts(venue):
+    first = venue.join(1, static(1, 2))
+    wrong = venue.join(2, static(1, 2), "--expect-fingerprint=0123456789abcdef")
+    assert "not the expected 0123456789abcdef" in wrong.error()
+    assert ranks([first, venue.join(2, static(1, 2))]) == [0, 1]
 
 
 def test_a_source_without_a_size_needs_one(venue, roster):
@@ -173,6 +223,8 @@ def test_mistaken_flags_are_named(roster, flags, status, message):
     [
         ([f"static:{host(1)},192.0.2.1"], "cannot reach the loopback address"),
         ([f"static:{host(1)}:70", f"ps=static:{host(1)}:70"], "listed twice"),
+        ([static(1), "--wait-for=0"], "0 members"),
+        ([static(1), "--wait-for=worker=0"], "--wait-for leaves no member"),
         ([static(1), "--task=wroker:0"], "wroker:0, but a static list has no such job"),
     ],
 )
@@ -180,12 +232,18 @@ def test_a_list_that_cannot_meet_fails_at_once(venue, words, message):
     assert message in venue.join(1, *words).error()
 
 
+def test_a_task_cannot_have_the_meetings_port(venue):
+    message = venue.join(1, f"static:{host(1)}:{venue.port}").error()
+    assert "a port on which the members meet" in message and "--meet-port" in message
+
+
 class TestManagedGroup:
     @pytest.fixture
     def boot(self, venue, emulator):
         emulator.apply(groups=[{"name": "g", "managed": True, "target_size": 3}])
 
-        def start(number, *flags):
+        def start(number, *flags, secret_file=None):
+            flags += (f"--secret-file={secret_file}",) if secret_file else ()
             emulator.apply(vms=[{"name": f"w-{number}", "ip": host(number), "group": "g"}])
             env = emulator.env(vm=f"w-{number}", token=False)
             return venue.join(number, "gce", "--interval=0.1", *flags, env=env)
@@ -201,7 +259,11 @@ class TestManagedGroup:
         listed = roster("resolve", "gce", "--format=fingerprint", env=emulator.env(vm="w-2"))
         assert survivor.seat().fingerprint == listed.stdout.strip()
 
-    def test_followers_need_no_answer_from_the_api(self, boot, emulator, venue):
+    def test_with_a_secret_followers_need_no_answer_from_the_api(
+        self, boot, emulator, venue, tmp_path
+    ):
+        (tmp_path / "secret").write_text("0123456789abcdef")
+        boot = functools.partial(boot, secret_file=tmp_path / "secret")
         emulator.apply(vms=[{"name": f"w-{n}", "ip": host(n), "group": "g"} for n in (1, 2, 3)])
         leader = boot(1, "--lead").says(venue.name(1, 2).replace("(", "(w-2 at "))
         emulator.fault(path="/compute/", action="stall", count=-1)

@@ -1,4 +1,4 @@
-"""`--meet` and the machine: several members on a host, IPv6, open files, and the doorkeeper."""
+"""`--meet` and the machine: several members on a host, IPv6, open files, and the port holder."""
 
 import os
 import select
@@ -61,6 +61,17 @@ def test_two_processes_never_get_one_task(venue):
     assert ranks([twins[1], venue.join(1, *flags, "--task=worker:1")]) == [0, 1]
 
 
+def test_an_exact_number_takes_whole_hosts(venue):
+    flags = [static(1, 2, 3), "--tasks-per-host=2", "--wait-for=2"]
+    half = venue.join(1, *flags, "--lead")
+    whole = [venue.join(2, *flags) for _ in range(2)]
+    also_whole = [venue.join(3, *flags)]
+    half.says("2 of 4 members")
+    also_whole.append(venue.join(3, *flags))
+    assert [rank // 2 for rank in ranks(whole + also_whole)] == [0, 0, 1, 1]
+    assert TURNED_AWAY in half.error()
+
+
 def test_a_task_of_another_host_is_not_taken(venue):
     first = venue.join(1, static(1, 2))
     mistaken = venue.join(2, static(1, 2), "--task=worker:0")
@@ -105,7 +116,7 @@ def test_a_hard_limit_on_files_fails_at_once(venue):
     assert "ulimit -n" in message
 
 
-def test_the_doorkeeper_ends_with_the_command(venue):
+def test_the_port_holder_ends_with_the_command(venue):
     for end in (lambda member: member.finish(), lambda member: kill(member.process)):
         member = venue.join(1, static(1))
         assert ranks([member]) == [0] and venue.is_open(1)
@@ -113,21 +124,23 @@ def test_the_doorkeeper_ends_with_the_command(venue):
         wait_until(lambda: not venue.is_open(1), "the port to close")
 
 
-def test_the_doorkeeper_stays_for_a_job_in_the_background(venue):
-    member = venue.join(1, static(1), command=["sh", "-c", 'exec 3<&0; "$@" <&3 &', "-", *REPORT])
+def test_the_port_holder_stays_for_a_job_in_the_background(venue):
+    in_background = ["sh", "-c", 'exec 3<&0; "$@" <&3 &', "-", *REPORT]
+    member = venue.join(1, static(1), "--run-id=one", command=in_background)
     assert member.process.wait(60) == 0
-    waiting = venue.join(1, static(1)).says(TURNED_AWAY)
+    waiting = venue.join(1, static(1), "--run-id=one").says(TURNED_AWAY)
     member.finish()
     assert ranks([waiting]) == [0]
 
 
-def test_the_doorkeeper_stays_for_a_command_that_closes_its_files(venue):
+def test_the_port_holder_stays_for_a_command_that_closes_its_files(venue):
     as_ssh_does = "import os, sys; os.closerange(3, 4096); os.execvp(sys.argv[1], sys.argv[1:])"
-    assert ranks([venue.join(1, static(1), command=[sys.executable, "-c", as_ssh_does, *REPORT])])
-    assert not venue.join(1, static(1)).says(TURNED_AWAY).has_started()
+    command = [sys.executable, "-c", as_ssh_does, *REPORT]
+    assert ranks([venue.join(1, static(1), command=command)])
+    assert not venue.join(1, static(1), command=command).says(TURNED_AWAY).has_started()
 
 
-def test_the_doorkeeper_holds_no_pipe_open(venue):
+def test_the_port_holder_holds_no_pipe_open(venue):
     reader, writer = os.pipe()
     closes_all = ["bash", "-c", f"exec >&- 2>&- {writer}>&-; read"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "pass_fds": [writer]}
@@ -162,7 +175,7 @@ def test_one_meeting_after_another(venue, roster):
 def test_a_command_can_hold_a_meeting_of_its_own(venue, roster):
     def nested(number):
         inner = [roster.path, "exec", static(1, 2), *venue.flags(host(number)), "--", *REPORT]
-        return venue.join(number, static(1, 2), command=inner)
+        return venue.join(number, static(1, 2), env={"ROSTER_RUN_ID": "one"}, command=inner)
 
     assert ranks([nested(1), nested(2)]) == [0, 1]
 

@@ -78,7 +78,7 @@ def test_every_members_timeout_names_who_is_missing_and_why(venue, serve):
         9: "another job",
         10: "another secret",
         11: "another list",
-        12: "other settings for waiting or restarting",
+        12: "other settings (--wait-for)",
     }
     for each in members:
         first, *parts = each.error().strip().split("; ")

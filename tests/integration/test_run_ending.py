@@ -70,6 +70,7 @@ def test_a_signal_is_128_plus_its_number(job):
 
 
 def test_a_command_that_one_host_lacks_ends_the_job_as_in_a_shell(job):
+    job.flags = ["--run-id=mixed"]
     job.list("oak", "fir")
     job.start("oak")
     job.command = ["no-such-trainer"]

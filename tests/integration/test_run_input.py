@@ -78,6 +78,7 @@ def test_every_host_learns_that_a_pipe_is_spent(job, restarts):
     for host in ("oak", "fir"):
         last_line = job.said(host).splitlines()[-1]
         assert f"{job.address('fir')} could not restart: standard input is a pipe" in last_line
+        assert "round 3" not in job.said(host)
 
 
 @pytest.mark.parametrize("kind", [socket.SOCK_STREAM, socket.SOCK_SEQPACKET])

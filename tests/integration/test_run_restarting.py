@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 from support.job import OBEDIENT, STUBBORN, hosts_of, is_alive, kibibytes, with_helpers
@@ -92,14 +93,44 @@ def test_a_survivor_that_waits_in_vain_says_what_happened(job):
 
 
 def test_a_failure_that_a_lost_host_causes_is_not_counted(job):
-    job.script(STUBBORN)
-    first, second = job.begin("oak", "fir")
+    first, _ = job.begin("oak", "fir")
+    job.agents["fir"].send_signal(signal.SIGSTOP)
     first.fail()
-    job.until(lambda: job.signals(second), "the round's end")
+    job.until_gone([first])
     job.kill("fir")
     job.start("fir")
     job.finish(job.next_round(2))
-    assert "rank 0 on 127.7.0.1 exited with status 3" in job.said("oak")
+
+
+@pytest.mark.parametrize("lost", ["oak", "elm"])
+def test_a_host_that_is_lost_after_the_last_failure_does_not_hide_it(job, lost):
+    job.flags = ["--grace=600"]
+    job.script(f"if [ $HOST = {lost} ]; then {STUBBORN} else {OBEDIENT} fi")
+    workers = job.begin("oak", "fir", "elm")
+    workers[1].fail()
+    job.until_gone([each for each in workers if each.host != lost])
+    job.until(lambda: job.signals(workers[0]) and job.signals(workers[2]), "the round's end")
+    job.kill(lost)
+    assert job.statuses() == {3}
+    assert "error: rank 1 on 127.7.0.2 exited with status 3" in job.said("fir")
+
+
+@pytest.mark.parametrize("spares", [[], ["ash", "yew"]], ids=["alone", "with-spares"])
+def test_a_job_that_is_told_to_end_everywhere_has_its_whole_grace(job, spares):
+    """Its deadlines are renewed, although the leader and most hosts have nothing left to do."""
+    job.flags = ["--grace=600", "--heartbeat-timeout=1", "--wait-for=3", "--verbose"]
+    job.script(f"if [ $HOST = elm ]; then {STUBBORN} else {OBEDIENT} fi")
+    slow = job.begin("oak", "fir", "elm")[2]
+    job.list("oak", "fir", "elm", *spares)
+    for spare in spares:
+        job.start(spare)
+        job.until_said(spare, "is running without this host")
+    for agent in job.agents.values():
+        agent.terminate()
+    time.sleep(3)  # Past a deadline that is not renewed.
+    assert is_alive(slow.pid), job.story()
+    slow.finish()
+    assert job.statuses() == {143}
 
 
 def test_a_host_that_has_lost_its_reaper_leaves_and_spends_no_restart(job):
@@ -206,7 +237,9 @@ def start_on_vm(job, emulator, name):
 
 def test_a_job_that_runs_leaves_the_api_alone_and_outlasts_its_outage(job, emulator):
     job.source = f"gce:{emulator.project}/{emulator.zone}/g"
-    job.flags = ["--max-restarts=1", "--wait-for=3"]
+    # Without a secret, an agent that is started during the outage could not check its leader.
+    (job.folder / "secret").write_text("0123456789abcdef")
+    job.flags = ["--max-restarts=1", "--wait-for=3", f"--secret-file={job.folder}/secret"]
     job.script(f'(sleep 2.5; echo $RANK >>"$JOB/steady") &{OBEDIENT}')
     emulator.apply(groups=[{"name": "g", "managed": True, "target_size": 3}])
     for name in ("oak", "fir", "elm"):

@@ -244,7 +244,8 @@ class follower {
 
   void take(stop& why, time_point now) {
     // A member that has stopped because of its own failure still learns which failure came first.
-    if (has_work_ && state_.now_in != stage::concluded) out_.tell(std::move(why));
+    const bool was_its_round = has_work_ || state_.now_in == stage::waiting;
+    if (was_its_round && state_.now_in != stage::concluded) out_.tell(std::move(why));
     leave_round(now);
     link().send(stop_ok{});
   }
