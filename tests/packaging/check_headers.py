@@ -39,6 +39,12 @@ BANNED = {
     "format/cluster_def_buffer.hpp": HEAP,
     "format/cluster_def_walk.hpp": HEAP,
 }
+# The meeting's decisions and messages, which a simulation must be able to drive.
+PURE_FOLDERS = ("meeting/detail/state/", "meeting/detail/wire/")
+IMPURE = re.compile(
+    r"::now\(|\bfrom_now\(|<(thread|mutex|atomic|future|unistd\.h|poll\.h|sys/.*)>"
+    r"|<roster/(meeting/detail/io|os/detail|net|run)/"
+)
 CORE = headers.FOLDER / "core.hpp"
 CORE_PREAMBLE = """\
 #pragma once
@@ -82,6 +88,8 @@ def header_faults(name):
         yield "adds to the time without detail/time.hpp, and so may overflow"
     if re.search(r'(?m)^\s*#\s*include\s*("|<.*/src\.hpp>)', text):
         yield "includes a src.hpp, or a header by a relative path"
+    if name.startswith(PURE_FOLDERS) and (found := IMPURE.search(text)):
+        yield f"must have no I/O, clock or thread, but has {found.group()}"
     banned = BANNED.get(name, set()) | (STREAMS if headers.tier(name) == "core" else set())
     for each in sorted(banned & headers.needs(name)):
         yield f"brings in <{each}>"

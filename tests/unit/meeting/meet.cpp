@@ -102,6 +102,31 @@ BOOST_DATA_TEST_CASE(collectives_carry_any_bytes, boost::unit_test::data::make({
   }
 }
 
+// A leader that signed it for each member would fall silent meanwhile.
+BOOST_AUTO_TEST_CASE(a_long_answer_is_signed_once_for_all_members) {
+  struct counting_signer {
+    std::string sign(std::string_view bytes) const {
+      *signed_bytes += bytes.size();
+      return inner.sign(bytes);
+    }
+    bool verify(std::string_view bytes, std::string_view tag) const {
+      return inner.verify(bytes, tag);
+    }
+
+    roster::hmac_signer inner;
+    std::shared_ptr<std::atomic<std::size_t>> signed_bytes;
+  };
+  const auto signed_bytes = std::make_shared<std::atomic<std::size_t>>(0);
+  options.signer = counting_signer{roster::hmac_signer{"a secret"}, signed_bytes};
+  auto all = meet_all();
+  const std::string part(roster::limits::shared_bytes, 'x');
+  for (auto& each : on_each([&](std::size_t rank) { return all[rank].all_gather(part); })) {
+    BOOST_TEST(test::must(each).size() == size);
+  }
+  // Each part on its way to the leader, and once more in the answer.
+  BOOST_TEST(signed_bytes->load() / part.size() == 2 * size);
+}
+
 BOOST_AUTO_TEST_CASE(nobody_passes_a_barrier_before_all_have_reached_it) {
   auto all = meet_all();
   std::atomic<std::size_t> arrived{0};

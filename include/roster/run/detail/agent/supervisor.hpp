@@ -103,6 +103,8 @@ class supervisor {
   using member = protocol::node;
   enum class stage { meeting, starting, running, stopping };
   static constexpr std::chrono::seconds time_to_die{30};
+  // A spare may wait for days, and should hardly wake.
+  static constexpr std::chrono::seconds spares_progress_repeat{5};
 
   bool is_over() const {
     const bool may_go = is_dismissed_ || last_signal_ == SIGKILL;
@@ -120,9 +122,10 @@ class supervisor {
     if (interruption_) return from_now(cancellation_latency);
     const time_point due = std::min(ctx_.deadline(), warn_at_);
     if (is_in_round()) return due;
+    if (is_spare_) return std::min(due, from_now(spares_progress_repeat));
     const time_point late_at = after(waits_since_, options_.meeting_timeout);
     return std::min(
-        {due, from_now(std::chrono::seconds{1}), late_at > clock::now() ? late_at : due});
+        {due, from_now(protocol::timing::progress_repeat), late_at > clock::now() ? late_at : due});
   }
 
   bool is_in_round() const { return stage_ == stage::starting || stage_ == stage::running; }
@@ -131,7 +134,7 @@ class supervisor {
     if (ending_) return say_that_nothing_runs();
     round_ = agreed;
     stage_ = stage::starting;
-    gives_up_ = is_excused_ = false;
+    gives_up_ = is_excused_ = is_spare_ = false;
     warn_of_stop();
     last_stop_.clear();
     progress_ = {};
@@ -196,11 +199,11 @@ class supervisor {
 
   void take(const protocol::status& told) {
     const bool runs = told.running_round != 0;
-    const bool is_spare = runs && stage_ == stage::meeting;
+    is_spare_ = runs && stage_ == stage::meeting;
     if (is_excused_) waits_since_ = clock::now();
-    is_excused_ = is_spare || told.pausing;
+    is_excused_ = is_spare_ || told.pausing;
     // News of a running round is stale for one of its own members.
-    if (is_spare || (!runs && !is_in_round())) progress_.update(told, ctx_);
+    if (is_spare_ || (!runs && !is_in_round())) progress_.update(told, ctx_);
   }
 
   void take(const protocol::gave_up& over) {
@@ -361,6 +364,7 @@ class supervisor {
   time_point waits_since_{};
   protocol::progress_report progress_;
   bool is_excused_ = false;  // From the timeout: nobody is missing.
+  bool is_spare_ = false;
   bool gives_up_ = false;
 
   protocol::started round_;  // The last; it has no list before the first.
