@@ -1,8 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -10,14 +8,29 @@
 
 namespace simulation {
 
-/// A meeting without faults, of many members that start within 5 s on a metered source.
+/// A meeting without faults, of many members that start within 5 s.
 class crowd {
  public:
-  crowd(std::size_t size, std::uint64_t seed) : time_{seed}, world_{time_, usual_settings(size)} {
-    world_.knows_own_address = world_.gathers = false;
+  /// With a secret only leaders read a metered source, and the others are sent the whole list.
+  static settings holding_no_listing(std::size_t size) {
+    settings job = holding_the_listing(size);
+    job.metered = job.has_secret = true;
+    return job;
+  }
+
+  static settings holding_the_listing(std::size_t size) {
+    settings job;
+    job.size = job.fewest = size;
+    job.heartbeat_timeout = seconds{10};
+    job.max_restarts = 1;
+    return job;
+  }
+
+  explicit crowd(const settings& job) : world_{time_, job} {
+    world_.knows_own_address = false;
     world_.counts_bytes = true;
     std::vector<std::string> addresses;
-    for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t i = 0; i < job.size; ++i) {
       const std::string address =
           "10.0." + std::to_string(i / 250) + "." + std::to_string(i % 250 + 1);
       host& home = world_.net.hosts[address] = {address, true};
@@ -25,29 +38,41 @@ class crowd {
       time_.after(milliseconds{time_.below(5000)}, [this, &home] { world_.start(home); });
     }
     world_.listings.publish(addresses, {});
-    while (world_.starts < size && time_.step(seconds{60})) {
-    }
+    await_starts(job.size);
   }
 
   world& state() { return world_; }
 
-  process& leader() {
-    const auto by_bytes = [](const process& a, const process& b) {
-      return a.bytes_sent < b.bytes_sent;
-    };
-    return *std::max_element(world_.processes.begin(), world_.processes.end(), by_bytes);
+  /// Whether all have started this many times, and no promise is broken.
+  bool has_started(std::size_t times) const {
+    return world_.starts == times * world_.job.size && world_.checks.broken().empty();
+  }
+
+  process& leader() { return *world_.processes.front().leader; }
+
+  /// Has a worker fail. Returns the bytes that all have sent until the next round has started.
+  std::size_t restart() {
+    while (time_.step(seconds{30})) {
+    }
+    const std::size_t before = bytes_sent();
+    world_.end_workers(world_.processes.back(), job_end::failed);
+    await_starts(2 * world_.job.size);
+    return bytes_sent() - before;
   }
 
  private:
-  static settings usual_settings(std::size_t size) {
-    settings job;
-    job.size = job.fewest = size;
-    job.heartbeat_timeout = seconds{10};
-    job.metered = true;
-    return job;
+  void await_starts(std::size_t count) {
+    while (world_.starts < count && time_.step(seconds{60})) {
+    }
   }
 
-  timeline time_;
+  std::size_t bytes_sent() const {
+    std::size_t sum = 0;
+    for (const process& each : world_.processes) sum += each.bytes_sent;
+    return sum;
+  }
+
+  timeline time_{1};
   world world_;
 };
 

@@ -57,6 +57,16 @@ class fleet {
     vacant.holder = &world_.start(*vacant.home, owner::us, world_.time.one_in(20));
   }
 
+  void fill_all() {
+    for (post& each : posts) fill(each);
+  }
+
+  std::vector<const process*> holders() const {
+    std::vector<const process*> all;
+    for (const post& each : posts) all.push_back(each.holder);
+    return all;
+  }
+
   void list(post& unlisted) {
     if (!std::exchange(unlisted.listed, true)) publish();
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cinttypes>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -15,12 +16,26 @@
 
 namespace {
 
+std::uint64_t current_seed = 0;
+
+// The protocol aborts if one of its invariants is broken.
+void name_seed(int) {
+  std::fprintf(stderr, "at the seed %" PRIu64 "\n", current_seed);
+  std::fflush(stdout);
+}
+
+void print_step(simulation::duration now, const std::string& step) {
+  std::printf("%8s  %s\n", simulation::in_seconds(now).c_str(), step.c_str());
+}
+
 int run_schedules(std::uint64_t count, std::uint64_t first, simulation::hazards allowed) {
+  std::signal(SIGABRT, name_seed);
   simulation::outcome total;
   std::map<std::string, std::vector<std::uint64_t>> broken;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
-    const auto one =
-        simulation::schedule{seed, allowed, simulation::sabotage::none, count == 1}.run();
+    current_seed = seed;
+    const auto one = simulation::run_schedule(seed, allowed, simulation::sabotage::none,
+                                              count == 1 ? print_step : nullptr);
     total.steps += one.steps;
     total.starts += one.starts;
     if (!one.broken.empty()) broken[one.broken].push_back(seed);
@@ -47,23 +62,40 @@ std::size_t free_leader(simulation::crowd& met) {
   leader.member.reset();
   const std::size_t without = heap_in_use();
   const auto listed = *met.state().listings.read({}, nullptr);
+  const std::vector lists{*listed.entries, *leader.running->entries};
   return (with_leader - without) + (heap_in_use() - without);
 }
 
-int print_scale() {
-  std::puts("| Members | Listings | Messages | For each | The leader's memory | Its bytes sent |");
-  std::puts("|--:|--:|--:|--:|--:|--:|");
-  for (const std::size_t size : {100U, 1'000U, 10'000U}) {
-    simulation::crowd met{size, 1};
-    const simulation::world& state = met.state();
-    if (state.starts != size || !state.checks.broken().empty()) return 1;
-    const auto mebibytes = [](std::size_t bytes) { return static_cast<double>(bytes) / (1 << 20); };
-    std::printf("| %zu | %zu | %zu | %.1f | %.1f MiB | %.1f MiB |\n", size, state.listings_made,
-                state.net.messages,
-                static_cast<double>(state.net.messages) / static_cast<double>(size),
-                mebibytes(free_leader(met)), mebibytes(met.leader().bytes_sent));
+double mebibytes(std::size_t bytes) {
+  return static_cast<double>(bytes) / (1 << 20);
+}
+
+bool print_row(std::size_t size) {
+  using simulation::crowd;
+  crowd sent_all{crowd::holding_no_listing(size)};
+  crowd sent_patch{crowd::holding_the_listing(size)};
+  simulation::settings in_rounds = crowd::holding_no_listing(size);
+  in_rounds.in_rounds = true;
+  crowd restarted{in_rounds};
+  const std::size_t restart_bytes = restarted.restart() / size;
+  if (!sent_all.has_started(1) || !sent_patch.has_started(1) || !restarted.has_started(2)) {
+    return false;
   }
-  return 0;
+  const simulation::world& state = sent_all.state();
+  std::printf("| %zu | %zu | %.1f | %.1f MiB | %.1f MiB | %.1f MiB | %zu |\n", size,
+              state.listings_made,
+              static_cast<double>(state.net.messages) / static_cast<double>(size),
+              mebibytes(free_leader(sent_all)), mebibytes(sent_all.leader().bytes_sent),
+              mebibytes(sent_patch.leader().bytes_sent), restart_bytes);
+  return true;
+}
+
+int print_scale() {
+  std::puts(
+      "| Members | Listings | Messages for each | The leader's memory | Its bytes sent "
+      "| If members hold the listing | Bytes of a restart, for each |");
+  std::puts("|--:|--:|--:|--:|--:|--:|--:|");
+  return print_row(100) && print_row(1'000) && print_row(10'000) ? 0 : 1;
 }
 
 }  // namespace

@@ -35,15 +35,6 @@ struct connection {
   host* called = nullptr;
 };
 
-/// What a socket tells its process.
-struct socket_event {
-  enum class kind { connected, bytes, message, refused, closed, other_secret };
-
-  kind what;
-  protocol::link_id link;
-  protocol::shared_message said{};
-};
-
 /// Delivers in order, late or never. A lost packet is a delay, as TCP makes it one.
 class network {
  public:
@@ -53,6 +44,7 @@ class network {
 
   std::map<std::string, host> hosts;
   firewall filter;
+  duration shortest_delay = std::chrono::microseconds{50};
   duration longest_delay = milliseconds{1};
   bool loses_packets = false;
   std::size_t bytes_a_second = 0;    ///< That a host can send; 0 is any number.
@@ -60,13 +52,12 @@ class network {
   std::size_t messages = 0;
   std::function<void(process&, socket_event)> report;
 
-  void dial(process& caller, protocol::link_id link, const std::string& address,
-            std::uint16_t port) {
+  void dial(process& caller, protocol::link_id link, const protocol::contact& to) {
     const auto line = std::make_shared<connection>();
     line->ends[0] = {&caller, link, true};
-    line->called = &hosts.at(address);
+    line->called = &hosts.at(to.host);
     caller.links[link] = line;
-    const auto offset = static_cast<std::uint16_t>(port - first_port);
+    const auto offset = static_cast<std::uint16_t>(to.port - first_port);
     time_.after(delay(), [this, line, offset] { connect(line, offset); });
   }
 
@@ -94,7 +85,7 @@ class network {
     if (victim.links.empty()) return;
     const auto chosen = static_cast<std::ptrdiff_t>(time_.below(victim.links.size()));
     const auto [link, line] = *std::next(victim.links.begin(), chosen);
-    end_link(line->ends[side_of(link)], socket_event::kind::closed);
+    end_link(line->ends[side_of(link)], protocol::refusal_reason::closed);
   }
 
   /// The process at the other end, if one has taken the call.
@@ -113,8 +104,7 @@ class network {
 
   duration delay() {
     const bool lost = loses_packets && time_.one_in(10);
-    return std::chrono::microseconds{50} + time_.up_to(longest_delay) +
-           (lost ? retransmission : duration{});
+    return shortest_delay + time_.up_to(longest_delay) + (lost ? retransmission : duration{});
   }
 
   void connect(const shared_connection& line, std::uint16_t offset) {
@@ -126,12 +116,12 @@ class network {
     }
     const auto listener = line->called->listeners.find(offset);
     if (way == passage::rejected || listener == line->called->listeners.end()) {
-      return end_link(caller, socket_event::kind::refused);
+      return end_link(caller, protocol::refusal_reason::refused);
     }
     process& taker = *listener->second;
     if (keeps_strangers_out &&
         (taker.whose == owner::stranger) != (caller.holder->whose == owner::stranger)) {
-      return end_link(caller, socket_event::kind::other_secret);
+      return end_link(caller, protocol::refusal_reason::another_secret);
     }
     connection::end& called = line->ends[1];
     called.holder = &taker;
@@ -142,8 +132,9 @@ class network {
     report(*caller.holder, {socket_event::kind::connected, caller.link});
   }
 
-  void end_link(connection::end& at, socket_event::kind why) {
-    if (std::exchange(at.open, false)) report(*at.holder, {why, at.link});
+  void end_link(connection::end& at, protocol::refusal_reason why) {
+    if (std::exchange(at.open, false))
+      report(*at.holder, {socket_event::kind::ended, at.link, {}, why});
   }
 
   void enqueue(const shared_connection& line, int to, frame sent) {
@@ -171,7 +162,7 @@ class network {
     const passage way = filter.between(*from.holder->home, *at.holder->home);
     if (way == passage::rejected) {
       at.coming.clear();
-      return end_link(from, socket_event::kind::closed);
+      return end_link(from, protocol::refusal_reason::closed);
     }
     if (way == passage::dropped) {
       if (from.holder->home->up) dispatch(line, to, retransmission);
@@ -179,7 +170,6 @@ class network {
     }
     frame& next = at.coming.front();
     const bool is_partial = bytes_a_second != 0 && next.bytes_left > packet_bytes && at.open;
-    at.holder->bytes_received += is_partial ? packet_bytes : next.bytes_left;
     if (is_partial) {
       next.bytes_left -= packet_bytes;
       dispatch(line, to, {});
@@ -189,7 +179,7 @@ class network {
     at.coming.pop_front();
     dispatch(line, to, time_.one_in(4) ? delay() : duration{});
     if (!at.open) return said ? enqueue(line, 1 - to, {}) : void();
-    if (!said) return end_link(at, socket_event::kind::closed);
+    if (!said) return end_link(at, protocol::refusal_reason::closed);
     report(*at.holder, {socket_event::kind::message, at.link, std::move(said)});
   }
 

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "process.hpp"
 #include "settings.hpp"
@@ -26,11 +27,21 @@ class promises {
     if (!holds && broken_.empty()) broken_ = promise;
   }
 
-  round& proposed(round list) { return rounds_.emplace_back(std::move(list)); }
+  /// A leader sends one list to many, so it may be known already.
+  round& proposed(const process& leader, std::uint64_t number, std::size_t size) {
+    if (round* known = find({number, leader.id})) return *known;
+    return rounds_.emplace_back(round{number, &leader, std::vector<const process*>(size)});
+  }
+
+  void assigned(round& list, std::size_t rank, const process& member) {
+    const bool is_free = rank < list.members.size() && list.members[rank] == nullptr;
+    require(is_free, "a round has one list");
+    if (is_free) list.members[rank] = &member;
+  }
 
   /// Null if no leader has proposed it.
-  round* find(std::uint64_t number, std::uint64_t leader) {
-    const auto is_it = [&](const round& r) { return r.number == number && r.leader->id == leader; };
+  round* find(const protocol::round_id& id) {
+    const auto is_it = [&id](const round& each) { return each.id() == id; };
     const auto found = std::find_if(rounds_.rbegin(), rounds_.rend(), is_it);
     return found != rounds_.rend() ? &*found : nullptr;
   }
@@ -42,35 +53,49 @@ class promises {
 
   void accepted(process& member, round& list) {
     list.accepted.insert(&member);
-    require(list.number > std::exchange(member.highest_accepted, list.number),
-            "a process accepts one list a round, in rising order");
+    const std::uint64_t before = member.highest_accepted;
+    member.highest_accepted = std::max(before, list.number);
+    require(list.number > before || !list.has(member) || member.running == &list,
+            "a member accepts one list a round, in rising order");
   }
 
-  void starting(const process& member, round& list) {
+  void starting(const process& member, round& list, const protocol::started& agreed) {
+    work_has_changed();
     require(!member.has_workers, "a process is in one round at a time");
-    const std::size_t rank = list.rank_of(member);
-    require(list.has(member) && list.addresses[rank].rfind(member.home->address + ":", 0) == 0,
-            "a process starts as a task of its own host");
-    const bool is_first = list.started++ == 0;
-    if (member.whose != owner::us) return;
+    const bool is_first = list.entries == nullptr;
+    if (is_first) list.entries = agreed.list->entries;
+    const std::size_t rank = agreed.own.front();
+    check_place(member, list, *agreed.list->entries, rank);
+    if (member.whose != owner::us || !broken_.empty()) return;
     if (is_first) check_list(list);
     if (!job_.in_rounds) return;
-    if (member.running != nullptr) check_rank_is_kept(member, list);
+    if (member.running != nullptr) check_rank_is_kept(member, rank);
     check_no_overlap(list);
     if (is_first) check_not_finished(list);
   }
 
   void finished(const process& member) {
+    work_has_changed();
     ++member.running->finished;
     member.running->finished_at = time_.now();
   }
 
-  void told(const process& member, const round* last, job_end how) {
-    if (member.whose != owner::us) return;
-    require(last != nullptr &&
-                (how == job_end::succeeded ? last->has_succeeded()
-                                           : last->failed && last->restarts == job_.max_restarts),
+  void told(const process& member, const std::vector<protocol::round_id>& rounds, job_end how) {
+    const auto bears_it_out = [&](const protocol::round_id& id) {
+      const round& list = *find(id);
+      if (how == job_end::succeeded) return list.has_succeeded();
+      return list.failed && list.restarts == job_.max_restarts;
+    };
+    require(member.whose != owner::us || std::any_of(rounds.begin(), rounds.end(), bears_it_out),
             "a job succeeds when all workers have, and fails when no restart is left");
+  }
+
+  void success_is_recorded(const process& by) {
+    if (by.whose != owner::us) return;
+    const auto has_succeeded = [](const round& each) { return each.has_succeeded(); };
+    require(std::any_of(rounds_.begin(), rounds_.end(), has_succeeded),
+            "a lease records only a success");
+    if (!std::exchange(is_recorded_, true)) recorded_at_round_ = rounds_.size();
   }
 
   void gathered(const process& member, const std::string& parts) {
@@ -86,6 +111,25 @@ class promises {
 
   /// The list that all of its members are running now, if there is one.
   const round* running_round() {
+    if (std::exchange(work_has_changed_, false)) running_ = find_running_round();
+    return running_;
+  }
+
+  void work_has_changed() { work_has_changed_ = true; }
+
+  /// The source has listed other hosts than at first, so two majorities need not share one.
+  void listing_changed() { listing_changed_ = true; }
+
+ private:
+  // How long the design waits for a silent host that may have finished, less the time that the host
+  // may have run on.
+  static constexpr seconds wait_for_the_finished{25};
+
+  static bool is_working(const process& each) { return each.has_workers && !each.stopping; }
+
+  static bool has_ended(const process* each) { return !each->is_alive(); }
+
+  const round* find_running_round() {
     const round* whole = nullptr;
     for (const process& each : all_) {
       if (each.whose != owner::us || !is_working(each) || each.running->members[0] != &each) {
@@ -103,17 +147,26 @@ class promises {
     return whole;
   }
 
-  /// The source has listed other hosts than at first, so two majorities need not share one.
-  void listing_changed() { listing_changed_ = true; }
-
- private:
-  // How long the design waits for a silent host that may have finished, less the time that the host
-  // may have run on.
-  static constexpr seconds wait_for_the_finished{25};
-
-  static bool is_working(const process& each) { return each.has_workers && !each.stopping; }
-
-  static bool has_ended(const process* each) { return !each->is_alive(); }
+  void check_place(const process& member, round& list, const protocol::entry_list& seen,
+                   std::size_t rank) {
+    const auto& items = list.entries->items;
+    require(
+        seen.items.size() == list.members.size() &&
+            (&seen == list.entries.get() ||
+             std::equal(items.begin(), items.end(), seen.items.begin(), protocol::is_same_line)),
+        "all members of a round have the same list");
+    if (!broken_.empty()) return;
+    require(items[rank].address.rfind(member.home->address + ":", 0) == 0,
+            "a process starts as a task of its own host");
+    if (list.members[rank] == &member) return;
+    require((job_.execs && list.start_order != 0) || member.whose != owner::us,
+            "a process starts with the rank that it was given");
+    const process& before = *list.members[rank];
+    require(before.whose == member.whose, "all in a list run one command");
+    require(!before.has_workers || before.running != &list || before.rank != rank,
+            "a rank has one live worker");
+    list.members[rank] = &member;
+  }
 
   void check_list(round& list) {
     const auto& members = list.members;
@@ -129,25 +182,28 @@ class promises {
     require(list.restarts <= job_.max_restarts &&
                 list.restarts <= std::count_if(rounds_.begin(), rounds_.end(), has_failed),
             "only a worker's failure counts as a restart");
-    require((job_.in_rounds && started_ != 0) ||
-                std::is_sorted(list.addresses.begin(), list.addresses.end()),
-            "first ranks are those of the listing");
+    const auto by_address = [](const protocol::entry& a, const protocol::entry& b) {
+      return a.address < b.address;
+    };
+    const auto& items = list.entries->items;
+    require(
+        (job_.in_rounds && started_ != 0) || std::is_sorted(items.begin(), items.end(), by_address),
+        "first ranks are those of the listing");
     list.start_order = ++started_;
     require(!job_.leased || list.number > std::exchange(highest_started_, list.number),
             "with a lease, the round only rises");
   }
 
-  void check_rank_is_kept(const process& member, const round& list) {
+  void check_rank_is_kept(const process& member, std::size_t rank) {
     const round& last = *member.running;
-    const std::size_t before = last.rank_of(member);
+    const std::size_t before = member.rank;
     const auto takes_its_rank = [&](const round& other) {
       if (other.start_order == 0 || &other == &last) return false;
       // Newcomers that start while others are cut off count their rounds and ranks afresh.
       if (other.start_order < last.start_order) return other.number >= last.number;
       return other.members.size() <= before || !other.has(member);
     };
-    require(list.rank_of(member) == before ||
-                std::any_of(rounds_.begin(), rounds_.end(), takes_its_rank),
+    require(rank == before || std::any_of(rounds_.begin(), rounds_.end(), takes_its_rank),
             "a survivor keeps the rank that it had in the last round that ran");
   }
 
@@ -156,6 +212,8 @@ class promises {
   bool are_strangers(const round& one, const round& other) const {
     const auto is_in_both = [&](const process* each) { return other.accepted.count(each) != 0; };
     const auto& some = one.accepted;
+    // The spares of a meeting that is held once do not stay.
+    if (!job_.in_rounds && some.size() > one.members.size()) return true;
     if (job_.leased || std::any_of(some.begin(), some.end(), is_in_both)) return false;
     return listing_changed_ || std::any_of(some.begin(), some.end(), has_ended) ||
            std::any_of(other.accepted.begin(), other.accepted.end(), has_ended);
@@ -169,16 +227,19 @@ class promises {
   }
 
   void check_not_finished(const round& list) {
+    // A round that was proposed before the record was made could not know of it.
+    const auto is_it = [&list](const round& each) { return &each == &list; };
+    const auto later = rounds_.begin() + static_cast<std::ptrdiff_t>(recorded_at_round_);
+    require(!is_recorded_ || std::none_of(later, rounds_.end(), is_it),
+            "a lease records the job's success");
     for (const round& last : rounds_) {
-      if (last.start_order == 0 || !last.has_succeeded() || are_strangers(last, list)) continue;
+      if (last.start_order == 0 || !last.has_succeeded()) continue;
       const auto& members = last.members;
-      const auto was_told = [](const process* each) { return each->told.has_value(); };
-      if (job_.leased && std::any_of(members.begin(), members.end(), was_told)) {
-        return require(false, "a lease records the job's success");
-      }
+      const auto is_here = [&list](const process* each) { return list.accepted.count(each) != 0; };
       // A host that ends or stays silent may take the news of its success with it.
       const auto died_untold = [](const process* each) { return has_ended(each) && !each->told; };
-      require(std::any_of(members.begin(), members.end(), died_untold) ||
+      require(std::none_of(members.begin(), members.end(), is_here) ||
+                  std::any_of(members.begin(), members.end(), died_untold) ||
                   time_.now() > last.finished_at + wait_for_the_finished,
               "a job that has succeeded does not run again");
     }
@@ -191,6 +252,10 @@ class promises {
   std::size_t started_ = 0;
   std::uint64_t highest_started_ = 0;
   bool listing_changed_ = false;
+  bool is_recorded_ = false;
+  std::size_t recorded_at_round_ = 0;  // How many had been proposed by then.
+  bool work_has_changed_ = false;
+  const round* running_ = nullptr;
   std::string broken_;
 };
 

@@ -26,21 +26,33 @@ enum class hazard {
   loss_after_failure,
   second_agents,
   latecomers,
+  lone_fault,
+  all_leave,
 };
 
-inline constexpr std::array<std::string_view, 14> hazard_names{
+inline constexpr std::array<std::string_view, 16> hazard_names{
     "batches",       "stalls",           "rejections",
     "bad_links",     "lasting_bad_link", "lasting_lease_outage",
     "narrow_links",  "other_command",    "stranger",
     "spares",        "cut_at_the_end",   "loss_after_failure",
-    "second_agents", "latecomers"};
+    "second_agents", "latecomers",       "lone_fault",
+    "all_leave"};
 
 using hazards = std::bitset<hazard_names.size()>;
 
 inline constexpr hazards all_hazards{~0ULL};
 
 /// A part of the protocol that the simulation can undo, to show that the checks would notice.
-enum class sabotage { none, no_accept_step, no_order_of_leaders };
+enum class sabotage {
+  none,
+  no_accept_step,
+  no_order_of_leaders,
+  no_deadlines,
+  no_dial_back,
+  no_commands,
+  no_memory_of_success,
+  no_record_of_success
+};
 
 /// The flags that a job is started with, and what awaits it.
 struct settings {
@@ -48,7 +60,9 @@ struct settings {
   std::size_t fewest = 1;  ///< The fewest.
   std::size_t spares = 0;
   bool states_size = false;  ///< With `--wait-for`. Otherwise the source does.
-  bool in_rounds = false;
+  bool in_rounds = false;    ///< As under `run`.
+  bool execs = false;    ///< As under `exec`, where members hold their ports and offer the list.
+  bool gathers = false;  ///< As a program may after `meet`.
   bool metered = false;
   bool has_secret = false;
   bool leased = false;
@@ -72,6 +86,8 @@ inline settings choose_settings(timeline& chance, hazards allowed, sabotage undo
   chosen.undone = undone;
   chosen.fewest = chosen.size = 1 + chance.below(6);
   chosen.in_rounds = !chance.one_in(3);
+  chosen.execs = !chosen.in_rounds && chance.one_in(2);
+  chosen.gathers = !chosen.in_rounds && !chosen.execs;
   chosen.metered = chance.one_in(2);
   chosen.has_secret = chance.one_in(2);
   chosen.settle = chance.up_to(seconds{2});

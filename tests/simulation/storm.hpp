@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdio>
 #include <string>
 #include <vector>
 
@@ -25,11 +24,12 @@ class storm {
     world_.knows_own_address = !time_.one_in(4);
     if (job_.has(hazard::batches)) world_.longest_batch = time_.up_to(milliseconds{600});
     if (job_.has(hazard::narrow_links)) world_.net.bytes_a_second = 20'000 + time_.below(80'000);
+    world_.counts_bytes = job_.has(hazard::narrow_links);
     for (post& each : fleet_.posts) come_soon(each, each.listed ? seconds{3} : length);
     if (job_.has(hazard::other_command)) start_other_command();
     if (job_.has(hazard::stranger)) start_stranger();
     for (std::size_t faults = time_.below(8); faults > 0; --faults) {
-      time_.after(length * static_cast<int>(time_.below(1000)) / 1000, [this] { strike(); });
+      time_.after(time_.evenly_up_to(length), [this] { strike(); });
     }
     // Faults at random times would rarely fall between a proposal and its commit.
     world_.at_delicate_moment = [this](process& concerned) {
@@ -37,24 +37,25 @@ class storm {
       if (!job_.has(hazard::stalls) || time_.one_in(2))
         return time_.after({}, [this] { strike(); });
       // About as long as the protocol's own waits, so that they end in the same batch as the news.
-      world_.stall(concerned,
-                   job_.heartbeat_timeout * static_cast<int>(40 + time_.below(100)) / 100);
+      world_.loop.stall(concerned, job_.heartbeat_timeout * 2 / 5 +
+                                       time_.evenly_up_to(2 * job_.heartbeat_timeout));
     };
   }
 
   /// Leaves only the faults that the job has to live with.
   void end() {
     is_over_ = true;
-    if (world_.traces) std::puts("the storm ends");
+    if (world_.log) world_.log("the storm ends");
     world_.net.filter.heal();
     world_.net.longest_delay = milliseconds{5};
     world_.net.loses_packets = false;
     world_.longest_lag = {};
     world_.longest_batch = std::min<duration>(world_.longest_batch, milliseconds{5});
     world_.longest_lease_delay = {};
+    world_.listing_time = std::min<duration>(world_.listing_time, milliseconds{100});
     world_.engines_fail = false;
     for (process& each : world_.processes) {
-      world_.resume(each);
+      world_.loop.resume(each);
       if (each.whose == owner::other_command) world_.kill(each);
     }
     for (post& each : fleet_.posts) fleet_.list(each);
@@ -64,9 +65,11 @@ class storm {
   /// Whether two of our hosts will never reach each other.
   bool has_left_a_bad_link() const { return has_bad_link_; }
 
+  bool has_left_nothing() const { return !has_bad_link_ && !has_lease_outage_; }
+
   /// Cuts a host off from all others.
   void cut_off(const process& victim, duration length) {
-    world_.trace(victim, "is cut off for " + in_words(length));
+    world_.trace(victim, "is cut off for " + in_seconds(length) + " s");
     world_.net.filter.add_both_ways(victim.home, nullptr, any_effect(), time_.now() + length);
   }
 
@@ -79,8 +82,9 @@ class storm {
   }
 
  private:
-  static std::string in_words(duration length) {
-    return std::to_string(std::chrono::duration<double>{length}.count()) + " s";
+  // Half are long enough for the others to go on without the victim.
+  duration any_length() {
+    return time_.one_in(2) ? time_.up_to(seconds{4}) : time_.evenly_up_to(seconds{20});
   }
 
   passage any_effect() {
@@ -130,7 +134,7 @@ class storm {
       case 4:
         return partition();
       case 5:
-        return cut_off(victim, time_.up_to(seconds{16}));
+        return cut_off(victim, any_length());
       case 6:
         world_.trace(victim, "loses a connection");
         return world_.net.reset_one_link(victim);
@@ -142,10 +146,10 @@ class storm {
         return;
       case 9:
       case 10:
-        if (job_.has(hazard::stalls)) world_.stall(victim, time_.up_to(seconds{24}));
+        if (job_.has(hazard::stalls)) world_.loop.stall(victim, any_length());
         return;
       default:
-        if (job_.has(hazard::bad_links)) break_link(victim, time_.now() + time_.up_to(seconds{32}));
+        if (job_.has(hazard::bad_links)) break_link(victim, time_.now() + any_length());
     }
   }
 
@@ -163,7 +167,7 @@ class storm {
 
   // The lease's engine is on the near side.
   void partition() {
-    const duration length = time_.up_to(seconds{32});
+    const duration length = any_length();
     const passage effect = any_effect();
     std::vector<const host*> near{&world_.lease_host};
     std::vector<const host*> far;
@@ -171,7 +175,7 @@ class storm {
       (time_.one_in(2) ? near : far).push_back(&each);
     }
     for (const host* one : far) {
-      world_.trace(*one, "is on the far side for " + in_words(length));
+      world_.trace(*one, "is on the far side for " + in_seconds(length) + " s");
       for (const host* other : near) {
         world_.net.filter.add_both_ways(one, other, effect, time_.now() + length);
       }
@@ -207,6 +211,7 @@ class storm {
     if (job_.has(hazard::lasting_lease_outage) && job_.leased) {
       world_.trace(one, "cannot reach the lease's engine");
       world_.net.filter.add({&one, &world_.lease_host});
+      has_lease_outage_ = true;
     } else if (job_.has(hazard::lasting_bad_link) && &one != &other) {
       break_link(&other, one, duration::max());
       has_bad_link_ = true;
@@ -219,6 +224,7 @@ class storm {
   const settings& job_ = world_.job;
   bool is_over_ = false;
   bool has_bad_link_ = false;
+  bool has_lease_outage_ = false;
 };
 
 }  // namespace simulation

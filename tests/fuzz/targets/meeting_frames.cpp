@@ -1,11 +1,16 @@
+#include <chrono>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include <roster/meeting/detail/agreed_cluster.hpp>
-#include <roster/meeting/detail/channel.hpp>
-#include <roster/meeting/detail/participant.hpp>
+#include <roster/meeting/detail/make_listing_view.hpp>
+#include <roster/meeting/detail/state/node.hpp>
+#include <roster/meeting/detail/wire/frame_codec.hpp>
+#include <roster/meeting/detail/wording.hpp>
 #include <roster/source/static_list.hpp>
 
 #include "fuzz/target.hpp"
@@ -15,25 +20,35 @@ namespace {
 namespace protocol = roster::detail::protocol;
 
 constexpr protocol::incarnation fuzzed_member = 5;
+constexpr protocol::incarnation fuzzed_peer = 9;
+constexpr roster::detail::time_point fuzzed_start{std::chrono::seconds{1}};
 
-protocol::rules fuzzed_rules(bool in_rounds) {
-  protocol::rules own;
+// The input's first byte holds these.
+enum fuzzed_mode : char { as_leader = 1, in_rounds = 2 };
+
+protocol::config fuzzed_config(bool by_host) {
+  protocol::config own;
   own.port = 27100;
   own.heartbeat_timeout = std::chrono::seconds{10};
-  own.metered = own.preferred_leader = true;
-  own.in_rounds = in_rounds;
+  own.has_secret = own.metered = own.preferred_leader = true;
+  own.by_host = by_host;
+  own.single_round = !by_host;
+  own.judge_failure = [](const protocol::payload&, const protocol::payload& failure,
+                         roster::detail::duration) {
+    return protocol::failure_decision{failure.bytes.empty()};
+  };
   return own;
 }
 
-protocol::agenda fuzzed_agenda(bool in_rounds) {
-  const auto found = roster::static_list{{"worker", {"oak:1"}}}.resolve({});
-  return *protocol::agenda_of(*found, {}, fuzzed_rules(in_rounds));
+protocol::shared_listing fuzzed_listing(bool by_host) {
+  const auto found = roster::static_list{{"worker", {"elm:1", "oak:1"}}}.resolve({});
+  return std::make_shared<const protocol::listing_view>(
+      *protocol::make_listing_view(*found, {{"worker", 0}}, fuzzed_config(by_host)));
 }
 
-// The first byte says which end reads the rest, and whether it meets in rounds.
 std::string conversation(char mode, const std::vector<protocol::message>& said) {
-  std::string bytes = mode + std::string{protocol::channel::magic} +
-                      static_cast<char>(protocol::version) + std::string(17, '\0');
+  std::string bytes = mode + std::string{protocol::frame_codec::magic} +
+                      protocol::frame_codec::version + std::string(17, '\0');
   for (const protocol::message& each : said) {
     const std::string body = protocol::encode(each);
     bytes += std::string(3, '\0') + static_cast<char>(body.size()) + body;
@@ -41,70 +56,116 @@ std::string conversation(char mode, const std::vector<protocol::message>& said) 
   return bytes;
 }
 
-std::string from_a_leader(bool in_rounds) {
-  const protocol::rules own = fuzzed_rules(in_rounds);
-  const protocol::agenda listed = fuzzed_agenda(in_rounds);
-  const protocol::proposal list{1, 9, listed.facts, {{listed.places[0], fuzzed_member}}};
-  return conversation(
-      in_rounds ? '\2' : '\0',
-      {protocol::call{own.job_digest(),
-                      own.settings_digest(),
-                      {false, 0, true, 9},
-                      false,
-                      "",
-                      1,
-                      "oak",
-                      {{"worker", 0, 0, 1}}},
-       protocol::standing{}, protocol::propose{std::make_shared<const protocol::proposal>(list)},
-       protocol::commit{1}, protocol::gathered{{"x"}, {1}}, protocol::stop{"why"},
-       protocol::verdict{{1, 9}}, protocol::dismiss{}});
+protocol::shared_patch fuzzed_patch(char mode) {
+  const auto listed = fuzzed_listing((mode & in_rounds) != 0);
+  return protocol::make_patch({{1, fuzzed_peer}, listed->facts, listed->entries, 2, 2}, nullptr);
 }
 
-std::string from_a_member(bool in_rounds) {
-  return conversation(in_rounds ? '\3' : '\1',
-                      {protocol::present{fuzzed_member}, protocol::join{}, protocol::accept{1},
-                       protocol::contribute{}, protocol::report{1, protocol::worker_failure{}},
-                       protocol::join{1, true}, protocol::noted{}, protocol::refusal{}});
+std::string from_a_leader(char mode) {
+  protocol::invite asked{0, {}, {false, 0, 0, true, fuzzed_peer}};
+  asked.host = "elm";
+  asked.offers = {{"worker", 0, 0, 1}};
+  const protocol::heartbeat beat{asked.from, 1, protocol::stamp_of(fuzzed_start),
+                                 std::chrono::seconds{13}};
+  return conversation(
+      mode,
+      {asked, protocol::status{}, protocol::assignment{{0}}, protocol::propose{fuzzed_patch(mode)},
+       beat, protocol::commit{1}, protocol::gathered{{"x"}, {1}}, protocol::stop{},
+       protocol::take_over{1}, protocol::job_result{{{1, fuzzed_peer}}}, protocol::dismiss{}});
 }
+
+std::string from_a_member(char mode) {
+  const protocol::stamp late = ~protocol::stamp{0} >> 1U;
+  const protocol::round_id first{1, fuzzed_member};
+  return conversation(
+      mode,
+      {protocol::invite_ok{fuzzed_peer}, protocol::ready{}, protocol::heartbeat_ok{1, late},
+       protocol::accept{1}, protocol::contribute{}, protocol::report{first, protocol::payload{"7"}},
+       protocol::stop_ok{}, protocol::ready{}, protocol::leaving{},
+       protocol::farewell{fuzzed_peer, {{first, {1}}}}, protocol::refusal{}});
+}
+
+std::string from_a_survivor() {
+  constexpr char mode = as_leader | in_rounds;
+  protocol::invite_ok survivor{fuzzed_peer};
+  survivor.started = {{1, fuzzed_peer}, {1}, true, 2, {}, fuzzed_patch(mode)};
+  return conversation(mode, {survivor, protocol::ready{}, protocol::accept{2}});
+}
+
+// A node on elm. If it leads, its own follower is the real one, and the input is oak's.
+class fuzzed_node {
+ public:
+  explicit fuzzed_node(char mode)
+      : member_{fuzzed_config((mode & in_rounds) != 0), fuzzed_member, 1, 0} {
+    if ((mode & as_leader) != 0) member_.listed(fuzzed_listing((mode & in_rounds) != 0), now_);
+    pass_time();
+  }
+
+  void receive(protocol::message said) {
+    member_.receive(peers_link_, std::move(said), now_);
+    pass_time();
+  }
+
+ private:
+  void pass_time() {
+    for (int step = 0; step < 4; ++step) {
+      member_.tick(now_ += std::chrono::milliseconds{50});
+      for (const auto& each : std::exchange(member_.out.actions, {})) perform(each);
+      for (const auto& each : std::exchange(member_.out.notices, {})) check(each);
+    }
+  }
+
+  void perform(const protocol::action& step) {
+    using kind = protocol::action::kind;
+    if (step.what == kind::dial) (step.to.host == "elm" ? own_link_ : peers_link_) = step.link;
+    if (step.what != kind::send || own_link_ == 0) return;
+    if (step.link == own_link_) member_.receive(own_link_ + 101, *step.said, now_);
+    if (step.link == own_link_ + 101) member_.receive(own_link_, *step.said, now_);
+  }
+
+  void check(const protocol::notice& news) {
+    if (const auto* told = std::get_if<protocol::status>(&news)) protocol::describe(*told);
+    if (const auto* why = std::get_if<protocol::stop>(&news)) {
+      protocol::describe(*why, "has left");
+      member_.become_ready(1);
+    }
+    const auto* agreed = std::get_if<protocol::started>(&news);
+    if (agreed == nullptr) return;
+    const auto cluster = protocol::cluster_of(*agreed->list, agreed->own);
+    if (!fuzz::accepted(cluster)) return;
+    fuzz::require_checked_addresses(cluster->spec());
+    fuzz::require(!cluster->self_candidates().empty(), "a member that starts has a task");
+  }
+
+  protocol::node member_;
+  roster::detail::time_point now_ = fuzzed_start;
+  protocol::link_id peers_link_ = 3;
+  protocol::link_id own_link_ = 0;
+};
 
 // Whatever gets through the frames goes on to the state machine, as it does from a socket.
 void read_frames(std::string_view input) {
   if (input.empty()) return;
-  const bool leads = (input[0] & 1) != 0;
-  const bool in_rounds = (input[0] & 2) != 0;
-  roster::detail::time_point now{std::chrono::seconds{1}};
-  protocol::participant member{fuzzed_rules(in_rounds), fuzzed_member, 0};
-  if (leads) member.listed(std::make_shared<const protocol::agenda>(fuzzed_agenda(in_rounds)), now);
-  const auto pass_time = [&] { member.tick(now += std::chrono::milliseconds{300}); };
-  pass_time();
-  pass_time();
-
+  fuzzed_node member{input[0]};
   const roster::any_signer none;
-  using side = protocol::channel::side;
-  protocol::channel frames{leads ? side::caller : side::called, none, std::string(16, '\0')};
+  using side = protocol::frame_codec::side;
+  protocol::frame_codec frames{(input[0] & as_leader) != 0 ? side::caller : side::called, none,
+                               std::string(16, '\0')};
   for (std::size_t at = 1; at < input.size(); at += 7) {
     frames.take(input.substr(at, 7));
     while (auto said = frames.next()) {
       const std::string bytes = protocol::encode(*said);
       const auto again = protocol::decode(bytes);
       fuzz::require(again && protocol::encode(*again) == bytes, "a message reads back");
-      member.receive(leads ? 2 : 3, std::move(*said), now);
-      pass_time();
+      member.receive(std::move(*said));
     }
-  }
-  for (const protocol::notice& each : member.out.notices) {
-    const auto* agreed = std::get_if<protocol::started>(&each);
-    if (agreed == nullptr) continue;
-    const auto cluster = protocol::cluster_of(*agreed->list, fuzzed_member);
-    if (!fuzz::accepted(cluster)) continue;
-    fuzz::require_checked_addresses(cluster->spec());
-    fuzz::require(!cluster->self_candidates().empty(), "a member that starts has a task");
   }
 }
 
 const fuzz::target meeting_frames{
     "meeting_frames",
-    {from_a_leader(false), from_a_leader(true), from_a_member(false), from_a_member(true)},
+    {from_a_leader(0), from_a_leader(in_rounds), from_a_member(as_leader),
+     from_a_member(as_leader | in_rounds), from_a_survivor()},
     read_frames};
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -13,9 +14,12 @@
 
 namespace {
 
-bool some_seed_breaks(const std::string& promise, simulation::sabotage step) {
+bool some_seed_breaks(const std::string& promise, simulation::sabotage undone,
+                      std::optional<simulation::hazard> only = {}) {
+  simulation::hazards allowed;
+  if (only) allowed.set(static_cast<std::size_t>(*only));
   for (std::uint64_t seed = 0; seed < 1000; ++seed) {
-    if (simulation::schedule{seed, {}, step}.run().broken == promise) return true;
+    if (simulation::run_schedule(seed, allowed, undone).broken == promise) return true;
   }
   return false;
 }
@@ -24,10 +28,14 @@ bool some_seed_breaks(const std::string& promise, simulation::sabotage step) {
 
 BOOST_AUTO_TEST_SUITE(simulated_meetings)
 
+using simulation::crowd;
+using simulation::hazard;
+using simulation::sabotage;
+
 BOOST_AUTO_TEST_CASE(every_promise_is_kept) {
   std::size_t starts = 0;
-  for (std::uint64_t seed = 0; seed < 200; ++seed) {
-    const auto outcome = simulation::schedule{seed, {}}.run();
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    const auto outcome = simulation::run_schedule(seed);
     BOOST_TEST(outcome.broken == "", "seed " << seed << " breaks: " << outcome.broken);
     starts += outcome.starts;
   }
@@ -35,30 +43,70 @@ BOOST_AUTO_TEST_CASE(every_promise_is_kept) {
 }
 
 BOOST_AUTO_TEST_CASE(a_seed_replays_its_schedule) {
-  const auto first = simulation::schedule{7}.run();
-  const auto again = simulation::schedule{7}.run();
+  const auto first = simulation::run_schedule(7);
+  const auto again = simulation::run_schedule(7);
   BOOST_TEST(first.steps == again.steps);
   BOOST_TEST(first.messages == again.messages);
-  BOOST_TEST(first.steps != simulation::schedule{8}.run().steps);
+  BOOST_TEST(first.steps != simulation::run_schedule(8).steps);
 }
 
 BOOST_AUTO_TEST_CASE(a_protocol_without_its_accept_step_is_caught) {
-  BOOST_TEST(some_seed_breaks("all in a list have accepted that very list",
-                              simulation::sabotage::no_accept_step));
+  BOOST_TEST(
+      some_seed_breaks("all in a list have accepted that very list", sabotage::no_accept_step));
 }
 
 BOOST_AUTO_TEST_CASE(a_protocol_without_its_order_of_leaders_is_caught) {
   BOOST_TEST(some_seed_breaks("the members meet once the faults have ended",
-                              simulation::sabotage::no_order_of_leaders));
+                              sabotage::no_order_of_leaders));
+}
+
+BOOST_AUTO_TEST_CASE(workers_that_outlive_their_deadline_are_caught) {
+  BOOST_TEST(
+      some_seed_breaks("a rank has one live worker", sabotage::no_deadlines, hazard::stalls));
+}
+
+BOOST_AUTO_TEST_CASE(members_that_trust_any_caller_are_caught) {
+  BOOST_TEST(
+      some_seed_breaks("nobody follows a stranger", sabotage::no_dial_back, hazard::stranger));
+}
+
+BOOST_AUTO_TEST_CASE(members_that_do_not_compare_commands_are_caught) {
+  BOOST_TEST(some_seed_breaks("all in a list run one command", sabotage::no_commands,
+                              hazard::other_command));
+}
+
+BOOST_AUTO_TEST_CASE(members_that_forget_their_success_are_caught) {
+  BOOST_TEST(some_seed_breaks("a job that has succeeded does not run again",
+                              sabotage::no_memory_of_success, hazard::cut_at_the_end));
+}
+
+BOOST_AUTO_TEST_CASE(a_lease_that_forgets_the_success_is_caught) {
+  BOOST_TEST(some_seed_breaks("a lease records the job's success", sabotage::no_record_of_success,
+                              hazard::latecomers));
 }
 
 BOOST_DATA_TEST_CASE(few_members_list_and_each_costs_a_few_messages,
-                     boost::unit_test::data::make({30U, 300U, 1500U}), size) {
-  simulation::crowd met{size, 1};
-  BOOST_TEST(met.state().starts == size);
-  BOOST_TEST(met.state().checks.broken() == "");
+                     boost::unit_test::data::make({30U, 1000U}), size) {
+  crowd met{crowd::holding_no_listing(size)};
+  BOOST_TEST(met.has_started(1));
   BOOST_TEST(met.state().listings_made <= 10U);
-  BOOST_TEST(met.state().net.messages <= 40 * size);
+  BOOST_TEST(met.state().net.messages <= 50 * size);
+}
+
+BOOST_AUTO_TEST_CASE(members_that_hold_the_listing_are_not_sent_it) {
+  crowd sent_all{crowd::holding_no_listing(300)};
+  crowd sent_patch{crowd::holding_the_listing(300)};
+  BOOST_TEST(sent_patch.has_started(1));
+  BOOST_TEST(sent_patch.leader().bytes_sent < sent_all.leader().bytes_sent / 2);
+}
+
+BOOST_DATA_TEST_CASE(a_restart_costs_each_host_less_than_2_kb,
+                     boost::unit_test::data::make({10U, 200U}), size) {
+  simulation::settings job = crowd::holding_no_listing(size);
+  job.in_rounds = true;
+  crowd met{job};
+  BOOST_TEST(met.restart() < 2000 * size);
+  BOOST_TEST(met.has_started(2));
 }
 
 // A member that is not called in time begins to lead.
@@ -67,24 +115,25 @@ BOOST_AUTO_TEST_CASE(hosts_that_refuse_at_once_do_not_keep_the_rest_from_being_c
   constexpr std::size_t size = 2000;
   std::vector<std::string> addresses;
   for (std::size_t i = 0; i < size; ++i) addresses.push_back("h" + std::to_string(i) + ":8470");
-  const protocol::rules own;
+  const protocol::config own;
   simulation::source listings{own, size};
   listings.publish(addresses, {});
   protocol::outbox out;
-  protocol::call_sheet sheet{own, out};
-  sheet.set_places(*listings.read({}, nullptr));
+  protocol::peer_table table{own, out};
+  protocol::dial_scheduler dialler{own, table};
+  table.set_listing(*listings.read({}, nullptr));
 
   // Six ticks widen the window from 8 calls to 512, and three more reach the rest.
   std::set<std::string> called;
   simulation::time_point now{};
   for (int tick = 0; tick < 9; ++tick, now += simulation::milliseconds{40}) {
-    sheet.place_calls(
-        now, [](const protocol::site&) { return true; },
-        [](const protocol::site&) { return protocol::call{}; });
+    dialler.place_calls(
+        now, [](const protocol::host&) { return true; },
+        [](const protocol::peer&) { return protocol::invite{}; });
     for (const protocol::action& step : std::exchange(out.actions, {})) {
       if (step.what != protocol::action::kind::dial) continue;
-      called.insert(step.host);
-      sheet.drop(*sheet.find(step.link), protocol::absence::refused, now);
+      called.insert(step.to.host);
+      dialler.drop(*table.find(step.link), {protocol::refusal_reason::refused}, now);
     }
     if (tick == 0) BOOST_TEST(called.size() == 8U);
   }

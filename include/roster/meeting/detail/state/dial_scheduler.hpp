@@ -85,6 +85,10 @@ class dial_scheduler {
   /// Also calls the ports behind members that are running, up to `offset`.
   void look_behind_running(std::uint16_t offset) { behind_running_ = offset; }
 
+  /// Also calls the ports behind all members of a follower's host, since a place in a running job
+  /// is vacant only if no process there has it.
+  void look_for_vacancies(bool looks) { looks_for_vacancies_ = looks; }
+
  private:
   // A flat network's table of neighbours has 1,024 entries by default.
   static constexpr std::size_t most_calls_at_once = 512;
@@ -112,14 +116,17 @@ class dial_scheduler {
     std::size_t wanted = config_.by_host ? 1 : std::max<std::size_t>(at.entries.size(), 1);
     const auto is_attached = [](const peer& each) { return each.is_attached(); };
     const auto attached = std::count_if(at.peers.begin(), at.peers.end(), is_attached);
-    if (static_cast<std::size_t>(attached) >= wanted) return 0;
+    const bool skips_members = looks_for_vacancies_ && attached != 0;
+    if (static_cast<std::size_t>(attached) >= wanted && !skips_members) return 0;
     const std::size_t most = std::min<std::size_t>(limits::members_per_host, 65536U - config_.port);
     std::uint16_t ports = 0;
     for (; wanted > 0 && ports < most; ++ports) {
       if (at.peers.size() == ports) at.peers.push_back({&at, ports});
       const peer& each = at.peers[ports];
-      const bool hides_us = ports < behind_running_ && each.is_refusing(refusal_reason::running);
-      if (!is_stranger(each.why()) && !hides_us) --wanted;
+      const bool runs = each.is_refusing(refusal_reason::running);
+      const bool is_skipped =
+          skips_members ? runs || each.is_attached() : runs && ports < behind_running_;
+      if (!is_stranger(each.why()) && !is_skipped) --wanted;
     }
     return ports;
   }
@@ -131,6 +138,7 @@ class dial_scheduler {
   bool calls_wait_ = false;                  // For room in the window, since it was last widened.
   std::optional<std::string> next_in_turn_;  // A host's key, which may have gone since.
   bool leisurely_ = false;
+  bool looks_for_vacancies_ = false;
   std::uint16_t behind_running_ = 0;
 };
 

@@ -77,9 +77,7 @@ class follower {
 
   void tick(time_point now) {
     if (link().is_silent(now)) lose_leader(stop_cause::silent, now);
-    if (state_.now_in == stage::running && now >= deadline_) {
-      lose_leader(stop_cause::deadline_passed, now);
-    }
+    if (is_overdue(now)) lose_leader(stop_cause::deadline_passed, now);
     link().tick(now);
     if (now >= stays_until_) go_undismissed();
   }
@@ -129,6 +127,8 @@ class follower {
     if (state_.now_in == stage::concluded) return go_undismissed();
     leave_round(now);
     if (!has_work_ && !still_leads) link().close();
+    // A commit may be on its way, and its sender would wait for work that never starts.
+    send_ready();
   }
 
   /// Tells the program, once, that it may end.
@@ -145,6 +145,10 @@ class follower {
 
  private:
   leader_link& link() { return state_.link; }
+
+  bool is_overdue(time_point now) const {
+    return state_.now_in == stage::running && now >= deadline_;
+  }
 
   void send_ready() {
     if (has_work_ || (state_.now_in != stage::waiting && state_.now_in != stage::concluded)) return;
@@ -231,6 +235,8 @@ class follower {
   }
 
   void take(const heartbeat& beat, time_point now) {
+    // It has waited while this process was stalled, and the work has been killed meanwhile.
+    if (is_overdue(now)) return lose_leader(stop_cause::deadline_passed, now);
     const auto granted = link().answer(beat, now);
     state_.term = std::max(state_.term, beat.from.term);
     if (beat.witnesses != 0 && state_.is_in_round()) {

@@ -31,32 +31,34 @@ class handover {
   bool review(bool is_stuck, peer_table& table, link_id own_link, outbox& out, next_wakeup& wake,
               time_point now) {
     std::vector<link_id> successors;
+    const host* own_host = table.find(own_link)->at;
     table.for_each([&](const peer& each) {
-      if (each.is_available() && each.link != own_link) successors.push_back(each.link);
+      if (each.is_available() && each.at != own_host) successors.push_back(each.link);
     });
-    const bool has_gained = successors.size() > most_followers_;
-    most_followers_ = is_stuck ? std::max(most_followers_, successors.size()) : 0;
-    if (!is_stuck || has_gained || due_ == never) restart_timer(is_stuck, now);
+    const bool has_changed =
+        successors.size() > most_followers_ || (successors.empty() && most_followers_ != 0);
+    if (!is_stuck || has_changed || due_ == never) restart_timer(is_stuck, successors.size(), now);
     wake.by(due_, now);
     if (now < due_) return false;
-    restart_timer(true, now);
+    restart_timer(true, successors.size(), now);
     wake.by(due_);
 
-    // Those who follow a rival may be stuck with it, and this leader may reach more.
-    if (table.any([](const peer& p) { return p.is_refusing(refusal_reason::led_by_another); })) {
-      successors.push_back(own_link);
+    if (!successors.empty()) {
+      out.send(successors[chance_() % successors.size()], take_over{++highest_term_});
+      return false;
     }
-    if (successors.empty()) return false;
-    const link_id chosen = successors[chance_() % successors.size()];
-    ++highest_term_;
-    if (chosen == own_link) term_ = highest_term_;
-    if (chosen != own_link) out.send(chosen, take_over{highest_term_});
-    return chosen == own_link;
+    // A rival has the followers and has not given way, perhaps since it cannot reach this leader.
+    if (!table.any([](const peer& p) { return p.is_refusing(refusal_reason::led_by_another); })) {
+      return false;
+    }
+    term_ = ++highest_term_;
+    return true;
   }
 
  private:
-  void restart_timer(bool is_stuck, time_point now) {
-    due_ = is_stuck ? after(now, timing::stuck_for(config_, draw(chance_))) : never;
+  void restart_timer(bool is_stuck, std::size_t followers, time_point now) {
+    most_followers_ = followers;
+    due_ = is_stuck ? after(now, timing::stuck_for(config_, followers != 0, draw(chance_))) : never;
   }
 
   const config& config_;

@@ -32,6 +32,13 @@ class heartbeat_sender {
     if (answer.promise_at != 0) from.beats.promised_at = time_of(answer.promise_at, now);
   }
 
+  void wait_for_rivals(time_point now) {
+    seeks_backing_at_ = after(now, timing::wait_for_rivals(config_));
+  }
+
+  /// Whether it may ask for promises or the lease on behalf of work that others have started.
+  bool may_seek_backing(time_point now) const { return now >= seeks_backing_at_; }
+
   /// With `is_whole`, the round is this leader's own and has not ended.
   time_point backing(const known_round& round, bool is_whole) const {
     if (config_.single_round) return never;
@@ -63,6 +70,7 @@ class heartbeat_sender {
     to_all = to_all || now >= next_beat_;
     if (to_all) next_beat_ = after(now, interval);
     wake.by(next_beat_);
+    wake.by(seeks_backing_at_, now);
     if (!to_all && own_round != nullptr) return;
 
     bool asks = own_round != nullptr;
@@ -75,7 +83,8 @@ class heartbeat_sender {
       backed[round.id()] = backing(round, &round == own_round);
       // A promise makes the next leader wait, so none is asked for in vain.
       const std::size_t here = table_.count([&](const peer& p) { return backs(p, round); });
-      asks = asks || 2 * (here + round.count_gone()) > round.witnesses;
+      const bool has_majority = 2 * (here + round.count_gone()) > round.witnesses;
+      asks = asks || (has_majority && may_seek_backing(now));
     }
     asks = asks && !config_.leased && !config_.single_round;
 
@@ -142,6 +151,7 @@ class heartbeat_sender {
   const lease_hold& lease_;
   outbox& out_;
   time_point next_beat_{};
+  time_point seeks_backing_at_{};
   time_point granted_until_ = long_ago;
 };
 

@@ -38,9 +38,10 @@ class leader {
         search_{own, self.port_offset},
         rounds_{own, self.from.leader, table_, wake_, out, self.granted_before},
         handover_{own, self.from.term, self.seed},
-        statuses_{table_, wake_, out, now},
-        born_at_{now} {
+        statuses_{table_, wake_, out, now} {
     rounds_.own_ballot = self.from;
+    rounds_.heartbeats.wait_for_rivals(now);
+    moved(self.port_offset);
     set_listing(std::move(listed), long_ago, now);
     adopt_listing();
   }
@@ -90,6 +91,10 @@ class leader {
     }
     wake_.by(now);
     if (!is_running()) changed(now);
+  }
+
+  void moved(std::uint16_t port_offset) {
+    own_address_.port = static_cast<std::uint16_t>(config_.port + port_offset);
   }
 
   /// Somebody else is leading, who may be listed and waiting.
@@ -153,6 +158,7 @@ class leader {
 
   /// What the process must remember for its next turn.
   time_point granted_until() const { return rounds_.heartbeats.granted_until(); }
+  std::uint64_t highest_round() const { return rounds_.own_ballot.round; }
   std::uint64_t lease_round() const { return rounds_.lease.stored_round(); }
 
   status describe(time_point now) {
@@ -215,7 +221,7 @@ class leader {
       resigned_ = true;
     }
     own_link_ = from.link;
-    own_address_ = table_.address_of(from);
+    own_address_.host = from.at->name;
     dialler_.look_behind_running(0);
     dialler_.call_again(now, true);
   }
@@ -223,7 +229,7 @@ class leader {
   void take(peer& from, refusal& no, time_point now) {
     search_.note(no);
     handover_.saw_term(no.term);
-    if (no.list) readmission_.take(no, *listing_);
+    readmission_.take(from, no, *listing_);
     no.list = nullptr;
     // Its answer was to a probe, which offers this leader's own command for every job.
     const bool was_probed = no.why == refusal_reason::probed && is_confirmed();
@@ -326,6 +332,7 @@ class leader {
       wake_.by(dialler_.place_calls(now, may_call, make_invite));
     };
     dialler_.set_leisurely(is_running());
+    dialler_.look_for_vacancies(readmission_.has_list());
     if (is_confirmed() && commands_.empty()) {
       commands_ = find_turnout(table_, *listing_, self_.from.leader, config_).commands;
     }
@@ -374,6 +381,7 @@ class leader {
     }
     if (config_.single_round && readmission_.review(table_, come, own_link_, out_, wake_, now)) {
       resigned_ = true;
+      return;
     }
     give_way_if_stuck(state, now);
   }
@@ -393,10 +401,8 @@ class leader {
                          rounds_.next_round_number(), find_retired_holder()};
     if (!has_followers_at_work()) return state.has_members && lease.prepare_round(wanted, now);
     // Only the holder can renew the deadlines of those who are stopping.
-    const time_point may_ask_at = after(born_at_, timing::wait_before_lease(config_));
-    wake_.by(may_ask_at, now);
     if (const known_round* last = rounds_.history.last_started()) wanted.job = last->list->job;
-    if (now >= may_ask_at || lease.is_held(now)) lease.keep(wanted, now);
+    if (rounds_.heartbeats.may_seek_backing(now) || lease.is_held(now)) lease.keep(wanted, now);
     return false;
   }
 
@@ -416,13 +422,15 @@ class leader {
   }
 
   void give_way_if_stuck(const start_review& state, time_point now) {
-    const bool lacks_reach = !state.expected.enough() && table_.any([](const peer& each) {
+    const bool needs_more =
+        !state.expected.enough() || state.held_by == obstacle::may_have_finished;
+    const bool lacks_reach = needs_more && table_.any([](const peer& each) {
       return !each.is_attached() && each.failures != 0 && is_out_of_reach(each.why());
     });
     const bool lacks_lease = state.has_members && rounds_.lease.is_failing();
     const bool is_busy = state.is_shut_out || has_followers_at_work();
-    if (handover_.review((lacks_reach || lacks_lease) && !is_busy, table_, own_link_, out_, wake_,
-                         now)) {
+    const bool is_stuck = ((lacks_reach || lacks_lease) && !is_busy) || readmission_.is_stuck();
+    if (handover_.review(is_stuck, table_, own_link_, out_, wake_, now)) {
       rounds_.own_ballot.term = handover_.term();
       rounds_.heartbeats.send(rounds_.own_ballot, nullptr, true, wake_, now);
       dialler_.call_again(now);
@@ -474,7 +482,6 @@ class leader {
   bool was_running_ = false;
   bool lacks_members_ = false;
   bool is_shut_out_ = false;
-  const time_point born_at_;
   time_point reviewed_at_{};
   time_point next_call_again_{};
 };

@@ -66,13 +66,13 @@ class node {
     if (leader_) leader_->closed(link, why, now);
   }
 
-  /// Whether it may take a lower port: no leader will call it again at its present one.
-  bool may_move() const {
-    return member().is_in_round() ||
-           (member().now_in == stage::waiting && !member().link.is_open());
-  }
+  /// Whether it may take a lower port. Its leader would call it there, and so end the proposal.
+  bool may_move() const { return member().now_in != stage::pledged; }
 
-  void moved(std::uint16_t port_offset) { port_offset_ = port_offset; }
+  void moved(std::uint16_t port_offset) {
+    port_offset_ = port_offset;
+    if (leader_) leader_->moved(port_offset);
+  }
 
   // The source and the lease.
 
@@ -241,12 +241,13 @@ class node {
     if (member().link.is_open() && member().link.leaders_ballot().leader != self_)
       return settle_as_follower();
     if (!seeks_leader()) lead_at_ = never;
+    if (seeks_leader()) recall_view();
     if (!leader_ && seeks_leader() && now < member().candidate_until) lead_at_ = now;
     if (leader_ || now < lead_at_ || !view_) return;
     lead_at_ = never;
     has_led_ = true;
-    const ballot from{false, member().term, member().rounds.highest_number(),
-                      config_.preferred_leader, self_};
+    const std::uint64_t round = std::max(member().rounds.highest_number(), proposed_round_);
+    const ballot from{false, member().term, round, config_.preferred_leader, self_};
     const leader_identity identity{from, token_, port_offset_, granted_until_,
                                    static_cast<std::uint32_t>(chance_())};
     leader_ = std::make_unique<leader>(config_, identity, view_, out, now);
@@ -258,6 +259,7 @@ class node {
     if (!leader_) return;
     granted_until_ = std::max(granted_until_, leader_->granted_until());
     lease_round_ = std::max(lease_round_, leader_->lease_round());
+    proposed_round_ = leader_->highest_round();
     leader_.reset();
   }
 
@@ -265,16 +267,16 @@ class node {
   void settle_as_follower() {
     lead_at_ = never;
     listings_.has_leader();
-    if (!config_.metered) return;
+    if (config_.metered) view_.reset();
+  }
+
+  void recall_view() {
     const auto& last = member().rounds.started;
+    if (view_ || !last || config_.single_round) return;
     const shared_listing& own = member().listing;
-    if (!last || config_.single_round) {
-      view_.reset();
-    } else if (std::exchange(remembered_, last->list) != last->list) {
-      const bool is_current = own && own->facts.fingerprint == last->list->facts.fingerprint;
-      view_ =
-          is_current ? own : std::make_shared<const listing_view>(view_of(*last->list, last->own));
-    }
+    const bool is_current = own && own->facts.fingerprint == last->list->facts.fingerprint;
+    view_ =
+        is_current ? own : std::make_shared<const listing_view>(view_of(*last->list, last->own));
   }
 
   duration wait_to_lead() {
@@ -332,8 +334,7 @@ class node {
   admission admission_{config_, token_, out};
   follower follower_{config_, self_, out};
   listing_schedule listings_{config_, out};
-  shared_listing view_;         // What it would lead from.
-  shared_proposal remembered_;  // What that was last made from.
+  shared_listing view_;  // What it would lead from.
 
   std::unique_ptr<leader> leader_;
   time_point lead_at_ = never;
@@ -341,6 +342,7 @@ class node {
   bool has_met_rival_ = false;
   time_point granted_until_ = long_ago;
   std::uint64_t lease_round_ = 0;
+  std::uint64_t proposed_round_ = 0;  // No later turn may give another list the same id.
 
   bool is_giving_up_ = false;
   bool offers_list_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -22,7 +23,8 @@ class readmission {
     return true;
   }
 
-  void take(const refusal& no, const listing_view& listed) {
+  void take(const peer& from, const refusal& no, const listing_view& listed) {
+    if (offers_list(from) && is_out_of_reach(no.why)) is_distrusted_ = true;
     const shared_proposal sent = apply_patch(no.list);
     // Members that keep failing for want of one that has gone could pass a list on for ever.
     if (!sent || (no.was_readmitted && !are_listed(sent->entries->items, listed.entries->items)))
@@ -30,6 +32,12 @@ class readmission {
     list_ = sent;
     patch_ = no.list;
   }
+
+  /// Whether a follower might do better: this leader has been refused the list, or has done what it
+  /// can with it.
+  bool is_stuck() const { return is_distrusted_ || has_list(); }
+
+  bool has_list() const { return list_ != nullptr; }
 
   /// Readmits those who can be. Returns whether the leader's own process was among them.
   bool review(peer_table& table, const turnout& come, link_id own_link, outbox& out,
@@ -43,22 +51,26 @@ class readmission {
       hasten_call(table, wake, now);
       return false;
     }
-    bool has_own = false;
     std::set<std::uint32_t> given;
-    const shared_message said = outbox::share(readmit{patch_});
+    std::map<link_id, std::uint32_t> places;
+    const host* own_host = table.find(own_link)->at;
     for (std::size_t i = 0; i < come.holders.size(); ++i) {
       const peer* member = come.holders[i];
       if (member == nullptr || !member->is_available()) continue;
+      if (member->at != own_host && !has_come_whole(*member->at)) continue;
       const auto position = find_vacancy(*member, i, given);
       if (!position) continue;
       given.insert(*position);
-      out.send(member->link, assignment{{*position}});
-      out.send(member->link, said);
-      has_own = has_own || member->link == own_link;
-      // It holds the place from now on, though it will say so only when it is called again.
-      table.drop(*table.find(member->link), {});
+      places[member->link] = *position;
     }
-    return has_own;
+    const shared_message said = outbox::share(readmit{patch_});
+    for (const auto& [link, position] : places) {
+      out.send(link, assignment{{position}});
+      out.send(link, said);
+      // It holds the place from now on, though it will say so only when it is called again.
+      table.drop(*table.find(link), {});
+    }
+    return places.count(own_link) != 0;
   }
 
  private:
@@ -75,11 +87,27 @@ class readmission {
     });
   }
 
+  static bool is_at(const entry& line, const host& at) {
+    return dialled_host(line.address) == dialled_host(at.name);
+  }
+
+  // Another host's refusal may be a firewall's. So its places are given back only all at once, to
+  // those who have the ports that its members had.
+  bool has_come_whole(const host& at) const {
+    const std::vector<entry>& items = list_->entries->items;
+    const auto places = std::count_if(items.begin(), items.end(),
+                                      [&at](const entry& each) { return is_at(each, at); });
+    const auto is_attached = [](const peer& each) { return each.is_attached(); };
+    return std::find_if_not(at.peers.begin(), at.peers.end(), is_attached) - at.peers.begin() >=
+           places;
+  }
+
   // Whether it is certain which entries this port's process has, if any.
   static bool is_accounted_for(const peer& each) {
     const refusal_reason why = each.why();
     return each.is_attached() || offers_list(each) || why == refusal_reason::refused ||
-           (why == refusal_reason::closed && each.failures == 0) ||
+           (why == refusal_reason::closed && each.failures == 0 &&
+            each.state == link_state::idle) ||
            (is_stranger(why) && why != refusal_reason::mute);
   }
 
@@ -95,8 +123,15 @@ class readmission {
     const std::vector<entry>& items = list_->entries->items;
     for (std::uint32_t i = 0; i < items.size(); ++i) {
       if (items[i].job != own.job || held.count(i) != 0) continue;
-      if (member.member.wanted && port_of(items[i].address) != own.port) continue;
-      if (dialled_host(items[i].address) == dialled_host(at.name)) return i;
+      // A member at a port that the listing lacks takes this leader for another job's.
+      const auto has_port = [port = port_of(items[i].address)](const offer& o) {
+        return o.port == port;
+      };
+      if (member.member.wanted ? !has_port(own)
+                               : std::none_of(at.offers.begin(), at.offers.end(), has_port)) {
+        continue;
+      }
+      if (is_at(items[i], at)) return i;
     }
     return std::nullopt;
   }
@@ -104,6 +139,7 @@ class readmission {
   time_point asks_at_ = never;
   shared_proposal list_;
   shared_patch patch_;
+  bool is_distrusted_ = false;
 };
 
 }  // namespace roster::detail::protocol

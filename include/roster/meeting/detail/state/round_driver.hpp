@@ -112,7 +112,7 @@ class round_driver {
     failure_decision decided =
         config_.judge_failure(round_->list->notes, failed.report, failed.ran_for);
     if (decided.ends_job) {
-      return conclude({history.recent_ids(), std::move(failed.report)},
+      return conclude({history.recent_ids(), std::move(failed.report)}, *round_,
                       timing::stay_with_result(config_), now);
     }
     notes_ = std::move(decided.notes);
@@ -122,23 +122,23 @@ class round_driver {
   bool has_unjudged_failure() const { return failure_.has_value(); }
 
   void conclude_if_succeeded(time_point now) {
-    const known_round* last = history.last_started();
+    const known_round* last = is_in_round() ? round_ : history.last_started();
     if (conclusion_ || last == nullptr || !last->has_succeeded()) return;
-    if (is_in_round() && last != round_) return;
-    conclude({history.recent_ids()}, timing::wait_for_last_reports(config_), now);
+    conclude({history.recent_ids()}, *last, timing::wait_for_last_reports(config_), now);
   }
 
   /// Takes the result from a member that has it, or from the lease.
   void adopt_result(job_result ended, time_point now) {
-    const known_round* last = history.last_proposed();
+    const known_round* last = history.last_started();
+    if (last == nullptr) last = history.last_proposed();
     if (conclusion_ || phase_ == phase::running || last == nullptr) return;
     if (is_in_round()) end_round({}, now);
-    conclude(std::move(ended), timing::stay_with_result(config_), now);
+    conclude(std::move(ended), *last, timing::stay_with_result(config_), now);
   }
 
   std::uint64_t next_round_number() const {
     const known_round* last = history.last_proposed();
-    std::uint64_t highest = last != nullptr ? last->id().number : 0;
+    std::uint64_t highest = std::max(own_ballot.round, last != nullptr ? last->id().number : 0);
     table_.for_each(
         [&](const peer& each) { highest = std::max(highest, each.member.highest_round); });
     return highest + 1;
@@ -297,9 +297,9 @@ class round_driver {
       heartbeats.send(own_ballot, round_, true, wake_, now);
   }
 
-  void conclude(job_result ended, duration patience, time_point now) {
+  void conclude(job_result ended, const known_round& last, duration patience, time_point now) {
     phase_ = phase::concluding;
-    conclusion_.emplace(config_, std::move(ended), *history.last_proposed(), patience, now);
+    conclusion_.emplace(config_, std::move(ended), last, patience, now);
     // Whoever has come while this leader's own round ran is a spare of this job.
     const bool has_led_it = round_ != nullptr && round_->has_started;
     table_.for_each([&](peer& each) {

@@ -127,9 +127,16 @@ inline duration wait_to_lead(double position, bool has_work) {
 inline constexpr milliseconds least_wait_to_lead_again{50};
 
 /// A leader that gets nowhere for one to two H gives way. `chance`, from 0 to 1, keeps two rivals
-/// from doing so in step.
-inline duration stuck_for(const config& own, double chance) {
-  return scaled(own.heartbeat_timeout, 1 + chance);
+/// from doing so in step. One that is alone waits until its rival has had its turn to give way, or
+/// two that cannot reach each other would only take the followers back and forth.
+inline duration stuck_for(const config& own, bool has_followers, double chance) {
+  return scaled(own.heartbeat_timeout, (has_followers ? 1 : 3) + chance);
+}
+
+/// A new leader asks for no promise and leaves the lease alone until its rivals have had time to
+/// yield, since whoever wins would have to wait for either to run out.
+inline duration wait_for_rivals(const config& own) {
+  return std::min<duration>(own.heartbeat_timeout / 10, milliseconds{250});
 }
 
 /// A member that is told to take over refuses its old leader for this long, while it finds itself.
@@ -180,11 +187,6 @@ inline constexpr seconds call_again_pause{1};
 inline constexpr milliseconds check_of_leader{1500};
 
 // The lease.
-
-/// A new leader leaves the lease alone until its rivals have had time to yield.
-inline duration wait_before_lease(const config& own) {
-  return own.heartbeat_timeout / 10;
-}
 
 inline duration lease_retry(const config& own) {
   return std::min<duration>(longest_heartbeat_interval(own), seconds{1});

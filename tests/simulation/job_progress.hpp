@@ -1,0 +1,181 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+#include "stepper.hpp"
+#include "storm.hpp"
+
+namespace simulation {
+
+/// What must come of a job in rounds when the storm is over: it runs, gets over a lone fault at the
+/// promised speed, and ends.
+class job_progress {
+ public:
+  job_progress(world& all, fleet& ours, storm& faults, stepper& steps)
+      : world_{all}, fleet_{ours}, storm_{faults}, steps_{steps} {}
+
+  void require() {
+    // Those that are leaving or finishing need their time first.
+    steps_.pass(job_.grace + seconds{1});
+    if (world_.has_result) return;
+    fleet_.fill_all();
+    const auto is_left_running = [](const process& each) {
+      return each.has_workers && each.running->finished != 0;
+    };
+    if (world_.any_of_ours(is_left_running)) storm_.finish_all();
+    if (!require_steady_round()) return;
+    if (job_.has(hazard::lone_fault) && storm_.has_left_nothing()) {
+      require_recovery();
+      if (!require_steady_round()) return;
+    }
+    if (job_.has(hazard::second_agents)) require_second_agents_to_fail();
+    if (!world_.checks.broken().empty()) return;
+    if (job_.has(hazard::loss_after_failure) && running()->restarts == job_.max_restarts) {
+      return require_failure();
+    }
+    if (job_.has(hazard::all_leave) && storm_.has_left_nothing()) return require_full_grace();
+    require_success();
+  }
+
+ private:
+  // For a few messages, a new leader's wait and a listing.
+  static constexpr seconds slack{2};
+
+  const round* running() { return world_.checks.running_round(); }
+
+  static bool has_ended(const process& each) { return !each.is_alive(); }
+  static bool had_its_grace(const process& each) { return !each.was_reaped; }
+
+  // Returns whether there is one. All spares stand by for it.
+  bool require_steady_round() {
+    const round* steady = nullptr;
+    duration since{};
+    const auto runs_on = [&] {
+      if (running() != steady) since = time_.now();
+      steady = running();
+      if (world_.has_result) return true;
+      if (steady == nullptr || time_.now() < since + 2 * job_.heartbeat_timeout) return false;
+      if (storm_.has_left_a_bad_link()) return steady->members.size() >= job_.fewest;
+      const auto has_accepted = [&](const post& each) {
+        return steady->accepted.count(each.holder) != 0;
+      };
+      return steady->members.size() == job_.size &&
+             std::all_of(fleet_.posts.begin(), fleet_.posts.end(), has_accepted);
+    };
+    return steps_.require_within(patience, runs_on,
+                                 "a round starts and runs on once the faults have ended") &&
+           !world_.has_result;
+  }
+
+  void require_recovery() {
+    const round& last = *running();
+    process& victim = world_.any_member_of(last);
+    const auto runs_again = [&] { return running() != nullptr && running() != &last; };
+    const std::size_t fault = time_.below(3);
+    if (fault == 0 && last.restarts < job_.max_restarts) {
+      world_.end_workers(victim, job_end::failed);
+      const auto goes_on = [&] { return runs_again() || !all_of(last.members, had_its_grace); };
+      steps_.require_within(job_.grace + slack, goes_on, "a job restarts once its workers stop");
+      return world_.checks.require(runs_again(), "a host that is in touch has its full grace");
+    }
+    // A spare that comes late gets no farewell, and may know of rounds that must be waited out.
+    if (last.asked_at_first < fleet_.posts.size()) return;
+    world_.longest_stop = {};
+    // A farewell is sent to the ports that members had when the round began.
+    if (fault == 1 && fleet_.posts.size() > 1 && !job_.has(hazard::other_command)) {
+      world_.kill(victim);
+      fleet_.fill_all();
+      steps_.require_within(slack, runs_again, "a killed agent is replaced at once");
+    } else if (job_.spares > 0 && (fleet_.posts.size() > 2 || job_.leased)) {
+      victim.home->up = false;
+      world_.kill(victim);
+      steps_.require_within(protocol::timing::promise_span(world_.config) + slack, runs_again,
+                            "a spare takes over at a silent host's deadline, whatever the grace");
+      fleet_.fill_all();
+    }
+  }
+
+  void require_second_agents_to_fail() {
+    std::vector<const process*> agents;
+    for (const process* each : running()->members) agents.push_back(&world_.start(*each->home));
+    const auto has_failed = [](const process& each) { return has_ended(each) && !each.running; };
+    steps_.require_within(
+        seconds{15}, [&] { return all_of(agents, has_failed); },
+        "a second agent of a running job fails");
+  }
+
+  void require_failure() {
+    const round& last = *running();
+    world_.end_workers(world_.any_member_of(last), job_end::failed);
+    steps_.pass(milliseconds{300});
+    process& lost = world_.any_member_of(last);
+    lost.home->up = false;
+    world_.kill(lost);
+    const auto knows = [&](const process& each) {
+      return &each == &lost || each.told == job_end::failed;
+    };
+    steps_.require_within(
+        seconds{1}, [&] { return all_of(last.members, knows); },
+        "the last failure ends the job, though a host is lost while it stops");
+  }
+
+  void require_full_grace() {
+    const std::vector<const process*> all = fleet_.holders();
+    for (post& each : fleet_.posts) {
+      time_.after(time_.up_to(milliseconds{100}),
+                  [this, &each] { world_.ask_to_leave(*each.holder); });
+    }
+    steps_.require_within(
+        job_.grace + slack, [&] { return all_of(all, has_ended); },
+        "agents that are told to leave do so once their workers stop");
+    const auto was_not_cut_short = [&](const process& each) {
+      return had_its_grace(each) || !each.stopping;
+    };
+    world_.checks.require(all_of(all, was_not_cut_short),
+                          "hosts that leave together have their full grace");
+  }
+
+  void require_success() {
+    const round& last = *running();
+    storm_.finish_all();
+    if (job_.has(hazard::cut_at_the_end)) {
+      steps_.pass(time_.up_to(seconds{1}));
+      storm_.cut_off(*fleet_.any_post().holder, time_.up_to(seconds{12}));
+      steps_.pass(seconds{1});
+      if (!last.has_succeeded()) return;  // The cut has stopped some workers.
+    }
+    const bool all_hear = !job_.has(hazard::cut_at_the_end) && storm_.has_left_nothing();
+    const std::vector<const process*> told = all_hear ? fleet_.holders() : last.members;
+    const auto has_succeeded = [](const process& each) {
+      return has_ended(each) && each.told == job_end::succeeded;
+    };
+    steps_.require_within(
+        all_hear ? seconds{4} : patience, [&] { return all_of(told, has_succeeded); },
+        "every host learns that the job has succeeded");
+    if (job_.has(hazard::latecomers) && job_.leased && all_hear) require_latecomers_to_fail();
+  }
+
+  // Only MIN hosts ask the lease. Fewer wait for the rest, as they would before any job.
+  void require_latecomers_to_fail() {
+    fleet_.fill_all();
+    const std::vector<const process*> all = fleet_.holders();
+    const auto too_few_are_left = [&] {
+      const auto is_alive = [](const process* each) { return each->is_alive(); };
+      return static_cast<std::size_t>(std::count_if(all.begin(), all.end(), is_alive)) <
+             job_.fewest;
+    };
+    steps_.require_within(patience, too_few_are_left,
+                          "hosts that come after a leased job has succeeded fail");
+  }
+
+  world& world_;
+  fleet& fleet_;
+  storm& storm_;
+  stepper& steps_;
+  timeline& time_ = world_.time;
+  const settings& job_ = world_.job;
+};
+
+}  // namespace simulation

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+
+#include "environment.hpp"
+
+namespace simulation {
+
+/// Reads what processes send, and tells the checks who has proposed, accepted and followed what.
+class wiretap {
+ public:
+  explicit wiretap(environment& around) : around_{around} {}
+
+  void sent(process& sender, protocol::link_id link, const protocol::message& said) {
+    process* peer = network::peer_of(sender, link);
+    if (around_.log && sender.links.count(link) != 0) {
+      const std::string& to = peer != nullptr ? peer->name : sender.links[link]->called->address;
+      around_.trace(sender, "-> " + to + ": " + describe(said));
+    }
+    if (peer == nullptr) return;
+    std::visit([&](const auto& body) { this->note(sender, *peer, body); }, said);
+  }
+
+ private:
+  void note(process& member, process& leader, const protocol::invite_ok&) {
+    member.leader = &leader;
+    around_.checks.follows(member, leader);
+  }
+
+  void note(process&, process&, const protocol::assignment& given) { assigned_ = given.own; }
+
+  void note(process& leader, process& to, const protocol::propose& asked) {
+    const protocol::proposal& head = asked.list->head;
+    round& list = around_.checks.proposed(leader, head.id.number, head.members);
+    list.asked_at_first = head.witnesses;
+    list.restarts = restarts_in(head.notes);
+    for (const std::uint32_t rank : std::exchange(assigned_, {})) {
+      around_.checks.assigned(list, rank, to);
+    }
+    to.was_offered_a_list = true;
+    around_.at_delicate_moment(leader);
+  }
+
+  void note(process&, process& to, const protocol::readmit&) {
+    assigned_.clear();
+    to.was_offered_a_list = true;
+  }
+
+  void note(process& member, process& leader, const protocol::accept& yes) {
+    around_.checks.accepted(member, *around_.checks.find({yes.round, leader.id}));
+    around_.at_delicate_moment(leader);
+  }
+
+  void note(process&, process& to, const protocol::commit&) { around_.at_delicate_moment(to); }
+  void note(process&, process& to, const protocol::report&) { around_.at_delicate_moment(to); }
+  void note(process&, process& to, const protocol::job_result&) { around_.at_delicate_moment(to); }
+
+  template <class Other>
+  void note(process&, process&, const Other&) {}
+
+  environment& around_;
+  protocol::positions assigned_;  // For the list that is sent next.
+};
+
+}  // namespace simulation
