@@ -237,7 +237,7 @@ BOOST_AUTO_TEST_CASE(the_reaper_outlasts_its_guard_and_other_signals) {
 BOOST_AUTO_TEST_CASE(a_workers_group_dies_even_with_both_guard_and_reaper) {
   group_rig rig;
   rig.start_scripts(
-      {"sleep 600 & echo $! >child; echo $PPID >reaper; "
+      {"exec 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-; sleep 600 & echo $! >child; echo $PPID >reaper; "
        "cut -d' ' -f4 /proc/$PPID/stat >guard; wait"});
   const std::vector<pid_t> ids{rig.id_in("child"), rig.id_in("guard"), rig.id_in("reaper")};
   ::kill(ids[1], SIGKILL);

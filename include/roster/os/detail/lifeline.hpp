@@ -28,7 +28,8 @@ class lifeline {
     int ends[2] = {};
     if (::pipe2(ends, O_CLOEXEC) != 0) return;
     reader_ = above_standard_streams(descriptor{ends[0]});
-    writer_ = above_standard_streams(descriptor{ends[1]});
+    // A script takes the numbers up to 9 for its own, as in `exec 9>lock`.
+    writer_ = descriptor{::fcntl(descriptor{ends[1]}.get(), F_DUPFD_CLOEXEC, 10)};
     // The copy outlasts exec, in the place of the end that the child must not have.
     if (reader_ && writer_)
       ::posix_spawn_file_actions_adddup2(&files, reader_.get(), writer_.get());
