@@ -9,6 +9,7 @@ import contextlib
 import math
 import mmap
 import os
+import random
 import signal
 import statistics
 import tempfile
@@ -16,11 +17,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from interop.components.network import Hosts, make_bridge
+from interop.components.network import Hosts, leader_of, make_bridge
 from support.components import component
 from support.environment import clean_environment
 from support.job import is_alive, with_helpers
-from support.processes import Processes, kill, run
+from support.processes import Processes, kill
 
 COMMAND = Path(os.environ["ROSTER_BUILD"]) / "examples/cli/roster"
 PATIENCE = 60
@@ -33,17 +34,18 @@ class Roster:
     half_a_heartbeat = 1  # A cut comes, on average, this long after one.
     variables = {}
 
+    def __init__(self, *flags):
+        self.flags = flags
+
     def line(self, folder, size):
-        return [COMMAND, "run", f"file:{folder}/hosts", "--max-restarts=9", "--"]
+        flags = ["--max-restarts=9", f"--wait-for={size}", *self.flags]
+        return [COMMAND, "run", f"file:{folder}/hosts", *flags, "--"]
 
     def own_processes(self, agent):
         return with_helpers(agent)
 
     def leader(self, hosts):
-        """The one that has called the others."""
-        calls = ["ss", "--no-header", "--tcp", "state", "established", "dport", ":27100"]
-        (found,) = [each for each in hosts if run(each.command(*calls)).stdout]
-        return found
+        return leader_of(hosts)
 
 
 class Torchrun:
@@ -89,7 +91,7 @@ def kill_all(workers):
 class Fleet(contextlib.ExitStack):
     """A job that is running, and one more host to replace another with."""
 
-    def __init__(self, launcher, size):
+    def __init__(self, launcher, size, *, lists_spare=False):
         super().__init__()
         self.launcher = launcher
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
@@ -100,15 +102,16 @@ class Fleet(contextlib.ExitStack):
         self.agents = {}
         self.workers = {}
         (self.folder / "started").touch()
-        self.write_list()
+        self.write_list(*[self.spare] * lists_spare)
         begun = time.time()
         for host in self.hosts:
             self.start(host)
         self.start_seconds = self.await_round(begun).seconds
         assert self.start_seconds < math.inf, (self.folder / "log").read_text()
 
-    def write_list(self):
-        (self.folder / "draft").write_text("".join(f"{each.name}\n" for each in self.hosts))
+    def write_list(self, *more):
+        names = (each.name for each in (*self.hosts, *more))
+        (self.folder / "draft").write_text("".join(f"{name}\n" for name in names))
         (self.folder / "draft").rename(self.folder / "hosts")
 
     def start(self, host):
@@ -196,6 +199,18 @@ def replace_leader(launcher):
         return fleet.replace(launcher.leader(fleet.hosts))
 
 
+def fall_back_on_spare(launcher):
+    """The spare is waiting, and nothing happens but that a link goes dead."""
+    with Fleet(launcher, 4, lists_spare=True) as fleet:
+        victim = fleet.follower()
+        fleet.start(fleet.spare)
+        time.sleep(8 + random.uniform(0, 2 * launcher.half_a_heartbeat))
+        begun = time.time()
+        victim.cut()
+        del fleet.agents[victim.name]
+        return fleet.await_round(begun)
+
+
 def print_row(work, figures, cells):
     ours, *theirs = figures
     ratio = f"{min(theirs) / ours:.3g}" if min(theirs) < math.inf else ""
@@ -243,6 +258,13 @@ def main():
     # Nearly all of this is waiting for timeouts, so once is enough.
     silent = [[replace_follower(each, silently=True)] for each in launchers]
     print_recoveries("A host falls silent, and is replaced", silent)
+    by_default = [fall_back_on_spare(launchers[1])]
+    tuned = [fall_back_on_spare(launchers[2]) for _ in range(3)]
+    for work, ours in (
+        ("A host falls silent, and a spare takes over", Roster()),
+        ("The same with `--grace 120`", Roster("--grace=120")),
+    ):
+        print_recoveries(work, [[fall_back_on_spare(ours) for _ in range(3)], by_default, tuned])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measures `roster exec gce --meet` beside plain `exec`, and `all_gather` beside TCPStore.
+"""Measures `roster exec gce` beside `exec --no-meet`, and `all_gather` beside TCPStore.
 
 Each member is a process with a loopback address and a metadata server of its own. The emulator adds
 20 ms to each request. `tests/bench/run meeting` runs it, isolated, on an optimised build.
@@ -36,7 +36,7 @@ def vm(number):
     return {"name": f"w-{number}", "ip": loopback(number), "group": "g"}
 
 
-def launch(size, *, meet, growing):
+def launch(size, *, meet, growing, secret=True):
     """Starts the members evenly, in a random order. If `growing`, each is listed only by then."""
     with (
         tempfile.TemporaryDirectory() as home,
@@ -46,14 +46,16 @@ def launch(size, *, meet, growing):
         vms = [vm(number) for number in range(size)]
         group = {"groups": [{"name": "g", "managed": True, "target_size": size}]}
         emulator.reset(group, vms=vms)
-        envs = [clean_environment(home, emulator.env(vm=each["name"], token=False)) for each in vms]
+        shared = {"ROSTER_SECRET": "a secret of some length"} if secret else {}
+        own = (emulator.env(vm=each["name"], token=False) for each in vms)
+        envs = [clean_environment(home, each | shared) for each in own]
         emulator.reset(group, vms=[] if growing else vms, delay_ms=20)
 
         members = []
         with open(f"{home}/out", "a") as out, open(f"{home}/log", "a") as log:
             streams = {"stdin": subprocess.PIPE, "stdout": out, "stderr": log}
             for number, env in enumerate(envs):
-                flags = ["--meet", f"--meet-address={loopback(number)}"] if meet else ["--no-meet"]
+                flags = [f"--meet-address={loopback(number)}"] if meet else ["--no-meet"]
                 line = [*HELD, *EXEC, *flags, "--", *REPORT]
                 members.append(processes.start(line, env=env, **streams))
 
@@ -89,7 +91,7 @@ def row(work, ours, theirs, digits):
     print(f"| {work} | {spread(ours)} | {spread(theirs)} | {ratio:.1f} |", flush=True)
 
 
-def beside_plain_exec(size, growing):
+def beside_no_meeting(size, growing):
     ours = [launch(size, meet=True, growing=growing) for _ in range(RUNS)]
     return ours, launch(size, meet=False, growing=growing)
 
@@ -105,12 +107,14 @@ def main():
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 
-    print("| Work | With `--meet` | Plain `exec` | Ratio |\n|---|--:|--:|--:|")
+    print("| Work | `exec` | `exec --no-meet` | Ratio |\n|---|--:|--:|--:|")
     for size in (150, 1000):
-        ours, plain = beside_plain_exec(size, growing=False)
+        ours, plain = beside_no_meeting(size, growing=False)
         work = f"API requests of {size:,} members"
-        row(work, [each.requests for each in ours], [plain.requests], 0)
-    ours, plain = beside_plain_exec(300, growing=True)
+        row(f"{work}, with a secret", [each.requests for each in ours], [plain.requests], 0)
+        trusting = launch(size, meet=True, growing=False, secret=False)
+        row(f"{work}, without", [trusting.requests], [plain.requests], 0)
+    ours, plain = beside_no_meeting(300, growing=True)
     work = "Seconds from the last of 300 arrivals until all have started"
     row(work, [each.seconds for each in ours], [plain.seconds], 2)
     row("API requests of those 300", [each.requests for each in ours], [plain.requests], 0)
