@@ -1,6 +1,7 @@
 """`roster run --lease` against a real etcd and a real API server, while the network is split."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -125,8 +126,31 @@ def test_a_later_job_goes_on_from_the_stored_round(roster, lease):
     # A lease that was not released would outlast the test.
     flags = [lease.flag, "--heartbeat-timeout=600"]
     line = ["run", *flags, "--", "sh", "-c", "echo $ROSTER_ROUND; exit $0"]
-    said = [roster(*line, status, env=lease.env, status=status).stdout for status in (0, 3, 0)]
+    said = [roster(*line, status, env=lease.env, status=status).stdout for status in (3, 3, 0)]
     assert said == ["1\n", "2\n", "3\n"]
+
+
+def test_hosts_that_come_after_a_success_do_not_run_the_job_again(job, hosts, lease):
+    oak, fir, elm, ash = map(hosts.add, ("oak", "fir", "elm", "ash"))
+    job.flags = [*QUICK, lease.flag, "--wait-for=2"]
+    job.variables = lease.env
+    job.list(oak, fir, elm, ash)
+
+    def start(*pair, flags=()):
+        job.agents.clear()
+        for host in pair:
+            job.start(host, *flags)
+
+    start(oak, fir)
+    job.finish(job.next_round(2))
+    start(elm, ash)
+    job.until(lambda: len(job.workers()) > 2 or job.agents["elm"].poll() is not None, "an answer")
+    assert len(job.workers()) == 2 and job.statuses() == {1}, job.story()
+    for name in ("elm", "ash"):
+        assert re.search(r"\d{4}-\d\d-\d\dT\d\d:\d\d.*--run-id", job.said(name)), job.story()
+
+    start(elm, ash, flags=["--run-id=again"])
+    job.finish(job.next_round(2))
 
 
 def outlast_holder(job, lease, holder, stored_round, expire):

@@ -43,6 +43,28 @@ def test_a_framework_under_srun_has_rosters_ranks_and_not_slurms(job, submit, fr
         assert f"[{rank}] rank {rank} on {node}: 10\n" in job.said("slurm")
 
 
+def test_two_steps_of_one_job_are_two_jobs(job, roster, slurm):
+    # No worker ends before those of both steps have started.
+    (job.folder / "worker").write_text(
+        'echo $SLURM_STEP_ID $MASTER_ADDR:$MASTER_PORT $RANK >>"$JOB/steps"\n'
+        'until [ "$(wc -l <"$JOB/steps")" -ge 4 ]; do sleep 0.05; done\n'
+    )
+    # At first, one node has only the first step's agent, and the other only the second's.
+    (job.folder / "agent").write_text(
+        "[ $SLURM_NODEID = $SLURM_STEP_ID ] || sleep 2\n"
+        f'exec {roster.path} run static:node08,node09 -- sh "$JOB/worker"\n'
+    )
+    step = 'srun --overlap --ntasks-per-node=1 sh "$JOB/agent"'
+    both = f"{step} & {step} && wait $!"
+    try:
+        slurm.run("salloc", "-wnode0[8-9]", "sh", "-c", both, env={"JOB": job.folder}, timeout=30)
+    finally:
+        slurm.run("scancel", "--user=root")
+    rows = sorted(job.rows("steps"))
+    assert [(step, rank) for step, _, rank in rows] == [(s, r) for s in "01" for r in "01"]
+    assert rows[0][1] == rows[1][1] != rows[2][1] == rows[3][1]
+
+
 def test_an_agent_for_each_task_is_refused(roster, slurm):
     refused = slurm.run("srun", "-N3", "-n7", roster.path, "run", "--", "echo", "ran", status=None)
     assert refused.returncode != 0 and refused.stdout == ""

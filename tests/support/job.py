@@ -26,6 +26,12 @@ trap 'echo "rank $RANK is out of luck" >&2; end 3' USR2
 wait
 """
 
+# Goes before a script. The rank's lock is held until all of the worker's processes have ended.
+SOLE_OWNER = """
+exec 9>"$JOB/rank.$RANK"
+flock --nonblock 9 || echo $HOST $ROSTER_ROUND $RANK >>"$JOB/overlaps"
+"""
+
 # It notes signals, and goes on.
 STUBBORN = f"""
 trap 'echo $$ TERM >>"$JOB/signals"' TERM
@@ -141,7 +147,7 @@ class Job:
         try:
             return wait_until(condition, what, timeout=timeout)
         except AssertionError as late:
-            raise AssertionError(f"{late}{self.story()}") from None
+            raise AssertionError(f"{late}\n{self.story()}") from None
 
     def story(self):
         """The end of every log, and the last workers."""

@@ -48,6 +48,7 @@ class Host:
         self._listeners = []
         self._is_cut = False
         self._lost = set()
+        self._has_rules = self._is_slow = False
         self._folder.mkdir()
         self._net, self._uts = self._folder / "net", self._folder / "uts"
         self._net.touch()
@@ -96,15 +97,97 @@ class Host:
             ip(_misdirect(self.address, BRIDGE))
         self._lost.update(addresses)
 
+    def drop(self, addresses, *, inward=True, outward=True):
+        """Has this host's firewall discard TCP from and to these addresses."""
+        self._filter(addresses, "drop", inward, outward)
+
+    def reject(self, addresses):
+        """Has this host's firewall answer TCP from and to these addresses with a reset."""
+        self._filter(addresses, "reject with tcp reset", True, True)
+
+    def _filter(self, addresses, verdict, inward, outward):
+        listed = "{ " + ", ".join(addresses) + " }"
+        rules = ["add table ip faults"]
+        for hook, end, wanted in (("input", "saddr", inward), ("output", "daddr", outward)):
+            rules.append(f"add chain ip faults {hook} {{ type filter hook {hook} priority 0; }}")
+            # The firewall's own resets must get through.
+            packets = "meta l4proto tcp" if verdict == "drop" else "tcp flags & rst == 0"
+            if wanted:
+                rules.append(f"add rule ip faults {hook} ip {end} {listed} {packets} {verdict}")
+        self.nft(*rules)
+        self._has_rules = True
+
+    def nft(self, *commands):
+        run(self.command("nft", "--file=-"), stdin="\n".join(commands) + "\n")
+
+    def slow_down(self, rate):
+        """Limits what this host sends to a rate such as 64kbit."""
+        shape = ["tbf", "rate", rate, "burst", "1600", "latency", "2s"]
+        run(self.command("tc", "qdisc", "replace", "dev", "eth0", "root", *shape))
+        self._is_slow = True
+
+    def add_interface(self):
+        """Gives it a second address on the bridge, from which it makes all its calls."""
+        serial = next(_serial)
+        address = str(ipaddress.ip_address("10.1.0.0") + serial)
+        ip(
+            f"link add name veth{serial} type veth peer name eth1 netns {self._net}",
+            f"link set veth{serial} master {BRIDGE} up",
+        )
+        ip(
+            f"address add {address}/32 dev eth1",
+            "link set eth1 up",
+            f"route add 10.1.0.0/16 dev eth1 src {address}",
+            prefix=self.command(),
+        )
+        return address
+
+    def move_behind(self, router):
+        """Leaves the bridge for a private network behind `router`, whose address then leads here.
+
+        Every such host has the same private address, and its calls come from yet another one.
+        """
+        outward = router.add_interface()
+        ip(
+            f"link add name inside type veth peer name private netns {self._net}",
+            "address add 192.168.0.1/24 dev inside",
+            "link set inside up",
+            prefix=router.command(),
+        )
+        run(router.command("sh", "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward"))
+        router.nft(
+            "add table ip nat",
+            "add chain ip nat inward { type nat hook prerouting priority dstnat; }",
+            f"add rule ip nat inward ip daddr {router.address} dnat to 192.168.0.2",
+            "add chain ip nat outward { type nat hook postrouting priority srcnat; }",
+            f"add rule ip nat outward ip saddr 192.168.0.2 snat to {outward}",
+        )
+        ip(
+            "address flush dev eth0",
+            "address add 192.168.0.2/24 dev private",
+            "link set private up",
+            "route add default via 192.168.0.1",
+            prefix=self.command(),
+        )
+
+    def calls(self, end="dport"):
+        """How many connections it has made to the meeting's port, or with "sport" has taken."""
+        listing = ["ss", "--no-header", "--numeric", "--tcp", "state", "established", end, ":27100"]
+        return len(run(self.command(*listing)).stdout.splitlines())
+
     def heal(self):
-        """Undoes `cut` and `lose`."""
+        """Undoes `cut`, `lose`, `drop`, `reject` and `slow_down`."""
+        if self._has_rules:
+            self.nft("delete table ip faults")
+        if self._is_slow:
+            run(self.command("tc", "qdisc", "delete", "dev", "eth0", "root"))
         if self._is_cut:
             ip(f"link set {self._link} master {BRIDGE}")
         if GATEWAY in self._lost:
             ip(f"neighbour delete {self.address} dev {BRIDGE}")
         if self._lost:
             ip(*(f"neighbour delete {each} dev eth0" for each in self._lost), prefix=self.command())
-        self._is_cut = False
+        self._is_cut = self._has_rules = self._is_slow = False
         self._lost.clear()
 
     def remove(self):
@@ -120,7 +203,7 @@ class Host:
 
 
 def _misdirect(address, device):
-    """Drops packets as silently as a firewall, which not every kernel has."""
+    """Drops packets as silently as a firewall."""
     return f"neighbour replace {address} lladdr {NOWHERE} dev {device} nud permanent"
 
 
@@ -187,6 +270,11 @@ class Hosts:
         """Undoes every split and cut."""
         for host in self._made:
             host.heal()
+
+
+def leader_of(hosts):
+    """The host that has called the others."""
+    return max(hosts, key=Host.calls)
 
 
 def make_bridge():
