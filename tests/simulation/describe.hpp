@@ -122,6 +122,7 @@ inline std::string of(const protocol::status& told) {
   std::string text = told.running_round != 0 ? cat(" running_round=", told.running_round) : "";
   for (const auto& each : told.tallies) text += cat(" ready=", each.ready, "/", each.wanted.min);
   for (const auto& each : told.absent) text += cat(" ", name_of(each.why), "=", each.who.count);
+  if (told.collective) text += cat(" late=", told.collective->late.count);
   if (told.held_by != protocol::obstacle::none) text += " held_by=" + name_of(told.held_by);
   return text;
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <utility>
 #include <variant>
@@ -17,7 +18,12 @@ class event_loop {
  public:
   event_loop(environment& around, std::function<void(process&, const protocol::notice&)> tell)
       : around_{around}, tell_{std::move(tell)} {
-    around_.net.report = [this](process& who, socket_event event) { post(who, std::move(event)); };
+    around_.net.report = [this](process& who, socket_event event) {
+      if (around_.longest_batch != duration{} || !who.is_alive())
+        return post(who, std::move(event));
+      who.inbox.emplace_back(std::move(event));
+      serve(who);
+    };
   }
 
   void post(process& who, input event) {
@@ -80,6 +86,7 @@ class event_loop {
     who.member->tick(now);
     for (const protocol::action& step : out.actions) perform(who, step);
     out.actions.clear();
+    frames_.clear();
     for (const protocol::notice& news : out.notices) tell_(who, news);
     out.notices.clear();
     const time_point next = who.member->next_tick(now);
@@ -111,13 +118,14 @@ class event_loop {
   // Where bytes count, a message also goes through the codec.
   frame frame_of(const protocol::shared_message& said) {
     if (!around_.counts_bytes) return {said};
-    if (std::exchange(encoded_, said) != said) {
+    frame& made = frames_[said];
+    if (!made.said) {
       const std::string bytes = protocol::encode(*said);
       const auto read = protocol::decode(bytes);
       around_.checks.require(read.has_value(), "a message can be read");
-      frame_ = {read ? protocol::outbox::share(*read) : said, 4 + bytes.size()};
+      made = {read ? protocol::outbox::share(*read) : said, 4 + bytes.size()};
     }
-    return frame_;
+    return made;
   }
 
   void take(process& who, const errand& work) { work(who.clock(time_.now())); }
@@ -136,6 +144,7 @@ class event_loop {
     if (around_.job.undone == sabotage::no_order_of_leaders) {
       // Whoever has called first then looks best.
       if (auto* beat = std::get_if<protocol::heartbeat>(&said)) beat->from.running = true;
+      if (auto* asked = std::get_if<protocol::invite>(&said)) asked->from.term = --forged_term_;
     }
     if (around_.job.undone == sabotage::no_memory_of_success) {
       auto* member = std::get_if<protocol::invite_ok>(&said);
@@ -149,8 +158,8 @@ class event_loop {
   wiretap tap_{around_};
   std::function<void(process&, const protocol::notice&)> tell_;
   std::vector<input> batch_;
-  protocol::shared_message encoded_;
-  frame frame_;
+  std::map<protocol::shared_message, frame> frames_;  // Of this tick, in which many get the same.
+  std::uint64_t forged_term_ = 1U << 30U;
 };
 
 }  // namespace simulation

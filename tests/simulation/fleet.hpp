@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <utility>
 #include <vector>
@@ -34,7 +35,7 @@ class fleet {
     world_.listings.publish(addresses(), {});
   }
 
-  std::vector<post> posts;
+  std::deque<post> posts;
 
   host& new_host() {
     const std::string address = "10.0." + std::to_string(world_.time.below(200)) + "." +
@@ -55,6 +56,12 @@ class fleet {
   void fill(post& vacant) {
     if (vacant.holder != nullptr && vacant.holder->is_alive()) return;
     vacant.holder = &world_.start(*vacant.home, owner::us, world_.time.one_in(20));
+  }
+
+  void add_spare() {
+    post& added = posts.emplace_back(post{&new_host()});
+    list(added);
+    fill(added);
   }
 
   void fill_all() {

@@ -74,14 +74,10 @@ class job_progress {
     process& victim = world_.any_member_of(last);
     const auto runs_again = [&] { return running() != nullptr && running() != &last; };
     const std::size_t fault = time_.below(3);
-    if (fault == 0 && last.restarts < job_.max_restarts) {
-      world_.end_workers(victim, job_end::failed);
-      const auto goes_on = [&] { return runs_again() || !all_of(last.members, had_its_grace); };
-      steps_.require_within(job_.grace + slack, goes_on, "a job restarts once its workers stop");
-      return world_.checks.require(runs_again(), "a host that is in touch has its full grace");
-    }
+    if (fault == 0 && last.restarts < job_.max_restarts) return require_restart(victim);
     // A spare that comes late gets no farewell, and may know of rounds that must be waited out.
-    if (last.asked_at_first < fleet_.posts.size()) return;
+    if (last.asked_at_first != fleet_.posts.size() || last.accepted.size() != last.asked_at_first)
+      return;
     world_.longest_stop = {};
     // A farewell is sent to the ports that members had when the round began.
     if (fault == 1 && fleet_.posts.size() > 1 && !job_.has(hazard::other_command)) {
@@ -95,6 +91,21 @@ class job_progress {
                             "a spare takes over at a silent host's deadline, whatever the grace");
       fleet_.fill_all();
     }
+  }
+
+  void require_restart(process& failing) {
+    const round& last = *running();
+    if (job_.states_size && time_.one_in(2)) {
+      fleet_.add_spare();
+      steps_.pass(time_.evenly_up_to(seconds{3}));
+    }
+    world_.end_workers(failing, job_end::failed);
+    const auto runs_again = [&] { return running() != nullptr && running() != &last; };
+    const auto goes_on = [&] { return runs_again() || !all_of(last.members, had_its_grace); };
+    steps_.require_within(job_.grace + slack, goes_on, "a job restarts once its workers stop");
+    world_.checks.require(runs_again(), "a host that is in touch has its full grace");
+    world_.checks.require(runs_again() && running()->members == last.members,
+                          "a restart changes no rank, though the listing has changed");
   }
 
   void require_second_agents_to_fail() {
@@ -122,6 +133,7 @@ class job_progress {
   }
 
   void require_full_grace() {
+    const round& last = *running();
     const std::vector<const process*> all = fleet_.holders();
     for (post& each : fleet_.posts) {
       time_.after(time_.up_to(milliseconds{100}),
@@ -130,23 +142,23 @@ class job_progress {
     steps_.require_within(
         job_.grace + slack, [&] { return all_of(all, has_ended); },
         "agents that are told to leave do so once their workers stop");
-    const auto was_not_cut_short = [&](const process& each) {
-      return had_its_grace(each) || !each.stopping;
-    };
-    world_.checks.require(all_of(all, was_not_cut_short),
+    world_.checks.require(all_of(last.members, had_its_grace),
                           "hosts that leave together have their full grace");
   }
 
   void require_success() {
     const round& last = *running();
     storm_.finish_all();
-    if (job_.has(hazard::cut_at_the_end)) {
+    const bool cuts = job_.has(hazard::cut_at_the_end);
+    if (cuts) {
       steps_.pass(time_.up_to(seconds{1}));
       storm_.cut_off(*fleet_.any_post().holder, time_.up_to(seconds{12}));
       steps_.pass(seconds{1});
       if (!last.has_succeeded()) return;  // The cut has stopped some workers.
+      // Only the leader stays for a host that was cut off, and the bad link may be the one to it.
+      if (storm_.has_left_a_bad_link()) return steps_.pass(seconds{20});
     }
-    const bool all_hear = !job_.has(hazard::cut_at_the_end) && storm_.has_left_nothing();
+    const bool all_hear = !cuts && storm_.has_left_nothing();
     const std::vector<const process*> told = all_hear ? fleet_.holders() : last.members;
     const auto has_succeeded = [](const process& each) {
       return has_ended(each) && each.told == job_end::succeeded;

@@ -63,6 +63,7 @@ class meeting_progress {
     steps_.pass(seconds{1});
     process& gone = world_.any_member_of(*list);
     world_.kill(gone);
+    if (world_.job.states_size && world_.time.one_in(2)) fleet_.add_spare();
     world_.start(*gone.home);
     steps_.require_within(
         seconds{30}, [&] { return running() == list; }, "a restarted member gets its place back");

@@ -47,7 +47,7 @@ struct round {
   std::size_t asked_at_first = 0;  ///< With the spares.
 
   std::set<const process*> accepted{};
-  std::size_t start_order = 0;  ///< Among the rounds that have started, from 1.
+  std::size_t commit_order = 0;  ///< Among the rounds that have been committed, from 1.
   std::size_t finished = 0;
   duration finished_at{};
   bool failed = false;

@@ -59,6 +59,11 @@ class promises {
             "a member accepts one list a round, in rising order");
   }
 
+  /// From then on nobody can rule out that the round has run.
+  void committed(round& list) {
+    if (list.commit_order == 0 && list.leader->whose == owner::us) list.commit_order = ++commits_;
+  }
+
   void starting(const process& member, round& list, const protocol::started& agreed) {
     work_has_changed();
     require(!member.has_workers, "a process is in one round at a time");
@@ -83,7 +88,7 @@ class promises {
   void told(const process& member, const std::vector<protocol::round_id>& rounds, job_end how) {
     const auto bears_it_out = [&](const protocol::round_id& id) {
       const round& list = *find(id);
-      if (how == job_end::succeeded) return list.has_succeeded();
+      if (how == job_end::succeeded) return list.has_succeeded() || is_recorded_;
       return list.failed && list.restarts == job_.max_restarts;
     };
     require(member.whose != owner::us || std::any_of(rounds.begin(), rounds.end(), bears_it_out),
@@ -159,7 +164,7 @@ class promises {
     require(items[rank].address.rfind(member.home->address + ":", 0) == 0,
             "a process starts as a task of its own host");
     if (list.members[rank] == &member) return;
-    require((job_.execs && list.start_order != 0) || member.whose != owner::us,
+    require((job_.execs && list.commit_order != 0) || member.whose != owner::us,
             "a process starts with the rank that it was given");
     const process& before = *list.members[rank];
     require(before.whose == member.whose, "all in a list run one command");
@@ -168,7 +173,7 @@ class promises {
     list.members[rank] = &member;
   }
 
-  void check_list(round& list) {
+  void check_list(const round& list) {
     const auto& members = list.members;
     const std::set<const process*> distinct{members.begin(), members.end()};
     require(distinct.size() == members.size(), "no process has two ranks");
@@ -186,10 +191,9 @@ class promises {
       return a.address < b.address;
     };
     const auto& items = list.entries->items;
-    require(
-        (job_.in_rounds && started_ != 0) || std::is_sorted(items.begin(), items.end(), by_address),
-        "first ranks are those of the listing");
-    list.start_order = ++started_;
+    require((job_.in_rounds && list.commit_order > 1) ||
+                std::is_sorted(items.begin(), items.end(), by_address),
+            "first ranks are those of the listing");
     require(!job_.leased || list.number > std::exchange(highest_started_, list.number),
             "with a lease, the round only rises");
   }
@@ -198,9 +202,9 @@ class promises {
     const round& last = *member.running;
     const std::size_t before = member.rank;
     const auto takes_its_rank = [&](const round& other) {
-      if (other.start_order == 0 || &other == &last) return false;
+      if (other.commit_order == 0 || &other == &last) return false;
       // Newcomers that start while others are cut off count their rounds and ranks afresh.
-      if (other.start_order < last.start_order) return other.number >= last.number;
+      if (other.commit_order < last.commit_order) return other.number >= last.number;
       return other.members.size() <= before || !other.has(member);
     };
     require(rank == before || std::any_of(rounds_.begin(), rounds_.end(), takes_its_rank),
@@ -233,7 +237,7 @@ class promises {
     require(!is_recorded_ || std::none_of(later, rounds_.end(), is_it),
             "a lease records the job's success");
     for (const round& last : rounds_) {
-      if (last.start_order == 0 || !last.has_succeeded()) continue;
+      if (last.commit_order == 0 || !last.has_succeeded()) continue;
       const auto& members = last.members;
       const auto is_here = [&list](const process* each) { return list.accepted.count(each) != 0; };
       // A host that ends or stays silent may take the news of its success with it.
@@ -249,7 +253,7 @@ class promises {
   const timeline& time_;
   const std::deque<process>& all_;
   std::deque<round> rounds_;
-  std::size_t started_ = 0;
+  std::size_t commits_ = 0;
   std::uint64_t highest_started_ = 0;
   bool listing_changed_ = false;
   bool is_recorded_ = false;

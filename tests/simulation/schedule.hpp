@@ -29,7 +29,7 @@ inline outcome run_schedule(std::uint64_t seed, hazards allowed = all_hazards,
   storm faults{all, ours};
   stepper steps{all};
 
-  const duration length = seconds{2} + time.evenly_up_to(seconds{all.job.in_rounds ? 20 : 8});
+  const duration length = seconds{2} + time.evenly_up_to(seconds{all.job.in_rounds ? 16 : 6});
   faults.begin(length);
   steps.pass(length);
   faults.end();

@@ -57,6 +57,7 @@ class storm {
     for (process& each : world_.processes) {
       world_.loop.resume(each);
       if (each.whose == owner::other_command) world_.kill(each);
+      if (each.whose == owner::stranger && !time_.one_in(4)) world_.kill(each);
     }
     for (post& each : fleet_.posts) fleet_.list(each);
     add_lasting_fault();

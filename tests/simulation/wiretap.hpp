@@ -54,7 +54,10 @@ class wiretap {
     around_.at_delicate_moment(leader);
   }
 
-  void note(process&, process& to, const protocol::commit&) { around_.at_delicate_moment(to); }
+  void note(process& leader, process& to, const protocol::commit& go) {
+    around_.checks.committed(*around_.checks.find({go.round, leader.id}));
+    around_.at_delicate_moment(to);
+  }
   void note(process&, process& to, const protocol::report&) { around_.at_delicate_moment(to); }
   void note(process&, process& to, const protocol::job_result&) { around_.at_delicate_moment(to); }
 

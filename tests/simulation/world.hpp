@@ -45,6 +45,8 @@ class world : public environment {
     born.member =
         std::make_unique<protocol::node>(own, born.id, time.random() | 1U, born.port_offset);
     trace(born, whose == owner::us ? "starts" : "starts, and is not ours");
+    if (!job.metered && !time.one_in(4))
+      born.member->listed(read_source(born, time.now()), born.clock(time.now()));
     loop.serve(born);
     return born;
   }
@@ -127,6 +129,11 @@ class world : public environment {
     loop.post_after(agent, agent.has_workers ? takes : duration{}, stopped);
   }
 
+  protocol::shared_listing read_source(const process& who, duration then) {
+    source& own = who.whose == owner::stranger ? strangers_listings : listings;
+    return own.read(then, knows_own_address ? who.home : nullptr);
+  }
+
   void take(process& who, const protocol::list_source&) {
     ++listings_made;
     who.wants_listing = true;
@@ -135,8 +142,7 @@ class world : public environment {
     loop.post_after(who, listing_time, [this, &who, then, fails](time_point now) {
       if (!who.wants_listing) return who.member->listing_cancelled();
       if (fails) return who.member->listing_failed("the source is down", now);
-      source& own = who.whose == owner::stranger ? strangers_listings : listings;
-      who.member->listed(own.read(then, knows_own_address ? who.home : nullptr), now);
+      who.member->listed(read_source(who, then), now);
     });
   }
 
@@ -172,6 +178,7 @@ class world : public environment {
 
   void take(process& who, const protocol::gathered& all) {
     checks.gathered(who, all.parts.bytes);
+    trace(who, "has all parts");
     who.has_gathered = true;
   }
 
@@ -221,6 +228,7 @@ class world : public environment {
     using kind = protocol::lease_request::kind;
     if (asked.what == kind::record_success) {
       checks.success_is_recorded(who);
+      has_result = has_result || who.whose == owner::us;
       if (job.undone == sabotage::no_record_of_success) asked.what = kind::release;
     }
     const duration lifetime = protocol::timing::promise_span(config);

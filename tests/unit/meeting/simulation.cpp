@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <initializer_list>
 #include <set>
 #include <string>
 #include <utility>
@@ -15,9 +15,9 @@
 namespace {
 
 bool some_seed_breaks(const std::string& promise, simulation::sabotage undone,
-                      std::optional<simulation::hazard> only = {}) {
+                      std::initializer_list<simulation::hazard> only = {}) {
   simulation::hazards allowed;
-  if (only) allowed.set(static_cast<std::size_t>(*only));
+  for (const auto each : only) allowed.set(static_cast<std::size_t>(each));
   for (std::uint64_t seed = 0; seed < 1000; ++seed) {
     if (simulation::run_schedule(seed, allowed, undone).broken == promise) return true;
   }
@@ -61,28 +61,28 @@ BOOST_AUTO_TEST_CASE(a_protocol_without_its_order_of_leaders_is_caught) {
 }
 
 BOOST_AUTO_TEST_CASE(workers_that_outlive_their_deadline_are_caught) {
-  BOOST_TEST(
-      some_seed_breaks("a rank has one live worker", sabotage::no_deadlines, hazard::stalls));
+  BOOST_TEST(some_seed_breaks("a rank has one live worker", sabotage::no_deadlines,
+                              {hazard::stalls, hazard::spares}));
 }
 
 BOOST_AUTO_TEST_CASE(members_that_trust_any_caller_are_caught) {
   BOOST_TEST(
-      some_seed_breaks("nobody follows a stranger", sabotage::no_dial_back, hazard::stranger));
+      some_seed_breaks("nobody follows a stranger", sabotage::no_dial_back, {hazard::stranger}));
 }
 
 BOOST_AUTO_TEST_CASE(members_that_do_not_compare_commands_are_caught) {
   BOOST_TEST(some_seed_breaks("all in a list run one command", sabotage::no_commands,
-                              hazard::other_command));
+                              {hazard::other_command}));
 }
 
 BOOST_AUTO_TEST_CASE(members_that_forget_their_success_are_caught) {
   BOOST_TEST(some_seed_breaks("a job that has succeeded does not run again",
-                              sabotage::no_memory_of_success, hazard::cut_at_the_end));
+                              sabotage::no_memory_of_success, {hazard::cut_at_the_end}));
 }
 
 BOOST_AUTO_TEST_CASE(a_lease_that_forgets_the_success_is_caught) {
   BOOST_TEST(some_seed_breaks("a lease records the job's success", sabotage::no_record_of_success,
-                              hazard::latecomers));
+                              {hazard::latecomers}));
 }
 
 BOOST_DATA_TEST_CASE(few_members_list_and_each_costs_a_few_messages,

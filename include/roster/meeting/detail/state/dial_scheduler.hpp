@@ -57,6 +57,9 @@ class dial_scheduler {
 
   /// Ends a peer's link, and sets the time of its next call.
   void drop(peer& each, refusal why, time_point now) {
+    if (each.is_refusing(refusal_reason::running) && why.why != refusal_reason::running) {
+      doubt_lower_ports(each, now);
+    }
     const bool is_probed = why.why == refusal_reason::probed;
     // The process beside this one may be about to start a short job.
     const bool is_settled =
@@ -93,6 +96,15 @@ class dial_scheduler {
   // A flat network's table of neighbours has 1,024 entries by default.
   static constexpr std::size_t most_calls_at_once = 512;
 
+  // A member that has gone from its port may have moved to one that was found free before.
+  static void doubt_lower_ports(const peer& vacated, time_point now) {
+    for (peer& each : vacated.at->peers) {
+      if (each.offset >= vacated.offset || !each.is_refusing(refusal_reason::refused)) continue;
+      each.last_refusal = {};
+      if (each.state == link_state::idle) each.due = now;
+    }
+  }
+
   // Each leader begins at its own host, so that rivals soon hear of each other. It goes on from
   // where its window last filled, or hosts that refuse would keep the rest from being called, and
   // those would all begin to lead.
@@ -111,22 +123,28 @@ class dial_scheduler {
     widens_at_ = after(now, timing::window_doubling);
   }
 
+  static std::uint16_t end_of_members(const host& at) {
+    const auto is_member = [](const peer& each) {
+      return each.is_attached() || each.is_refusing(refusal_reason::running);
+    };
+    const auto last = std::find_if(at.peers.rbegin(), at.peers.rend(), is_member);
+    return static_cast<std::uint16_t>(at.peers.rend() - last);
+  }
+
   // The lowest ports, until there is one that no stranger has for each member of the host.
   std::size_t ports_to_call(host& at) const {
     std::size_t wanted = config_.by_host ? 1 : std::max<std::size_t>(at.entries.size(), 1);
     const auto is_attached = [](const peer& each) { return each.is_attached(); };
     const auto attached = std::count_if(at.peers.begin(), at.peers.end(), is_attached);
-    const bool skips_members = looks_for_vacancies_ && attached != 0;
-    if (static_cast<std::size_t>(attached) >= wanted && !skips_members) return 0;
+    const bool looks_further = looks_for_vacancies_ && attached != 0;
+    if (static_cast<std::size_t>(attached) >= wanted && !looks_further) return 0;
     const std::size_t most = std::min<std::size_t>(limits::members_per_host, 65536U - config_.port);
-    std::uint16_t ports = 0;
+    std::uint16_t ports = looks_further ? end_of_members(at) : 0;
     for (; wanted > 0 && ports < most; ++ports) {
       if (at.peers.size() == ports) at.peers.push_back({&at, ports});
       const peer& each = at.peers[ports];
-      const bool runs = each.is_refusing(refusal_reason::running);
-      const bool is_skipped =
-          skips_members ? runs || each.is_attached() : runs && ports < behind_running_;
-      if (!is_stranger(each.why()) && !is_skipped) --wanted;
+      const bool hides_us = ports < behind_running_ && each.is_refusing(refusal_reason::running);
+      if (!is_stranger(each.why()) && !hides_us) --wanted;
     }
     return ports;
   }

@@ -260,7 +260,7 @@ class follower {
     if (state_.checks_listing() && !told.fingerprint.empty()) {
       doubts_listing_ = doubts_listing_ || told.fingerprint != state_.listing->facts.fingerprint;
     }
-    out_.tell(std::move(told));
+    if (state_.now_in != stage::running || told.collective) out_.tell(std::move(told));
   }
 
   void take(gathered& all, time_point) {

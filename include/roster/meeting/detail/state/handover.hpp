@@ -30,23 +30,15 @@ class handover {
   /// The leader goes on until its successor calls it. Returns whether its own term has risen.
   bool review(bool is_stuck, peer_table& table, link_id own_link, outbox& out, next_wakeup& wake,
               time_point now) {
-    std::vector<link_id> successors;
-    const host* own_host = table.find(own_link)->at;
-    table.for_each([&](const peer& each) {
-      if (each.is_available() && each.at != own_host) successors.push_back(each.link);
-    });
+    const std::size_t followers = find_successors(table, own_link).size();
     const bool has_changed =
-        successors.size() > most_followers_ || (successors.empty() && most_followers_ != 0);
-    if (!is_stuck || has_changed || due_ == never) restart_timer(is_stuck, successors.size(), now);
+        followers > most_followers_ || (followers == 0 && most_followers_ != 0);
+    if (!is_stuck || has_changed || due_ == never) restart_timer(is_stuck, followers, now);
     wake.by(due_, now);
     if (now < due_) return false;
-    restart_timer(true, successors.size(), now);
+    restart_timer(true, followers, now);
     wake.by(due_);
-
-    if (!successors.empty()) {
-      out.send(successors[chance_() % successors.size()], take_over{++highest_term_});
-      return false;
-    }
+    if (give_way(table, own_link, out)) return false;
     // A rival has the followers and has not given way, perhaps since it cannot reach this leader.
     if (!table.any([](const peer& p) { return p.is_refusing(refusal_reason::led_by_another); })) {
       return false;
@@ -55,7 +47,25 @@ class handover {
     return true;
   }
 
+  /// Returns whether there is a follower to give way to.
+  bool give_way(peer_table& table, link_id own_link, outbox& out) {
+    const std::vector<link_id> successors = find_successors(table, own_link);
+    if (successors.empty()) return false;
+    out.send(successors[chance_() % successors.size()], take_over{++highest_term_});
+    return true;
+  }
+
  private:
+  // One on the leader's own host would get no further.
+  static std::vector<link_id> find_successors(peer_table& table, link_id own_link) {
+    std::vector<link_id> successors;
+    const host* own_host = table.find(own_link)->at;
+    table.for_each([&](const peer& each) {
+      if (each.is_available() && each.at != own_host) successors.push_back(each.link);
+    });
+    return successors;
+  }
+
   void restart_timer(bool is_stuck, std::size_t followers, time_point now) {
     most_followers_ = followers;
     due_ = is_stuck ? after(now, timing::stuck_for(config_, followers != 0, draw(chance_))) : never;

@@ -36,7 +36,7 @@ class heartbeat_sender {
     seeks_backing_at_ = after(now, timing::wait_for_rivals(config_));
   }
 
-  /// Whether it may ask for promises or the lease on behalf of work that others have started.
+  /// Whether it may ask for the lease, or for promises that back an earlier leader's round.
   bool may_seek_backing(time_point now) const { return now >= seeks_backing_at_; }
 
   /// With `is_whole`, the round is this leader's own and has not ended.

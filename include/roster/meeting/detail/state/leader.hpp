@@ -126,7 +126,8 @@ class leader {
 
     rounds_.heartbeats.send(rounds_.own_ballot, rounds_.round(), false, wake_, now);
     if (rounds_.is_in_round() || rounds_.current() == phase::gathering) {
-      statuses_.send(now, [&] { return describe(now); });
+      const proposal* round = rounds_.is_in_round() ? rounds_.round()->list.get() : nullptr;
+      statuses_.send(round, now, [&] { return describe(now); });
     }
     table_.for_each([this](const peer& each) {
       if (each.state != link_state::idle) wake_.by(each.due);
@@ -229,7 +230,7 @@ class leader {
   void take(peer& from, refusal& no, time_point now) {
     search_.note(no);
     handover_.saw_term(no.term);
-    readmission_.take(from, no, *listing_);
+    readmission_.take(from, no, *listing_, now);
     no.list = nullptr;
     // Its answer was to a probe, which offers this leader's own command for every job.
     const bool was_probed = no.why == refusal_reason::probed && is_confirmed();
@@ -265,7 +266,8 @@ class leader {
 
   void take(peer& from, const heartbeat_ok& answer, time_point now) {
     heartbeat_sender::take(from, answer, now);
-    if (!is_running()) wake_.by(now);
+    // A commit, or the deadline of one who is stopping, may be waiting for it.
+    if (!is_running() && (answer.promise_at != 0 || from.has_work())) wake_.by(now);
   }
 
   void take(peer& from, const accept& yes, time_point) { rounds_.take(from, yes); }
@@ -399,10 +401,11 @@ class leader {
     }
     lease_request wanted{lease_request::kind::acquire, 0, job_identity(come, config_),
                          rounds_.next_round_number(), find_retired_holder()};
+    if (!rounds_.heartbeats.may_seek_backing(now)) return false;
     if (!has_followers_at_work()) return state.has_members && lease.prepare_round(wanted, now);
     // Only the holder can renew the deadlines of those who are stopping.
     if (const known_round* last = rounds_.history.last_started()) wanted.job = last->list->job;
-    if (rounds_.heartbeats.may_seek_backing(now) || lease.is_held(now)) lease.keep(wanted, now);
+    lease.keep(wanted, now);
     return false;
   }
 
@@ -429,7 +432,8 @@ class leader {
     });
     const bool lacks_lease = state.has_members && rounds_.lease.is_failing();
     const bool is_busy = state.is_shut_out || has_followers_at_work();
-    const bool is_stuck = ((lacks_reach || lacks_lease) && !is_busy) || readmission_.is_stuck();
+    const bool is_stuck = (lacks_reach || lacks_lease) && !is_busy;
+    if (readmission_.gives_way(wake_, now)) handover_.give_way(table_, own_link_, out_);
     if (handover_.review(is_stuck, table_, own_link_, out_, wake_, now)) {
       rounds_.own_ballot.term = handover_.term();
       rounds_.heartbeats.send(rounds_.own_ballot, nullptr, true, wake_, now);

@@ -200,24 +200,15 @@ class node {
   // A caller that is not trusted learns no more than why it is refused.
   void answer(link_id link, invite asked, time_point now) {
     const auto objection = follower_.consider(asked, now);
-    const bool gives_list =
-        offers_list_ && objection == refusal_reason::running && asked.wants_list;
-    if ((!objection || gives_list) && !admission_.trusts(asked)) {
-      return admission_.hold(link, std::move(asked), now);
-    }
     if (!objection) {
+      if (!admission_.trusts(asked)) return admission_.hold(link, std::move(asked), {}, now);
       if (asked.from.leader != self_) stop_leading();
       return follower_.follow(link, asked, lease_round_, now);
     }
-    refusal no{*objection, asked.token == token_, member().term};
-    if (no.why == refusal_reason::other_settings)
-      no.setting = differing_setting(config_.settings, asked.settings);
-    if (no.why == refusal_reason::concluded && knows_result_round(asked))
-      no.result = member().result;
-    if (no.why == refusal_reason::running && offers_list_) {
-      no.held = member().rounds.started->own;
-      no.was_readmitted = follower_.was_readmitted();
-      if (gives_list) no.list = make_patch(*member().rounds.started->list, nullptr);
+    refusal no = refusal_of(asked, *objection);
+    if (!no.held.empty() && asked.wants_list) {
+      if (!admission_.trusts(asked)) return admission_.hold(link, std::move(asked), no, now);
+      no.list = make_patch(*member().rounds.started->list, nullptr);
     }
     const bool is_rival = !no.is_you && !asked.probe &&
                           (!is_stranger(no.why) || no.why == refusal_reason::another_list);
@@ -227,6 +218,19 @@ class node {
       leader_->call_again(now);
       has_met_rival_ = true;
     }
+  }
+
+  refusal refusal_of(const invite& asked, refusal_reason why) const {
+    refusal no{why, asked.token == token_, member().term};
+    if (why == refusal_reason::other_settings) {
+      no.setting = differing_setting(config_.settings, asked.settings);
+    }
+    if (why == refusal_reason::concluded && knows_result_round(asked)) no.result = member().result;
+    if (why == refusal_reason::running && offers_list_) {
+      no.held = member().rounds.started->own;
+      no.was_readmitted = follower_.was_readmitted();
+    }
+    return no;
   }
 
   bool knows_result_round(const invite& asked) const {

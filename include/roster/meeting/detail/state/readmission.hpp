@@ -6,6 +6,8 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <string>
+#include <utility>
 
 #include <roster/meeting/detail/state/next_wakeup.hpp>
 #include <roster/meeting/detail/state/selection.hpp>
@@ -20,11 +22,15 @@ class readmission {
   bool asks(const peer& each, time_point now) {
     if (list_ || !offers_list(each) || now < asks_at_) return false;
     asks_at_ = after(now, timing::dial_timeout(0));
+    asked_ = {each.at->name, each.offset};
     return true;
   }
 
-  void take(const peer& from, const refusal& no, const listing_view& listed) {
-    if (offers_list(from) && is_out_of_reach(no.why)) is_distrusted_ = true;
+  void take(const peer& from, const refusal& no, const listing_view& listed, time_point now) {
+    if (asked_ != std::pair{from.at->name, from.offset}) return;
+    asked_ = {};
+    // It has been refused the list, or has it and will soon have called its own host's ports.
+    gives_way_at_ = no.list ? after(now, timing::dial_timeout(0)) : now;
     const shared_proposal sent = apply_patch(no.list);
     // Members that keep failing for want of one that has gone could pass a list on for ever.
     if (!sent || (no.was_readmitted && !are_listed(sent->entries->items, listed.entries->items)))
@@ -33,9 +39,14 @@ class readmission {
     patch_ = no.list;
   }
 
-  /// Whether a follower might do better: this leader has been refused the list, or has done what it
-  /// can with it.
-  bool is_stuck() const { return is_distrusted_ || has_list(); }
+  /// Whether a follower is to try in this leader's place, which may be known to the running members
+  /// or be on a host with a vacancy.
+  bool gives_way(next_wakeup& wake, time_point now) {
+    const bool is_due = now >= gives_way_at_;
+    if (is_due) gives_way_at_ = after(now, timing::dial_timeout(0));
+    wake.by(gives_way_at_);
+    return is_due;
+  }
 
   bool has_list() const { return list_ != nullptr; }
 
@@ -139,7 +150,8 @@ class readmission {
   time_point asks_at_ = never;
   shared_proposal list_;
   shared_patch patch_;
-  bool is_distrusted_ = false;
+  std::pair<std::string, std::uint16_t> asked_;  // A host and a port's offset.
+  time_point gives_way_at_ = never;
 };
 
 }  // namespace roster::detail::protocol

@@ -56,6 +56,7 @@ class start_condition {
         {settled_at, obstacle::settling},
         {reports_due, obstacle::may_have_finished},
         {quiet_at, obstacle::last_round},
+        {survivors_due(now), obstacle::last_round},
         {paused_until_, obstacle::pause},
     };
     for (const auto& [end, which] : waits) {
@@ -85,6 +86,20 @@ class start_condition {
   }
 
  private:
+  // A host of the last round that has answered is alive, and keeps its rank if it can soon follow.
+  time_point survivors_due(time_point now) {
+    const bool is_any_reading = history_.last_started() != nullptr && table_.any([](const peer& p) {
+      return p.at->was_in_round && !p.at->entries.empty() &&
+             (p.is_refusing(refusal_reason::another_list) ||
+              p.is_refusing(refusal_reason::unlisted_leader) ||
+              p.is_refusing(refusal_reason::unverified_leader));
+    });
+    if (!is_any_reading) survivors_due_ = long_ago;
+    if (is_any_reading && survivors_due_ == long_ago)
+      survivors_due_ = after(now, timing::wait_for_survivors);
+    return survivors_due_;
+  }
+
   time_point settles_at(const selection& chosen, time_point now) {
     if (chosen.digest != std::exchange(digest_, chosen.digest)) {
       settled_at_ = after(now, config_.settle);
@@ -101,6 +116,7 @@ class start_condition {
   time_point settled_at_{};
   time_point doubted_until_ = long_ago;
   time_point paused_until_ = long_ago;
+  time_point survivors_due_ = long_ago;
 };
 
 }  // namespace roster::detail::protocol

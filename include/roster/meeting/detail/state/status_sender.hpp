@@ -21,9 +21,10 @@ class status_sender {
     next_ = after(now, timing::status_pause(table_.hosts().size()));
   }
 
-  /// Sends what `describe()` gives, if that is due.
+  /// Sends what `describe()` gives, if that is due. Members of a `round` that runs get it only if
+  /// it has news for them: an open collective, or that the listing has changed.
   template <class Describe>
-  void send(time_point now, Describe describe) {
+  void send(const proposal* round, time_point now, Describe describe) {
     if (!is_stale_) return;
     if (now < next_) return wake_.by(next_);
     is_stale_ = false;
@@ -33,7 +34,8 @@ class status_sender {
     const bool is_news = bytes != std::exchange(last_, bytes);
     // Once it is listed, the leader's own process gets the news as any follower does.
     if (is_news && told.self != unlisted_as::listed) out_.tell(told);
-    const bool is_for_spares = told.running_round != 0 && !told.collective;
+    const bool is_for_spares =
+        told.running_round != 0 && !told.collective && told.fingerprint == round->facts.fingerprint;
     table_.send_to(
         [&](const peer& each) {
           return (is_news || !each.has_status) && (!is_for_spares || each.assigned.empty());

@@ -154,6 +154,9 @@ inline duration status_pause(std::size_t hosts) {
   return milliseconds{200} + times(microseconds{200}, hosts);
 }
 
+/// For a member of the last round to read its source again, before its rank goes to a spare.
+inline constexpr seconds wait_for_survivors{2};
+
 /// A file that is being rewritten looks shorter for about this long.
 inline constexpr seconds doubt_of_shorter_list{3};
 
