@@ -55,7 +55,8 @@ class job_progress {
     const auto runs_on = [&] {
       if (running() != steady) since = time_.now();
       steady = running();
-      if (world_.has_result) return true;
+      if (world_.has_result || world_.checks.has_run_twice()) return true;
+      fleet_.fill_all();  // One may have left late.
       if (steady == nullptr || time_.now() < since + 2 * job_.heartbeat_timeout) return false;
       if (storm_.has_left_a_bad_link()) return steady->members.size() >= job_.fewest;
       const auto has_accepted = [&](const post& each) {
@@ -66,7 +67,7 @@ class job_progress {
     };
     return steps_.require_within(patience, runs_on,
                                  "a round starts and runs on once the faults have ended") &&
-           !world_.has_result;
+           !world_.has_result && !world_.checks.has_run_twice();
   }
 
   void require_recovery() {
@@ -85,12 +86,27 @@ class job_progress {
       fleet_.fill_all();
       steps_.require_within(slack, runs_again, "a killed agent is replaced at once");
     } else if (job_.spares > 0 && (fleet_.posts.size() > 2 || job_.leased)) {
+      require_spare_to_take_over(victim);
+    }
+  }
+
+  void require_spare_to_take_over(process& victim) {
+    const round& last = *running();
+    duration limit = protocol::timing::promise_span(world_.config) + slack;
+    // Under a lease, a host that is enough by itself goes on if it leads.
+    if (time_.one_in(2) && !(job_.leased && job_.fewest == 1)) {
+      victim.stops_in = seconds{12};
+      storm_.cut_off_from_peers(victim, seconds{10});
+      if (job_.leased) limit += job_.heartbeat_timeout;
+    } else {
       victim.home->up = false;
       world_.kill(victim);
-      steps_.require_within(protocol::timing::promise_span(world_.config) + slack, runs_again,
-                            "a spare takes over at a silent host's deadline, whatever the grace");
-      fleet_.fill_all();
     }
+    steps_.require_within(
+        limit, [&] { return running() != nullptr && running() != &last; },
+        "a spare takes over at a silent host's deadline, whatever the grace");
+    victim.stops_in.reset();
+    steps_.pass(seconds{10});
   }
 
   void require_restart(process& failing) {
@@ -150,21 +166,25 @@ class job_progress {
     const round& last = *running();
     storm_.finish_all();
     const bool cuts = job_.has(hazard::cut_at_the_end);
+    const duration cut = cuts ? time_.up_to(seconds{12}) : duration{};
     if (cuts) {
       steps_.pass(time_.up_to(seconds{1}));
-      storm_.cut_off(*fleet_.any_post().holder, time_.up_to(seconds{12}));
-      steps_.pass(seconds{1});
-      if (!last.has_succeeded()) return;  // The cut has stopped some workers.
-      // Only the leader stays for a host that was cut off, and the bad link may be the one to it.
-      if (storm_.has_left_a_bad_link()) return steps_.pass(seconds{20});
+      storm_.cut_off(*fleet_.any_post().holder, cut);
     }
-    const bool all_hear = !cuts && storm_.has_left_nothing();
+    if (cuts || storm_.has_left_a_bad_link()) {
+      steps_.pass(seconds{1});
+      if (!last.has_succeeded()) return;  // Some workers were stopped first.
+    }
+    // Only the leader stays for a host that was cut off, and the bad link may be the one to it.
+    if (cuts && storm_.has_left_a_bad_link()) return steps_.pass(seconds{20});
+    // Spares are waited for less than members are.
+    const bool all_hear = cut < job_.heartbeat_timeout / 2 && storm_.has_left_nothing();
     const std::vector<const process*> told = all_hear ? fleet_.holders() : last.members;
     const auto has_succeeded = [](const process& each) {
       return has_ended(each) && each.told == job_end::succeeded;
     };
     steps_.require_within(
-        all_hear ? seconds{4} : patience, [&] { return all_of(told, has_succeeded); },
+        all_hear && !cuts ? seconds{4} : patience, [&] { return all_of(told, has_succeeded); },
         "every host learns that the job has succeeded");
     if (job_.has(hazard::latecomers) && job_.leased && all_hear) require_latecomers_to_fail();
   }

@@ -60,6 +60,10 @@ class meeting_progress {
   void require_readmission() {
     const round* list = running();
     if (list->members.size() == 1) return;
+    // A spare that still waits may lead with a listing from before the job.
+    for (process& each : world_.processes) {
+      if (each.whose == owner::us && !list->has(each)) world_.kill(each);
+    }
     steps_.pass(seconds{1});
     process& gone = world_.any_member_of(*list);
     world_.kill(gone);

@@ -106,6 +106,7 @@ struct process {
   std::size_t rank = 0;      ///< In that.
   bool has_workers = false;
   bool stopping = false;
+  std::optional<duration> stops_in;  ///< If its workers take longer than the others.
   bool leaving = false;
   bool exiting = false;
   bool has_gathered = false;

@@ -120,6 +120,9 @@ class promises {
     return running_;
   }
 
+  /// Whether newcomers have started the job afresh beside a round that they could not know of.
+  bool has_run_twice() const { return has_run_twice_; }
+
   void work_has_changed() { work_has_changed_ = true; }
 
   /// The source has listed other hosts than at first, so two majorities need not share one.
@@ -147,6 +150,7 @@ class promises {
       if (!std::all_of(members.begin(), members.end(), runs_it)) continue;
       require(whole == nullptr || are_strangers(*whole, *each.running),
               "no second job runs beside the first");
+      has_run_twice_ = has_run_twice_ || whole != nullptr;
       whole = each.running;
     }
     return whole;
@@ -256,6 +260,7 @@ class promises {
   std::size_t commits_ = 0;
   std::uint64_t highest_started_ = 0;
   bool listing_changed_ = false;
+  bool has_run_twice_ = false;
   bool is_recorded_ = false;
   std::size_t recorded_at_round_ = 0;  // How many had been proposed by then.
   bool work_has_changed_ = false;

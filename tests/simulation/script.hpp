@@ -67,8 +67,10 @@ class script {
   }
 
   void perform(const std::string& verb, const words& given) {
-    if (verb == "list") return world_->listings.publish(addresses_of(given), time_.now());
-    if (verb == "stranger") {
+    if (verb == "list") {
+      world_->listings.publish(addresses_of(given), time_.now());
+      if (time_.now() != duration{}) world_->checks.listing_changed();
+    } else if (verb == "stranger") {
       world_->strangers_listings.publish(addresses_of(given), time_.now());
       world_->start(host_named(given.at(0)), owner::stranger, true);
     } else if (verb == "show") {

@@ -74,11 +74,19 @@ class storm {
     world_.net.filter.add_both_ways(victim.home, nullptr, any_effect(), time_.now() + length);
   }
 
+  /// The same, but it still reaches the lease's engine.
+  void cut_off_from_peers(const process& victim, duration length) {
+    world_.net.filter.add_both_ways(victim.home, &world_.lease_host, passage::open,
+                                    time_.now() + length);
+    cut_off(victim, length);
+  }
+
   void finish_all() {
     for (process& each : world_.processes) {
       if (each.whose != owner::us) continue;
-      time_.after(time_.up_to(seconds{1}),
-                  [this, &each] { world_.end_workers(each, job_end::succeeded); });
+      time_.after(time_.up_to(seconds{1}), [this, &each, then = each.running] {
+        if (each.running == then) world_.end_workers(each, job_end::succeeded);
+      });
     }
   }
 

@@ -119,7 +119,8 @@ class world : public environment {
   void stop_workers(process& agent) {
     if (std::exchange(agent.stopping, true)) return;
     checks.work_has_changed();
-    const duration takes = time.one_in(4) ? longest_stop : time.up_to(longest_stop);
+    const duration takes =
+        agent.stops_in.value_or(time.one_in(4) ? longest_stop : time.up_to(longest_stop));
     const auto stopped = [this, &agent](time_point) {
       trace(agent, "has stopped its workers");
       agent.has_workers = false;

@@ -98,9 +98,9 @@ std::vector<sample> samples() {
       {invite_ok{wide, offered, 7, 8, past, past_round{{9, 10}}, microseconds{11}, 12, 13},
        "124d0888af9aadcbf8b4f1f101120d0a0270731004180520ae112806180720082a1f0a0408011002100010ac"
        "02180120032804320c0a080a04080310041200100532060a040809100a380b400c480d"},
-      {refusal{refusal_reason::running, true, 2, "grace", result, {3}, true, short_patch()},
-       "1a32081e10011802220567726163652a110a04080110020a0408031004120377687930033801420c0a080a04"
-       "0803100412001005"},
+      {refusal{refusal_reason::running, true, 2, "grace", result, true, {3}, true, short_patch()},
+       "1a34081e10011802220567726163652a110a04080110020a0408031004120377687930033801420c0a080a04"
+       "08031004120010054801"},
       {verify{wide}, "220b0888af9aadcbf8b4f1f101"},
       {verify_ok{}, "2a00"},
       {heartbeat{from, 4, 5, std::chrono::seconds{13}, 6},

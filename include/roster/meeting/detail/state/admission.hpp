@@ -22,8 +22,8 @@ class admission {
     link_id link;
     invite asked;
     time_point until;
-    std::optional<refusal> otherwise;  // The answer if the check fails, in place of the reason.
-    link_id check = 0;                 // The call back, once it has been made.
+    refusal otherwise;  // The answer if the check fails. It need not have a reason yet.
+    link_id check = 0;  // The call back, once it has been made.
   };
 
   admission(const config& own, std::uint64_t own_token, outbox& out)
@@ -34,7 +34,7 @@ class admission {
            (asked.token != 0 && asked.token == trusted_token_);
   }
 
-  void hold(link_id link, invite asked, std::optional<refusal> otherwise, time_point now) {
+  void hold(link_id link, invite asked, refusal otherwise, time_point now) {
     if (held_.size() == most_held) refuse(held_.begin(), refusal_reason::unverified_leader);
     held_.push_back(
         {link, std::move(asked), after(now, timing::check_of_leader), std::move(otherwise)});
@@ -99,7 +99,9 @@ class admission {
   }
 
   std::vector<held_invite>::iterator refuse(iterator each, refusal_reason why) {
-    out_.send(each->link, each->otherwise.value_or(refusal{why}));
+    refusal no = each->otherwise;
+    if (no.why == refusal_reason::untried) no.why = why;
+    out_.send(each->link, std::move(no));
     out_.hang_up(each->link);
     if (each->check != 0) out_.hang_up(each->check);
     return held_.erase(each);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -43,8 +44,13 @@ class conclusion {
     if (table.any([](const peer& each) { return each.is_attached() && !each.has_result; }))
       return false;
     told_members_.insert(last_.gone.begin(), last_.gone.end());
-    const bool may_go = told_members_.size() >= last_.list->members || now >= stays_until_;
-    wake.by(stays_until_, now);
+    time_point goes_at = told_members_.size() >= last_.list->members ? long_ago : stays_until_;
+    // A spare that has only just been lost would otherwise wait for a job that is over.
+    for (const auto& [key, at] : table.hosts()) {
+      goes_at = std::max(goes_at, after(at.spare_lost_at, timing::stay_with_result(config_)));
+    }
+    const bool may_go = now >= goes_at;
+    wake.by(goes_at, now);
     const auto may_leave = [&](const peer& each) {
       return (may_go || each.link != own_link) && dismissed_.insert(each.member.who).second;
     };

@@ -123,11 +123,10 @@ class dial_scheduler {
     widens_at_ = after(now, timing::window_doubling);
   }
 
-  static std::uint16_t end_of_members(const host& at) {
-    const auto is_member = [](const peer& each) {
-      return each.is_attached() || each.is_refusing(refusal_reason::running);
-    };
-    const auto last = std::find_if(at.peers.rbegin(), at.peers.rend(), is_member);
+  // The offset after the last port that passes.
+  template <class Test>
+  static std::uint16_t end_of(const host& at, Test test) {
+    const auto last = std::find_if(at.peers.rbegin(), at.peers.rend(), test);
     return static_cast<std::uint16_t>(at.peers.rend() - last);
   }
 
@@ -137,16 +136,19 @@ class dial_scheduler {
     const auto is_attached = [](const peer& each) { return each.is_attached(); };
     const auto attached = std::count_if(at.peers.begin(), at.peers.end(), is_attached);
     const bool looks_further = looks_for_vacancies_ && attached != 0;
-    if (static_cast<std::size_t>(attached) >= wanted && !looks_further) return 0;
+    // A port that is not called is forgotten, and with it the place that its member holds.
+    const auto runs = [](const peer& each) { return each.is_refusing(refusal_reason::running); };
+    const std::uint16_t fewest = config_.single_round ? end_of(at, runs) : 0;
+    if (static_cast<std::size_t>(attached) >= wanted && !looks_further) return fewest;
     const std::size_t most = std::min<std::size_t>(limits::members_per_host, 65536U - config_.port);
-    std::uint16_t ports = looks_further ? end_of_members(at) : 0;
+    std::uint16_t ports = looks_further ? std::max(fewest, end_of(at, is_attached)) : 0;
     for (; wanted > 0 && ports < most; ++ports) {
       if (at.peers.size() == ports) at.peers.push_back({&at, ports});
       const peer& each = at.peers[ports];
-      const bool hides_us = ports < behind_running_ && each.is_refusing(refusal_reason::running);
+      const bool hides_us = ports < behind_running_ && runs(each);
       if (!is_stranger(each.why()) && !hides_us) --wanted;
     }
-    return ports;
+    return std::max(ports, fewest);
   }
 
   const config& config_;

@@ -196,6 +196,7 @@ class follower {
     const auto list = check(asked.list, true, now);
     if (!list) return;
     state_.rounds.accept(list, std::exchange(assigned_, {}));
+    if (witnesses_ != 0) state_.rounds.accepted->witnesses = witnesses_;
     state_.now_in = stage::pledged;
     deadline_ = long_ago;
     out_.tell(state_.rounds.words_of(state_.self));
@@ -239,8 +240,9 @@ class follower {
     if (is_overdue(now)) return lose_leader(stop_cause::deadline_passed, now);
     const auto granted = link().answer(beat, now);
     state_.term = std::max(state_.term, beat.from.term);
-    if (beat.witnesses != 0 && state_.is_in_round()) {
-      state_.rounds.started->witnesses = beat.witnesses;
+    witnesses_ = beat.witnesses;
+    if (witnesses_ != 0 && (state_.is_in_round() || state_.now_in == stage::pledged)) {
+      state_.rounds.latest()->witnesses = witnesses_;
     }
     if (!granted || state_.now_in == stage::concluded) return;
     // A member that was alone has no deadline until a spare comes.
@@ -348,6 +350,7 @@ class follower {
   std::optional<offer> wanted_;       // Of the present leader's offers.
   positions assigned_;                // For the list that comes next.
   std::vector<shared_entries> held_;  // What a patch may build on.
+  std::size_t witnesses_ = 0;         // As the last heartbeat has them, if a round runs.
   std::uint16_t free_port_ = 0;
   bool has_work_ = false;
   time_point deadline_ = long_ago;

@@ -27,6 +27,12 @@ class handover {
 
   void saw_term(std::uint64_t term) { highest_term_ = std::max(highest_term_, term); }
 
+  /// A leader whose round runs must still be the best when that round ends.
+  std::uint64_t outrank_rivals() {
+    if (highest_term_ > term_) term_ = ++highest_term_;
+    return term_;
+  }
+
   /// The leader goes on until its successor calls it. Returns whether its own term has risen.
   bool review(bool is_stuck, peer_table& table, link_id own_link, outbox& out, next_wakeup& wake,
               time_point now) {

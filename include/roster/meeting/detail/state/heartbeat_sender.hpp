@@ -48,10 +48,10 @@ class heartbeat_sender {
     time_point all_members = never;
     std::size_t members = round.gone.size();
     table_.for_each([&](const peer& each) {
-      const past_round* part = backs(each, round) ? each.part_in(round.id()) : nullptr;
-      if (part == nullptr) return;
+      if (!backs(each, round) && !(is_whole && each.voted != vote::not_asked)) return;
       promises.push_back(after(each.beats.promised_at, timing::deadline_span(config_)));
-      if (part->own.empty()) return;
+      const past_round* part = each.part_in(round.id());
+      if (part == nullptr || part->own.empty()) return;
       all_members = std::min(all_members, promises.back());
       ++members;
     });
@@ -60,6 +60,11 @@ class heartbeat_sender {
     // Half will do if it has every member, since spares alone need more than half.
     return std::max(by_majority,
                     std::min(all_members, nth_latest(promises, (round.witnesses + 1) / 2)));
+  }
+
+  /// The round's witnesses that follow this leader, or will follow none.
+  std::size_t count_backers(const known_round& round) const {
+    return round.count_gone() + table_.count([&](const peer& p) { return backs(p, round); });
   }
 
   /// Sends those that are due; with `to_all`, every one. `own_round` is the leader's proposal or
@@ -82,8 +87,7 @@ class heartbeat_sender {
       if (round.has_ended || !table_.any(works_in)) continue;
       backed[round.id()] = backing(round, &round == own_round);
       // A promise makes the next leader wait, so none is asked for in vain.
-      const std::size_t here = table_.count([&](const peer& p) { return backs(p, round); });
-      const bool has_majority = 2 * (here + round.count_gone()) > round.witnesses;
+      const bool has_majority = 2 * count_backers(round) > round.witnesses;
       asks = asks || (has_majority && may_seek_backing(now));
     }
     asks = asks && !config_.leased && !config_.single_round;
@@ -103,6 +107,12 @@ class heartbeat_sender {
   /// Goes before each proposal, so that the promise and a fresh stamp come before the `accept`.
   void ask_for_promise(peer& to, const ballot& from, time_point now) {
     if (!config_.single_round) send_one(to, {from, config_.leased ? 0 : stamp_of(now)}, long_ago);
+  }
+
+  /// Brings the next ones forward. Their stamp is later than `now`.
+  void send_soon(next_wakeup& wake, time_point now) {
+    next_beat_ = std::min(next_beat_, after(now, duration{1}));
+    wake.by(next_beat_);
   }
 
   /// The latest of all deadlines that it has given.

@@ -118,6 +118,7 @@ class leader {
     if (takes_spares() && std::exchange(has_changed_, false)) review_spares(now);
     if (was_running_ && !is_running()) call_after_round(now);
     was_running_ = is_running();
+    if (is_running()) rounds_.own_ballot.term = handover_.outrank_rivals();
     if (rounds_.current() == phase::gathering) rounds_.judge_failure(now);
     if (!config_.single_round || rounds_.current() == phase::gathering) place_calls(now);
     if (rounds_.current() == phase::gathering) gather(now);
@@ -258,16 +259,21 @@ class leader {
   void take(peer&, const farewell& said, time_point now) {
     rounds_.history.learn(said);
     table_.for_each([&](peer& each) {
-      if (each.is_attached() && each.member.who == said.who)
+      if (each.is_attached() && each.member.who == said.who) {
+        if (!is_running()) rounds_.history.note_spare_leaves(each);
         lose(each, {refusal_reason::closed}, now);
-      if (each.at->lost_spare == said.who) each.at->lost_spare = 0;
+      }
+      if (each.at->lost_spare != said.who) return;
+      each.at->lost_spare = 0;
+      each.at->spare_lost_at = long_ago;
     });
   }
 
   void take(peer& from, const heartbeat_ok& answer, time_point now) {
     heartbeat_sender::take(from, answer, now);
-    // A commit, or the deadline of one who is stopping, may be waiting for it.
-    if (!is_running() && (answer.promise_at != 0 || from.has_work())) wake_.by(now);
+    // A spare, a commit, or the deadline of one who is stopping may be waiting for it.
+    if (is_running() ? awaits_heartbeats_ : answer.promise_at != 0 || from.has_work())
+      wake_.by(now);
   }
 
   void take(peer& from, const accept& yes, time_point) { rounds_.take(from, yes); }
@@ -286,8 +292,9 @@ class leader {
 
   void lose(peer& each, refusal why, time_point now) {
     if (each.is_attached()) {
-      const bool is_spare = is_running() && each.voted != vote::not_asked && each.assigned.empty();
-      if (is_spare && !each.is_leaving) each.at->lost_spare = each.member.who;
+      const bool is_spare = each.voted != vote::not_asked && each.assigned.empty();
+      if (is_spare && !each.is_leaving && !each.has_result) each.at->spare_lost_at = now;
+      if (is_spare && !each.is_leaving && is_running()) each.at->lost_spare = each.member.who;
       if (each.has_work()) rounds_.history.wait_until(each.beats.granted_until);
       resigned_ = resigned_ || each.link == own_link_;
       rounds_.lose(each, why.why == refusal_reason::silent ? stop_cause::silent : stop_cause::gone,
@@ -403,9 +410,14 @@ class leader {
                          rounds_.next_round_number(), find_retired_holder()};
     if (!rounds_.heartbeats.may_seek_backing(now)) return false;
     if (!has_followers_at_work()) return state.has_members && lease.prepare_round(wanted, now);
-    // Only the holder can renew the deadlines of those who are stopping.
-    if (const known_round* last = rounds_.history.last_started()) wanted.job = last->list->job;
-    lease.keep(wanted, now);
+    // Only the holder can renew the deadlines of those who are stopping. But a few who are cut off
+    // must not keep the rest from starting.
+    const known_round* last = rounds_.history.last_started();
+    if (last == nullptr) return false;
+    wanted.job = last->list->job;
+    if (state.expected.enough() || 2 * rounds_.heartbeats.count_backers(*last) >= last->witnesses) {
+      lease.keep(wanted, now);
+    }
     return false;
   }
 
@@ -421,14 +433,16 @@ class leader {
     });
     const bool is_own =
         last.leader == self_.from.leader || last.number <= rounds_.lease.stored_round();
-    return is_own ? round_id{} : last;
+    const known_round* started = rounds_.history.last_started();
+    const bool has_had_a_successor = started != nullptr && last.number < started->id().number;
+    return is_own || has_had_a_successor ? round_id{} : last;
   }
 
   void give_way_if_stuck(const start_review& state, time_point now) {
     const bool needs_more =
         !state.expected.enough() || state.held_by == obstacle::may_have_finished;
     const bool lacks_reach = needs_more && table_.any([](const peer& each) {
-      return !each.is_attached() && each.failures != 0 && is_out_of_reach(each.why());
+      return !each.is_attached() && !each.is_uncalled() && is_out_of_reach(each.why());
     });
     const bool lacks_lease = state.has_members && rounds_.lease.is_failing();
     const bool is_busy = state.is_shut_out || has_followers_at_work();
@@ -444,18 +458,20 @@ class leader {
 
   void review_spares(time_point now) {
     const known_round& round = *rounds_.round();
+    rounds_.history.outdate_all_but(round);
+    awaits_heartbeats_ = false;
     lacks_members_ = rounds_.misses_spares();
     if (!table_.any([](const peer& each) { return each.is_available(); })) return;
     const turnout come = take_turnout(now);
     if (!is_running()) return;
-    rounds_.ask_those_unasked(come, now);
+    has_changed_ = awaits_heartbeats_ = rounds_.take_spares(come, now);
     if (std::find(round.finished.begin(), round.finished.end(), true) != round.finished.end())
       return;
     const selection expected = rounds_.start.select(come, *listing_, counting::the_busy_too);
     const bool may_grow = expected.enough() && expected.members > round.list->members;
     // A host waits and there is room, so the listing may be out of date.
     lacks_members_ = lacks_members_ || (!may_grow && !expected.full);
-    has_changed_ = may_grow;
+    has_changed_ = has_changed_ || may_grow;
     if (const auto size = rounds_.start.larger_size(expected, *round.list, now)) {
       stop why{stop_cause::grows};
       why.new_size = *size;
@@ -483,6 +499,7 @@ class leader {
   std::map<std::string, std::uint64_t> commands_;
   bool resigned_ = false;
   bool has_changed_ = false;
+  bool awaits_heartbeats_ = false;
   bool was_running_ = false;
   bool lacks_members_ = false;
   bool is_shut_out_ = false;

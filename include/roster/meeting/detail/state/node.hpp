@@ -200,12 +200,12 @@ class node {
   // A caller that is not trusted learns no more than why it is refused.
   void answer(link_id link, invite asked, time_point now) {
     const auto objection = follower_.consider(asked, now);
+    refusal no = refusal_of(asked, objection.value_or(refusal_reason::untried));
     if (!objection) {
-      if (!admission_.trusts(asked)) return admission_.hold(link, std::move(asked), {}, now);
+      if (!admission_.trusts(asked)) return admission_.hold(link, std::move(asked), no, now);
       if (asked.from.leader != self_) stop_leading();
       return follower_.follow(link, asked, lease_round_, now);
     }
-    refusal no = refusal_of(asked, *objection);
     if (!no.held.empty() && asked.wants_list) {
       if (!admission_.trusts(asked)) return admission_.hold(link, std::move(asked), no, now);
       no.list = make_patch(*member().rounds.started->list, nullptr);
@@ -222,6 +222,8 @@ class node {
 
   refusal refusal_of(const invite& asked, refusal_reason why) const {
     refusal no{why, asked.token == token_, member().term};
+    no.has_work =
+        follower_.has_work() && (!is_stranger(why) || why == refusal_reason::another_list);
     if (why == refusal_reason::other_settings) {
       no.setting = differing_setting(config_.settings, asked.settings);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -16,7 +17,13 @@ struct host;
 enum class link_state : unsigned char { idle, dialling, connected, attached };
 
 /// A follower's part in the leader's present proposal or round.
-enum class vote : unsigned char { not_asked, asked, accepted };
+enum class vote : unsigned char {
+  not_asked,
+  announced,  // A late spare, which is asked once the other witnesses have heard that they are
+              // more.
+  asked,
+  accepted,
+};
 
 /// What a leader and one follower have said in their heartbeats.
 struct heartbeat_record {
@@ -55,6 +62,11 @@ struct peer {
   bool is_attached() const { return state == link_state::attached; }
   bool is_refusing(refusal_reason reason) const { return !is_attached() && why() == reason; }
 
+  /// Whether the host's members are found at lower ports, so that this one is left alone.
+  bool is_uncalled() const {
+    return state == link_state::idle && why() == refusal_reason::closed && failures == 0;
+  }
+
   /// Whether it could be in a new list now.
   bool is_available() const { return is_attached() && readiness && !is_leaving; }
 
@@ -75,8 +87,14 @@ struct host {
   std::vector<offer> offers;
   std::vector<peer> peers;
   bool likely_own = false;
-  bool was_in_round = false;   // Then it is called even if it is no longer listed.
+  bool was_in_round = false;  // Then it is called even if it is no longer listed.
+  bool is_rereading = false;  // Since it last followed, it has refused for want of a newer listing.
   incarnation lost_spare = 0;  // One of the running round that has gone without a word.
+  time_point spare_lost_at = long_ago;
+
+  bool has_follower() const {
+    return std::any_of(peers.begin(), peers.end(), [](const peer& p) { return p.is_attached(); });
+  }
 };
 
 }  // namespace roster::detail::protocol

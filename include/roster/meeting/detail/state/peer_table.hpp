@@ -86,6 +86,8 @@ class peer_table {
     each.member = std::move(member);
     each.last_refusal = {refusal_reason::closed};
     each.failures = 0;
+    each.at->is_rereading = false;
+    each.at->spare_lost_at = long_ago;
   }
 
   /// Ends a peer's link, and forgets all but why.
@@ -93,6 +95,10 @@ class peer_table {
     const std::uint32_t failures = each.failures;
     hang_up(each);
     each = {each.at, each.offset};
+    if (why.why == refusal_reason::another_list || why.why == refusal_reason::unlisted_leader ||
+        why.why == refusal_reason::unverified_leader) {
+      each.at->is_rereading = true;
+    }
     each.last_refusal = std::move(why);
     each.failures = failures + 1;
   }

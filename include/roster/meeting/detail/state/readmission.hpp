@@ -37,15 +37,18 @@ class readmission {
       return;
     list_ = sent;
     patch_ = no.list;
+    asked_on_ = from.link;
   }
 
   /// Whether a follower is to try in this leader's place, which may be known to the running members
   /// or be on a host with a vacancy.
   bool gives_way(next_wakeup& wake, time_point now) {
-    const bool is_due = now >= gives_way_at_;
-    if (is_due) gives_way_at_ = after(now, timing::dial_timeout(0));
     wake.by(gives_way_at_);
-    return is_due;
+    if (now < gives_way_at_) return false;
+    // If nobody takes over, it asks for the list again.
+    gives_way_at_ = never;
+    list_ = nullptr;
+    return true;
   }
 
   bool has_list() const { return list_ != nullptr; }
@@ -67,7 +70,8 @@ class readmission {
     const host* own_host = table.find(own_link)->at;
     for (std::size_t i = 0; i < come.holders.size(); ++i) {
       const peer* member = come.holders[i];
-      if (member == nullptr || !member->is_available()) continue;
+      // For one who has come since the list did, the job may have ended meanwhile.
+      if (member == nullptr || !member->is_available() || member->link > asked_on_) continue;
       if (member->at != own_host && !has_come_whole(*member->at)) continue;
       const auto position = find_vacancy(*member, i, given);
       if (!position) continue;
@@ -117,9 +121,7 @@ class readmission {
   static bool is_accounted_for(const peer& each) {
     const refusal_reason why = each.why();
     return each.is_attached() || offers_list(each) || why == refusal_reason::refused ||
-           (why == refusal_reason::closed && each.failures == 0 &&
-            each.state == link_state::idle) ||
-           (is_stranger(why) && why != refusal_reason::mute);
+           each.is_uncalled() || (is_stranger(why) && why != refusal_reason::mute);
   }
 
   // `listed_at` is the entry that the member would have in a new list.
@@ -150,6 +152,7 @@ class readmission {
   time_point asks_at_ = never;
   shared_proposal list_;
   shared_patch patch_;
+  link_id asked_on_ = 0;
   std::pair<std::string, std::uint16_t> asked_;  // A host and a port's offset.
   time_point gives_way_at_ = never;
 };

@@ -29,6 +29,7 @@ struct known_round {
   std::set<incarnation> gone{};  // Members that will never be in another round.
   std::set<incarnation> gone_spares{};
   bool leader_has_gone = false;
+  bool is_outdated = false;  // This leader has heard of it while a round of its own ran.
 
   const round_id& id() const { return list->id; }
 
@@ -125,9 +126,10 @@ class round_history {
   /// Some member that cannot be asked may have a deadline as late as this.
   void wait_until(time_point deadline) { deadlines_end_ = std::max(deadlines_end_, deadline); }
 
-  /// When no work of any known round can be running; `never` while a follower still has some.
+  /// When no work of any known round can be running; `never` while any host says that it has some.
   time_point quiet_at() const {
-    if (table_.any([](const peer& each) { return each.has_work(); })) return never;
+    const auto has_work = [](const peer& p) { return p.has_work() || p.last_refusal.has_work; };
+    if (table_.any(has_work)) return never;
     time_point quiet = long_ago;
     for (const known_round& round : rounds_) {
       if (!round.may_run() || never_started(round)) continue;
@@ -153,6 +155,11 @@ class round_history {
     known_round& round = rounds_.emplace_back(std::move(list));
     round.witnesses = round.list->witnesses;
     return round;
+  }
+
+  /// The leader's own round is known to be the latest, whatever numbers its late spares have seen.
+  void outdate_all_but(const known_round& running) {
+    for (known_round& each : rounds_) each.is_outdated = &each != &running;
   }
 
   /// The round from which ranks are kept, or null.
@@ -199,7 +206,7 @@ class round_history {
   const known_round* latest(bool started) const {
     const known_round* found = nullptr;
     for (const known_round& each : rounds_) {
-      if (started && !each.has_started) continue;
+      if (each.is_outdated || (started && !each.has_started)) continue;
       if (found == nullptr || found->id() < each.id()) found = &each;
     }
     return found;

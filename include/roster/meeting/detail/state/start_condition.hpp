@@ -88,12 +88,12 @@ class start_condition {
  private:
   // A host of the last round that has answered is alive, and keeps its rank if it can soon follow.
   time_point survivors_due(time_point now) {
-    const bool is_any_reading = history_.last_started() != nullptr && table_.any([](const peer& p) {
-      return p.at->was_in_round && !p.at->entries.empty() &&
-             (p.is_refusing(refusal_reason::another_list) ||
-              p.is_refusing(refusal_reason::unlisted_leader) ||
-              p.is_refusing(refusal_reason::unverified_leader));
-    });
+    const auto is_awaited = [](const auto& each) {
+      const host& at = each.second;
+      return at.is_rereading && at.was_in_round && !at.entries.empty() && !at.has_follower();
+    };
+    const auto& hosts = table_.hosts();
+    const bool is_any_reading = std::any_of(hosts.begin(), hosts.end(), is_awaited);
     if (!is_any_reading) survivors_due_ = long_ago;
     if (is_any_reading && survivors_due_ == long_ago)
       survivors_due_ = after(now, timing::wait_for_survivors);

@@ -166,6 +166,7 @@ struct refusal {
   std::uint64_t term = 0;
   std::string setting{};               // With `other_settings`.
   std::optional<job_result> result{};  // With `concluded`, if the leader knows the round.
+  bool has_work = false;               // Of this job, from some round.
   // With `running`, once the member has become its command.
   positions held{};
   bool was_readmitted = false;
@@ -181,6 +182,7 @@ struct refusal {
     field(6, x.held);
     field(7, x.was_readmitted);
     field(8, x.list);
+    field(9, x.has_work);
   }
 };
 
