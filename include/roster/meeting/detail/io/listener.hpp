@@ -70,8 +70,8 @@ class listener {
   }
 
   bool take_one_of(std::size_t ports) {
-    for (std::uint16_t offset = 0; offset < ports; ++offset) {
-      if (take(offset)) return true;
+    for (std::size_t offset = 0; offset < ports; ++offset) {
+      if (take(static_cast<std::uint16_t>(offset))) return true;
       if (errno != EADDRINUSE) return false;
     }
     return false;
