@@ -153,13 +153,13 @@ class Trial:
             return all(self.job.agents[name].poll() is not None for name in names)
 
         self.job.until(lambda: have_ended(hosts_of(workers)), "the members' end")
-        # A spare that was cut off until the others had gone is never told, and waits on.
+        # A spare that came too late to join the last round takes its end for another job's.
         until = time.monotonic() + 3 * HEARTBEAT
         while not have_ended(self.job.agents) and time.monotonic() < until:
             time.sleep(0.1)
         statuses = [each.poll() for each in self.job.agents.values()]
         assert set(statuses) <= {0, None}, f"the agents exited with {statuses}"
-        self.counts["spares that were never told"] += statuses.count(None)
+        self.counts["spares that came too late"] += statuses.count(None)
         self.counts["rounds"] += len(rounds_of(self.job))
         self.check()
         return True
