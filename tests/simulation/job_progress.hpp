@@ -77,8 +77,7 @@ class job_progress {
     const std::size_t fault = time_.below(3);
     if (fault == 0 && last.restarts < job_.max_restarts) return require_restart(victim);
     // A spare that comes late gets no farewell, and may know of rounds that must be waited out.
-    if (last.asked_at_first != fleet_.posts.size() || last.accepted.size() != last.asked_at_first)
-      return;
+    if (last.asked_at_first != fleet_.posts.size() || last.asked != last.asked_at_first) return;
     world_.longest_stop = {};
     // A farewell is sent to the ports that members had when the round began.
     if (fault == 1 && fleet_.posts.size() > 1 && !job_.has(hazard::other_command)) {
@@ -166,10 +165,9 @@ class job_progress {
     const round& last = *running();
     storm_.finish_all();
     const bool cuts = job_.has(hazard::cut_at_the_end);
-    const duration cut = cuts ? time_.up_to(seconds{12}) : duration{};
     if (cuts) {
       steps_.pass(time_.up_to(seconds{1}));
-      storm_.cut_off(*fleet_.any_post().holder, cut);
+      storm_.cut_off(*fleet_.any_post().holder, time_.up_to(seconds{12}));
     }
     if (cuts || storm_.has_left_a_bad_link()) {
       steps_.pass(seconds{1});
@@ -177,16 +175,21 @@ class job_progress {
     }
     // Only the leader stays for a host that was cut off, and the bad link may be the one to it.
     if (cuts && storm_.has_left_a_bad_link()) return steps_.pass(seconds{20});
-    // Spares are waited for less than members are.
-    const bool all_hear = cut < job_.heartbeat_timeout / 2 && storm_.has_left_nothing();
+    const bool all_hear = storm_.has_left_nothing();
     const std::vector<const process*> told = all_hear ? fleet_.holders() : last.members;
     const auto has_succeeded = [](const process& each) {
       return has_ended(each) && each.told == job_end::succeeded;
     };
-    steps_.require_within(
-        all_hear && !cuts ? seconds{4} : patience, [&] { return all_of(told, has_succeeded); },
-        "every host learns that the job has succeeded");
-    if (job_.has(hazard::latecomers) && job_.leased && all_hear) require_latecomers_to_fail();
+    // The checks have judged whether a round that follows can be excused.
+    const std::size_t starts = world_.starts;
+    const auto has_ended_well = [&] {
+      return world_.starts != starts || all_of(told, has_succeeded);
+    };
+    steps_.require_within(all_hear && !cuts ? seconds{4} : patience, has_ended_well,
+                          "every host learns that the job has succeeded");
+    if (job_.has(hazard::latecomers) && job_.leased && all_hear && world_.starts == starts) {
+      require_latecomers_to_fail();
+    }
   }
 
   // Only MIN hosts ask the lease. Fewer wait for the rest, as they would before any job.

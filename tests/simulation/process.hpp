@@ -45,6 +45,7 @@ struct round {
   protocol::shared_entries entries{};     ///< As the first to start has them.
   std::uint32_t restarts = 0;
   std::size_t asked_at_first = 0;  ///< With the spares.
+  std::size_t asked = 0;           ///< With those that came later too.
 
   std::set<const process*> accepted{};
   std::size_t commit_order = 0;  ///< Among the rounds that have been committed, from 1.

@@ -128,6 +128,9 @@ class promises {
   /// The source has listed other hosts than at first, so two majorities need not share one.
   void listing_changed() { listing_changed_ = true; }
 
+  /// It fails, or is out of date.
+  void source_is_unsound() { source_is_sound_ = false; }
+
  private:
   // How long the design waits for a silent host that may have finished, less the time that the host
   // may have run on.
@@ -218,7 +221,12 @@ class promises {
   // Without a lease, only a process that has accepted one list can tell of it. Two majorities share
   // such a process, unless it has ended or the listing has changed.
   bool are_strangers(const round& one, const round& other) const {
-    const auto is_in_both = [&](const process* each) { return other.accepted.count(each) != 0; };
+    // A spare's going does not end a round. Its leader must learn of newcomers from the source.
+    const auto is_in_both = [&](const process* each) {
+      const bool is_needed = one.has(*each) && one.finished == 0;
+      return other.accepted.count(each) != 0 &&
+             (is_needed || !listing_changed_ || source_is_sound_);
+    };
     const auto& some = one.accepted;
     // The spares of a meeting that is held once do not stay.
     if (!job_.in_rounds && some.size() > one.members.size()) return true;
@@ -260,6 +268,7 @@ class promises {
   std::size_t commits_ = 0;
   std::uint64_t highest_started_ = 0;
   bool listing_changed_ = false;
+  bool source_is_sound_ = true;
   bool has_run_twice_ = false;
   bool is_recorded_ = false;
   std::size_t recorded_at_round_ = 0;  // How many had been proposed by then.

@@ -21,6 +21,8 @@ class storm {
     world_.listing_time = time_.up_to(seconds{1});
     if (time_.one_in(2)) world_.longest_lease_delay = job_.heartbeat_timeout / 2;
     world_.engines_fail = time_.one_in(4);
+    if (world_.engines_fail || world_.longest_lag + world_.listing_time > seconds{1})
+      world_.checks.source_is_unsound();
     world_.knows_own_address = !time_.one_in(4);
     if (job_.has(hazard::batches)) world_.longest_batch = time_.up_to(milliseconds{600});
     if (job_.has(hazard::narrow_links)) world_.net.bytes_a_second = 20'000 + time_.below(80'000);

@@ -133,7 +133,9 @@ class fuzzed_node {
     if (agreed == nullptr) return;
     const auto cluster = protocol::cluster_of(*agreed->list, agreed->own);
     if (!fuzz::accepted(cluster)) return;
-    fuzz::require_checked_addresses(cluster->spec());
+    for (const protocol::entry& each : agreed->list->entries->items) {
+      fuzz::require(roster::parse_address(each.address).has_value(), "a list has only addresses");
+    }
     fuzz::require(!cluster->self_candidates().empty(), "a member that starts has a task");
   }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <set>
 #include <utility>
 
@@ -13,7 +12,7 @@ namespace roster::detail::protocol {
 /// A leader's last task: to see that everybody, and the lease, has the job's result.
 class conclusion {
  public:
-  /// For members that cannot be told, the leader's own process stays for `patience`.
+  /// For witnesses that cannot be told, the leader's own process stays for `patience`.
   conclusion(const config& own, job_result ended, const known_round& last, duration patience,
              time_point now)
       : config_{own},
@@ -34,7 +33,7 @@ class conclusion {
   void note_told(peer& each) {
     each.has_result = true;
     const past_round* part = each.part_in(last_.id());
-    if (part != nullptr && !part->own.empty()) told_members_.insert(each.member.who);
+    (part != nullptr && !part->own.empty() ? told_members_ : told_spares_).insert(each.member.who);
   }
 
   /// Nobody goes until all who follow have the result. Returns whether the leader may go too.
@@ -44,13 +43,12 @@ class conclusion {
     if (table.any([](const peer& each) { return each.is_attached() && !each.has_result; }))
       return false;
     told_members_.insert(last_.gone.begin(), last_.gone.end());
-    time_point goes_at = told_members_.size() >= last_.list->members ? long_ago : stays_until_;
-    // A spare that has only just been lost would otherwise wait for a job that is over.
-    for (const auto& [key, at] : table.hosts()) {
-      goes_at = std::max(goes_at, after(at.spare_lost_at, timing::stay_with_result(config_)));
-    }
-    const bool may_go = now >= goes_at;
-    wake.by(goes_at, now);
+    told_spares_.insert(last_.gone_spares.begin(), last_.gone_spares.end());
+    // Spares that are not told would wait for the job, or even start it again.
+    const bool all_know = told_members_.size() >= last_.list->members &&
+                          told_members_.size() + told_spares_.size() >= last_.witnesses;
+    const bool may_go = all_know || now >= stays_until_;
+    wake.by(stays_until_, now);
     const auto may_leave = [&](const peer& each) {
       return (may_go || each.link != own_link) && dismissed_.insert(each.member.who).second;
     };
@@ -66,7 +64,7 @@ class conclusion {
       wake.by(records_until_, now);
       return lease.has_recorded() || now >= records_until_;
     }
-    if (table.any([](const peer& each) { return each.has_work(); })) {
+    if (table.has_work()) {
       lease.renew(now);
       return false;
     }
@@ -80,6 +78,7 @@ class conclusion {
   time_point stays_until_;
   time_point records_until_;
   std::set<incarnation> told_members_;
+  std::set<incarnation> told_spares_;
   std::set<incarnation> dismissed_;
   bool has_released_ = false;
 };

@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include <roster/address.hpp>
 #include <roster/detail/hash.hpp>
 #include <roster/detail/text.hpp>
 #include <roster/meeting/detail/wire/proposal.hpp>
@@ -91,18 +93,37 @@ inline shared_entries copy_ranges(const list_patch& patch, const shared_entries&
   return std::make_shared<const entry_list>(std::move(made));
 }
 
+inline bool has_only_addresses(const entry_list& list) {
+  const auto is_sound = [](const entry& each) { return parse_address(each.address).has_value(); };
+  return std::all_of(list.items.begin(), list.items.end(), is_sound);
+}
+
+/// Whether the entries come job by job, as the facts name the jobs.
+inline bool is_in_order_of_jobs(const proposal& list) {
+  const std::vector<std::string>& jobs = list.facts.jobs;
+  const std::vector<entry>& items = list.entries->items;
+  auto next = items.begin();
+  for (const std::string& name : jobs) {
+    while (next != items.end() && next->job == name) ++next;
+  }
+  return next == items.end() &&
+         std::set<std::string_view>{jobs.begin(), jobs.end()}.size() == jobs.size();
+}
+
 /// Null if the patch is missing or malformed, or builds on none of `held`.
 inline shared_proposal apply_patch(const shared_patch& patch,
                                    const std::vector<shared_entries>& held = {}) {
-  if (!patch) return nullptr;
+  if (!patch || (patch->added && !has_only_addresses(*patch->added))) return nullptr;
   const auto is_base = [&patch](const shared_entries& each) { return each->digest == patch->base; };
   const auto found = std::find_if(held.begin(), held.end(), is_base);
   const shared_entries base = found != held.end() ? *found : nullptr;
   if (!base && patch->base != 0) return nullptr;
   proposal list = patch->head;
   list.entries = !patch->ranges.empty() ? copy_ranges(*patch, base) : base ? base : patch->added;
-  if (!list.entries || list.leader_position.value_or(0) >= list.entries->items.size())
+  if (!list.entries || list.leader_position.value_or(0) >= list.entries->items.size() ||
+      !is_in_order_of_jobs(list)) {
     return nullptr;
+  }
   return std::make_shared<const proposal>(std::move(list));
 }
 

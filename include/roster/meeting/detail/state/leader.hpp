@@ -6,9 +6,9 @@
 #include <utility>
 #include <variant>
 
-#include <roster/meeting/detail/state/dial_scheduler.hpp>
 #include <roster/meeting/detail/state/handover.hpp>
-#include <roster/meeting/detail/state/own_entry_search.hpp>
+#include <roster/meeting/detail/state/inviter.hpp>
+#include <roster/meeting/detail/state/lease_seeker.hpp>
 #include <roster/meeting/detail/state/readmission.hpp>
 #include <roster/meeting/detail/state/round_driver.hpp>
 #include <roster/meeting/detail/state/status_report.hpp>
@@ -33,15 +33,13 @@ class leader {
   leader(const config& own, const leader_identity& self, shared_listing listed, outbox& out,
          time_point now)
       : config_{own},
-        self_{self},
         out_{out},
-        search_{own, self.port_offset},
         rounds_{own, self.from.leader, table_, wake_, out, self.granted_before},
         handover_{own, self.from.term, self.seed},
+        calls_{own, self.token, self.port_offset, table_, rounds_, readmission_},
         statuses_{table_, wake_, out, now} {
     rounds_.own_ballot = self.from;
     rounds_.heartbeats.wait_for_rivals(now);
-    moved(self.port_offset);
     set_listing(std::move(listed), long_ago, now);
     adopt_listing();
   }
@@ -66,7 +64,7 @@ class leader {
   void heard(link_id link, time_point now) {
     peer* from = table_.find(link);
     if (from == nullptr || !from->is_attached()) return;
-    from->due = link == own_link_ ? never : after(now, config_.heartbeat_timeout);
+    from->due = link == calls_.own_link() ? never : after(now, config_.heartbeat_timeout);
   }
 
   void receive(link_id link, message said, time_point now) {
@@ -93,15 +91,13 @@ class leader {
     if (!is_running()) changed(now);
   }
 
-  void moved(std::uint16_t port_offset) {
-    own_address_.port = static_cast<std::uint16_t>(config_.port + port_offset);
-  }
+  void moved(std::uint16_t port_offset) { calls_.moved(port_offset); }
 
   /// Somebody else is leading, who may be listed and waiting.
   void call_again(time_point now) {
     if (now < next_call_again_) return;
     next_call_again_ = after(now, timing::call_again_pause);
-    dialler_.call_again(now);
+    calls_.dialler.call_again(now);
     changed(now);
   }
 
@@ -120,9 +116,10 @@ class leader {
     was_running_ = is_running();
     if (is_running()) rounds_.own_ballot.term = handover_.outrank_rivals();
     if (rounds_.current() == phase::gathering) rounds_.judge_failure(now);
-    if (!config_.single_round || rounds_.current() == phase::gathering) place_calls(now);
+    if (!config_.single_round || rounds_.current() == phase::gathering)
+      calls_.place_calls(*listing_, wake_, now);
     if (rounds_.current() == phase::gathering) gather(now);
-    if (rounds_.current() == phase::concluding && rounds_.dismiss_all(own_link_, now))
+    if (rounds_.current() == phase::concluding && rounds_.dismiss_all(calls_.own_link(), now))
       resigned_ = true;
 
     rounds_.heartbeats.send(rounds_.own_ballot, rounds_.round(), false, wake_, now);
@@ -141,14 +138,12 @@ class leader {
   }
 
   /// Whether this process has answered at a listed address.
-  bool is_confirmed() const { return own_link_ != 0; }
+  bool is_confirmed() const { return calls_.own_link() != 0; }
 
   bool is_running() const { return rounds_.current() == phase::running; }
   bool has_resigned() const { return resigned_; }
 
-  bool has_followers_at_work() const {
-    return table_.any([](const peer& each) { return each.has_work(); });
-  }
+  bool has_followers_at_work() const { return table_.has_work(); }
 
   /// Whether members that it has called are in a round with another leader.
   bool is_shut_out() const { return is_shut_out_; }
@@ -169,10 +164,10 @@ class leader {
       told.running_round = rounds_.round()->id().number;
       told.collective = rounds_.open_call();
     } else {
-      const turnout come = find_turnout(table_, *listing_, self_.from.leader, config_);
+      const turnout come = find_turnout(table_, *listing_, rounds_.own_ballot.leader, config_);
       const start_review state = rounds_.start.review(come, *listing_, now);
       told = describe_gathering(table_, come, state, *listing_, config_);
-      if (!is_confirmed()) search_.describe(table_, *listing_, told);
+      if (!is_confirmed()) calls_.search.describe(table_, *listing_, told);
       if (config_.leased && state.has_members && !rounds_.lease.is_held(now)) {
         told.held_by = obstacle::lease;
         told.lease_error = rounds_.lease.last_error();
@@ -188,7 +183,7 @@ class leader {
     if (rounds_.current() == phase::gathering && is_confirmed()) {
       table_.send_to([](const peer&) { return true; }, describe(now));
     }
-    const peer* own = table_.find(own_link_);
+    const peer* own = table_.find(calls_.own_link());
     if (rounds_.is_in_round() && own != nullptr) {
       rounds_.end_round({stop_cause::left, rounds_.name_of(*own)}, now);
     }
@@ -213,23 +208,20 @@ class leader {
 
   void take(peer& from, invite_ok& member, time_point now) {
     if (from.is_attached()) return lose(from, {refusal_reason::not_roster}, now);
-    const bool is_own = member.who == self_.from.leader;
+    const bool is_own = member.who == rounds_.own_ballot.leader;
     table_.attach(from, std::move(member));
     heartbeat_sender::take_stamp(from, from.member.sent, now);
     if (!rounds_.welcome(from, now)) return lose(from, {refusal_reason::closed}, now);
     if (!is_own) return;
-    if (auto twin = search_.find_twin(from)) {
+    if (auto twin = calls_.search.find_twin(from)) {
       out_.tell(cannot_start{std::move(*twin)});
       resigned_ = true;
     }
-    own_link_ = from.link;
-    own_address_.host = from.at->name;
-    dialler_.look_behind_running(0);
-    dialler_.call_again(now, true);
+    calls_.found_self(from, now);
   }
 
   void take(peer& from, refusal& no, time_point now) {
-    search_.note(no);
+    calls_.search.note(no);
     handover_.saw_term(no.term);
     readmission_.take(from, no, *listing_, now);
     no.list = nullptr;
@@ -263,9 +255,7 @@ class leader {
         if (!is_running()) rounds_.history.note_spare_leaves(each);
         lose(each, {refusal_reason::closed}, now);
       }
-      if (each.at->lost_spare != said.who) return;
-      each.at->lost_spare = 0;
-      each.at->spare_lost_at = long_ago;
+      if (each.at->lost_spare == said.who) each.at->lost_spare = 0;
     });
   }
 
@@ -293,14 +283,13 @@ class leader {
   void lose(peer& each, refusal why, time_point now) {
     if (each.is_attached()) {
       const bool is_spare = each.voted != vote::not_asked && each.assigned.empty();
-      if (is_spare && !each.is_leaving && !each.has_result) each.at->spare_lost_at = now;
       if (is_spare && !each.is_leaving && is_running()) each.at->lost_spare = each.member.who;
       if (each.has_work()) rounds_.history.wait_until(each.beats.granted_until);
-      resigned_ = resigned_ || each.link == own_link_;
+      resigned_ = resigned_ || each.link == calls_.own_link();
       rounds_.lose(each, why.why == refusal_reason::silent ? stop_cause::silent : stop_cause::gone,
                    now);
     }
-    dialler_.drop(each, std::move(why), now);
+    calls_.dialler.drop(each, std::move(why), now);
     changed(now);
   }
 
@@ -312,130 +301,50 @@ class leader {
     });
   }
 
-  // Calling.
-
   void call_after_round(time_point now) {
-    dialler_.call_again(now);
+    calls_.dialler.call_again(now);
     statuses_.hold_back(now);
     statuses_.mark_stale();
-  }
-
-  invite invite_for(const peer& to, time_point now) {
-    invite asking{config_.job, config_.settings, rounds_.own_ballot, !is_confirmed()};
-    asking.fingerprint = listing_->facts.fingerprint;
-    asking.listed = listing_->size();
-    asking.host = to.at->name;
-    asking.offers = to.at->offers;
-    for (offer& each : asking.offers)
-      each.command = is_confirmed() ? commands_[each.job] : config_.command;
-    asking.known_rounds = rounds_.history.known_ids();
-    asking.leader_at = own_address_;
-    asking.token = self_.token;
-    asking.wants_list = is_confirmed() && readmission_.asks(to, now);
-    return asking;
-  }
-
-  void place_calls(time_point now) {
-    const auto make_invite = [this, now](const peer& to) { return invite_for(to, now); };
-    const auto call = [&](auto may_call) {
-      wake_.by(dialler_.place_calls(now, may_call, make_invite));
-    };
-    dialler_.set_leisurely(is_running());
-    dialler_.look_for_vacancies(readmission_.has_list());
-    if (is_confirmed() && commands_.empty()) {
-      commands_ = find_turnout(table_, *listing_, self_.from.leader, config_).commands;
-    }
-    if (!is_confirmed()) {
-      call([](const host& at) { return at.likely_own; });
-      if (own_entry_search::awaits_likely_hosts(table_)) return;
-    }
-    call([](const host&) { return true; });
-    if (!is_confirmed() && search_.suspects_twin(table_)) {
-      dialler_.look_behind_running(self_.port_offset);
-      call([](const host&) { return true; });
-    }
   }
 
   // Deciding.
 
   turnout take_turnout(time_point now) {
-    turnout come = find_turnout(table_, *listing_, self_.from.leader, config_);
+    turnout come = find_turnout(table_, *listing_, rounds_.own_ballot.leader, config_);
     for (const link_id each : come.other_commands) {
       lose(*table_.find(each), {refusal_reason::another_command}, now);
     }
-    commands_ = come.commands;
+    calls_.set_commands(come);
     return come;
   }
 
   void gather(time_point now) {
     if (!is_confirmed()) {
       lacks_members_ = true;
-      is_shut_out_ =
-          table_.any([](const peer& p) { return p.is_refusing(refusal_reason::running); });
+      is_shut_out_ = table_.has_running_member();
       return;
     }
     const turnout come = take_turnout(now);
     const start_review state = rounds_.start.review(come, *listing_, now);
     lacks_members_ = state.lacks_members;
     is_shut_out_ = state.is_shut_out;
-    const peer* own = table_.find(own_link_);
+    const peer* own = table_.find(calls_.own_link());
     resigned_ =
         resigned_ || own == nullptr || (own->at->entries.empty() && !has_followers_at_work());
     if (resigned_) return;
-    const bool has_lease = !config_.leased || keep_lease(come, state, now);
+    const bool has_lease =
+        !config_.leased || lease_seeker{config_, table_, rounds_}.seek(come, state, now);
     if (rounds_.current() != phase::gathering) return;
     if (state.has_members && state.held_by == obstacle::none && has_lease && state.ready.enough() &&
         state.ready.voters == state.expected.voters && !rounds_.has_unjudged_failure()) {
       return rounds_.propose(come, state.ready, *listing_, now);
     }
-    if (config_.single_round && readmission_.review(table_, come, own_link_, out_, wake_, now)) {
+    if (config_.single_round &&
+        readmission_.review(table_, come, calls_.own_link(), out_, wake_, now)) {
       resigned_ = true;
       return;
     }
     give_way_if_stuck(state, now);
-  }
-
-  // Returns whether a round could be proposed.
-  bool keep_lease(const turnout& come, const start_review& state, time_point now) {
-    lease_hold& lease = rounds_.lease;
-    if (!lease.succeeded_at().empty()) {
-      if (rounds_.history.last_started() != nullptr) {
-        rounds_.adopt_result({rounds_.history.recent_ids()}, now);
-      } else {
-        table_.send_to([](const peer&) { return true; }, turn_away{lease.succeeded_at()});
-      }
-      return false;
-    }
-    lease_request wanted{lease_request::kind::acquire, 0, job_identity(come, config_),
-                         rounds_.next_round_number(), find_retired_holder()};
-    if (!rounds_.heartbeats.may_seek_backing(now)) return false;
-    if (!has_followers_at_work()) return state.has_members && lease.prepare_round(wanted, now);
-    // Only the holder can renew the deadlines of those who are stopping. But a few who are cut off
-    // must not keep the rest from starting.
-    const known_round* last = rounds_.history.last_started();
-    if (last == nullptr) return false;
-    wanted.job = last->list->job;
-    if (state.expected.enough() || 2 * rounds_.heartbeats.count_backers(*last) >= last->witnesses) {
-      lease.keep(wanted, now);
-    }
-    return false;
-  }
-
-  // The last holder of the lease, if it is known to give no more deadlines.
-  round_id find_retired_holder() {
-    round_id last;
-    for (const known_round& each : rounds_.history.rounds()) {
-      if (each.leader_has_gone || !each.may_run()) last = std::max(last, each.id());
-    }
-    table_.for_each([&last](const peer& each) {
-      if (each.member.lease_round != 0)
-        last = std::max(last, {each.member.lease_round, each.member.who});
-    });
-    const bool is_own =
-        last.leader == self_.from.leader || last.number <= rounds_.lease.stored_round();
-    const known_round* started = rounds_.history.last_started();
-    const bool has_had_a_successor = started != nullptr && last.number < started->id().number;
-    return is_own || has_had_a_successor ? round_id{} : last;
   }
 
   void give_way_if_stuck(const start_review& state, time_point now) {
@@ -447,11 +356,11 @@ class leader {
     const bool lacks_lease = state.has_members && rounds_.lease.is_failing();
     const bool is_busy = state.is_shut_out || has_followers_at_work();
     const bool is_stuck = (lacks_reach || lacks_lease) && !is_busy;
-    if (readmission_.gives_way(wake_, now)) handover_.give_way(table_, own_link_, out_);
-    if (handover_.review(is_stuck, table_, own_link_, out_, wake_, now)) {
+    if (readmission_.gives_way(wake_, now)) handover_.give_way(table_, calls_.own_link(), out_);
+    if (handover_.review(is_stuck, table_, calls_.own_link(), out_, wake_, now)) {
       rounds_.own_ballot.term = handover_.term();
       rounds_.heartbeats.send(rounds_.own_ballot, nullptr, true, wake_, now);
-      dialler_.call_again(now);
+      calls_.dialler.call_again(now);
       wake_.by(now);
     }
   }
@@ -460,7 +369,7 @@ class leader {
     const known_round& round = *rounds_.round();
     rounds_.history.outdate_all_but(round);
     awaits_heartbeats_ = false;
-    lacks_members_ = rounds_.misses_spares();
+    lacks_members_ = rounds_.witnesses.misses_spares();
     if (!table_.any([](const peer& each) { return each.is_available(); })) return;
     const turnout come = take_turnout(now);
     if (!is_running()) return;
@@ -480,23 +389,18 @@ class leader {
   }
 
   const config& config_;
-  const leader_identity self_;
   outbox& out_;
   shared_listing listing_;
   shared_listing next_listing_;  // Held back while a proposal is out.
   std::string source_error_;
   next_wakeup wake_;
   peer_table table_{config_, out_};
-  dial_scheduler dialler_{config_, table_};
-  own_entry_search search_;
   round_driver rounds_;
   handover handover_;
   readmission readmission_;
+  inviter calls_;
   status_sender statuses_;
 
-  link_id own_link_ = 0;
-  contact own_address_;
-  std::map<std::string, std::uint64_t> commands_;
   bool resigned_ = false;
   bool has_changed_ = false;
   bool awaits_heartbeats_ = false;

@@ -101,7 +101,7 @@ class listing_schedule {
       case listing_need::shut_out:
         return timing::shut_out_poll;
       case listing_need::running:
-        return timing::running_poll;
+        return timing::running_poll(config_);
       case listing_need::gathering:
         return timing::leader_poll(last_size_, last_size_ >= size);
       default:

@@ -90,7 +90,6 @@ struct host {
   bool was_in_round = false;  // Then it is called even if it is no longer listed.
   bool is_rereading = false;  // Since it last followed, it has refused for want of a newer listing.
   incarnation lost_spare = 0;  // One of the running round that has gone without a word.
-  time_point spare_lost_at = long_ago;
 
   bool has_follower() const {
     return std::any_of(peers.begin(), peers.end(), [](const peer& p) { return p.is_attached(); });

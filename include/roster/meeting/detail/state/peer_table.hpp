@@ -87,7 +87,6 @@ class peer_table {
     each.last_refusal = {refusal_reason::closed};
     each.failures = 0;
     each.at->is_rereading = false;
-    each.at->spare_lost_at = long_ago;
   }
 
   /// Ends a peer's link, and forgets all but why.
@@ -122,6 +121,16 @@ class peer_table {
   template <class Test>
   bool any(Test test) const {
     return count(test) != 0;
+  }
+
+  /// Whether any follower's work may still run.
+  bool has_work() const {
+    return any([](const peer& each) { return each.has_work(); });
+  }
+
+  /// Whether any member that has been called is in a round with another leader.
+  bool has_running_member() const {
+    return any([](const peer& each) { return each.is_refusing(refusal_reason::running); });
   }
 
   template <class Wanted>

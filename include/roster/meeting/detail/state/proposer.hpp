@@ -26,6 +26,15 @@ inline std::uint64_t job_identity(const turnout& come, const config& own) {
   return digest.value();
 }
 
+/// Visits the followers that could accept a list, and have not been given one.
+template <class Visit>
+void for_each_unasked(const turnout& come, peer_table& table, Visit visit) {
+  for (const peer* holder : come.holders) {
+    peer* each = holder != nullptr ? table.find(holder->link) : nullptr;
+    if (each != nullptr && each->is_available() && each->voted == vote::not_asked) visit(*each);
+  }
+}
+
 /// Makes a leader's proposals, and sends each follower the shortest form that it can read.
 class proposer {
  public:

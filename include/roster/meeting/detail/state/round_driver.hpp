@@ -11,6 +11,7 @@
 #include <roster/meeting/detail/state/heartbeat_sender.hpp>
 #include <roster/meeting/detail/state/proposer.hpp>
 #include <roster/meeting/detail/state/start_condition.hpp>
+#include <roster/meeting/detail/state/witness_count.hpp>
 
 namespace roster::detail::protocol {
 
@@ -30,6 +31,7 @@ class round_driver {
       : history{own, table, granted_before},
         lease{own, out},
         heartbeats{own, table, history, lease, out},
+        witnesses{own, table, heartbeats, wake},
         start{own, self, table, history, wake},
         config_{own},
         self_{self},
@@ -41,6 +43,7 @@ class round_driver {
   round_history history;
   lease_hold lease;
   heartbeat_sender heartbeats;
+  witness_count witnesses;
   start_condition start;
   ballot own_ballot;
 
@@ -160,8 +163,9 @@ class round_driver {
     round_ =
         &history.begin(proposer_.make(std::move(list), chosen, listed, history.last_started()));
     phase_ = phase::proposing;
+    start.reset();
     own_ballot.round = round_->id().number;
-    for_each_unasked(come, [&](peer& each) {
+    for_each_unasked(come, table_, [&](peer& each) {
       heartbeats.ask_for_promise(each, own_ballot, now);
       proposer_.ask(each);
     });
@@ -199,30 +203,9 @@ class round_driver {
     table_.forget_earlier_rounds();
   }
 
-  /// Makes witnesses of those who have come since the round began. Two groups that counted the
-  /// witnesses differently could each be a majority, so all hear the new count before it is true.
   /// Returns whether there is more to do once heartbeats have been answered.
   bool take_spares(const turnout& come, time_point now) {
-    bool awaits_promise = false;
-    for_each_unasked(come, [&](peer& each) {
-      // It must back the round from the moment that it counts.
-      if (config_.leased || each.beats.promised_at != long_ago) {
-        each.voted = vote::announced;
-        each.at->lost_spare = 0;
-        return;
-      }
-      awaits_promise = true;
-      if (!each.beats.is_asked) heartbeats.ask_for_promise(each, own_ballot, now);
-    });
-    count_witnesses(now);
-    const auto has_not_heard = [this](const peer& each) {
-      return each.voted != vote::not_asked && each.beats.promised_at <= count_rose_at_;
-    };
-    if (!config_.leased && table_.any(has_not_heard)) return true;
-    table_.for_each([this](peer& each) {
-      if (each.voted == vote::announced && each.is_available()) proposer_.ask(each);
-    });
-    return awaits_promise;
+    return witnesses.take_spares(come, *round_, own_ballot, proposer_, now);
   }
 
   /// Ends a round that another leader might soon take to have ended.
@@ -234,15 +217,10 @@ class round_driver {
       return end_round(std::move(why), now);
     }
     if (phase_ != phase::running || config_.single_round) return;
-    count_witnesses(now);
-    if (!config_.leased && (is_outnumbered(listed) || !is_backed(now)))
+    witnesses.update(*round_, now);
+    if (!config_.leased && (witnesses.is_outnumbered(listed) || !is_backed(now))) {
       end_round({stop_cause::no_majority}, now);
-  }
-
-  /// Whether spares have been lost. A newer listing may no longer have them, or may have newcomers
-  /// with whom they would be a majority.
-  bool misses_spares() const {
-    return phase_ == phase::running && !config_.leased && count_lost_spares() != 0;
+    }
   }
 
   void end_round(stop why, time_point now) {
@@ -254,6 +232,7 @@ class round_driver {
     });
     const bool had_started = phase_ == phase::running;
     round_->has_ended = !had_started;
+    round_->was_stopped_here = true;
     round_->last_alive = now;
     phase_ = had_started && config_.single_round ? phase::ended : phase::gathering;
     own_ballot.running = false;
@@ -278,14 +257,6 @@ class round_driver {
     duration ran_for;
   };
 
-  template <class Visit>
-  void for_each_unasked(const turnout& come, Visit visit) {
-    for (const peer* holder : come.holders) {
-      peer* each = holder != nullptr ? table_.find(holder->link) : nullptr;
-      if (each != nullptr && each->is_available() && each->voted == vote::not_asked) visit(*each);
-    }
-  }
-
   // Whether the running round cannot go on without this follower.
   bool is_needed(const peer& each) const {
     return phase_ == phase::running && !round_->is_done_with(each.assigned);
@@ -298,37 +269,10 @@ class round_driver {
     return now < enough_until;
   }
 
-  // Whether most listed hosts run a round without this leader, or could start one with its spares.
-  bool is_outnumbered(const listing_view& listed) const {
-    const std::size_t here =
-        table_.count([](const peer& p) { return p.is_attached() && !p.at->entries.empty(); });
-    const std::size_t elsewhere =
-        table_.count([](const peer& p) { return p.is_refusing(refusal_reason::running); });
-    return config_.majority && 2 * here < listed.facts.members &&
-           (count_lost_spares() != 0 || 2 * elsewhere > listed.facts.members);
-  }
-
   void commit_to(peer& each) {
     if (each.member.accepted)
       each.member.started = std::exchange(each.member.accepted, std::nullopt);
     out_.send(each.link, commit{round_->id().number});
-  }
-
-  std::size_t count_lost_spares() const {
-    const auto& hosts = table_.hosts();
-    const auto has_lost = [](const auto& each) { return each.second.lost_spare != 0; };
-    return static_cast<std::size_t>(std::count_if(hosts.begin(), hosts.end(), has_lost));
-  }
-
-  void count_witnesses(time_point now) {
-    const std::size_t spares = table_.count([this](const peer& each) {
-      const past_round* part = each.part_in(round_->id());
-      const bool is_member = !each.assigned.empty() || (part != nullptr && !part->own.empty());
-      return each.voted != vote::not_asked && !is_member;
-    });
-    const std::size_t count = round_->list->members + spares + count_lost_spares();
-    if (count > round_->witnesses) count_rose_at_ = now;
-    if (std::exchange(round_->witnesses, count) != count) heartbeats.send_soon(wake_, now);
   }
 
   void conclude(job_result ended, const known_round& last, duration patience, time_point now) {
@@ -355,7 +299,6 @@ class round_driver {
   known_round* round_ = nullptr;  // Its own last proposal.
   std::size_t votes_needed_ = 0;
   time_point started_at_{};
-  time_point count_rose_at_ = long_ago;
   std::optional<collective> collective_;
   std::optional<failed_round> failure_;
   std::optional<payload> notes_;

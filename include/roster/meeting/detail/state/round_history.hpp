@@ -29,6 +29,7 @@ struct known_round {
   std::set<incarnation> gone{};  // Members that will never be in another round.
   std::set<incarnation> gone_spares{};
   bool leader_has_gone = false;
+  bool was_stopped_here = false;
   bool is_outdated = false;  // This leader has heard of it while a round of its own ran.
 
   const round_id& id() const { return list->id; }
@@ -38,6 +39,15 @@ struct known_round {
 
   bool may_run() const {
     return !has_ended && std::find(stopped.begin(), stopped.end(), false) != stopped.end();
+  }
+
+  /// Whether it is known that the round cannot go on.
+  bool is_over() const {
+    if (was_stopped_here) return true;
+    for (std::size_t i = 0; i < stopped.size(); ++i) {
+      if (stopped[i] && !finished[i]) return true;
+    }
+    return false;
   }
 
   bool has_rank_at(std::size_t position) const {
@@ -127,7 +137,7 @@ class round_history {
   void wait_until(time_point deadline) { deadlines_end_ = std::max(deadlines_end_, deadline); }
 
   /// When no work of any known round can be running; `never` while any host says that it has some.
-  time_point quiet_at() const {
+  time_point quiet_at(time_point has_majority_since = long_ago) const {
     const auto has_work = [](const peer& p) { return p.has_work() || p.last_refusal.has_work; };
     if (table_.any(has_work)) return never;
     time_point quiet = long_ago;
@@ -135,7 +145,11 @@ class round_history {
       if (!round.may_run() || never_started(round)) continue;
       quiet = std::max(quiet, deadlines_end_);
       if (config_.leased || blocks_renewals(round)) continue;
-      quiet = std::max(quiet, after(round.last_alive, timing::longest_run_on(config_)));
+      // A round goes on without its spares, and without those who have finished, until it is
+      // outnumbered.
+      const time_point ends_at =
+          round.is_over() ? round.last_alive : std::max(round.last_alive, has_majority_since);
+      quiet = std::max(quiet, after(ends_at, timing::longest_run_on(config_)));
     }
     return quiet;
   }

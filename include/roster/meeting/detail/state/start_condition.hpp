@@ -31,6 +31,9 @@ class start_condition {
   /// A file that is being rewritten looks like a listing that has become shorter.
   void doubt_listing_until(time_point end) { doubted_until_ = end; }
 
+  /// A round has been proposed, so those who come next are counted afresh.
+  void reset() { enough_since_ = never; }
+
   /// No round starts before then.
   void pause_until(time_point end) { paused_until_ = end; }
 
@@ -41,14 +44,14 @@ class start_condition {
     const selection& expected = state.expected;
     const bool is_whole_again = last != nullptr && expected.members >= last->list->members;
     const time_point settled_at = is_whole_again ? long_ago : settles_at(expected, now);
-    const time_point quiet_at = history_.quiet_at();
+    enough_since_ = expected.enough() ? std::min(enough_since_, now) : never;
+    const time_point quiet_at = history_.quiet_at(enough_since_);
     const bool may_have_succeeded =
         last != nullptr && last->may_run() && last->may_have_succeeded();
     const time_point reports_due =
         may_have_succeeded ? after(last->last_alive, timing::wait_for_last_reports(config_))
                            : long_ago;
-    state.is_shut_out =
-        table_.any([](const peer& p) { return p.is_refusing(refusal_reason::running); });
+    state.is_shut_out = table_.has_running_member();
 
     const std::pair<time_point, obstacle> waits[] = {
         {state.is_shut_out ? never : long_ago, obstacle::job_has_started},
@@ -117,6 +120,7 @@ class start_condition {
   time_point doubted_until_ = long_ago;
   time_point paused_until_ = long_ago;
   time_point survivors_due_ = long_ago;
+  time_point enough_since_ = never;
 };
 
 }  // namespace roster::detail::protocol

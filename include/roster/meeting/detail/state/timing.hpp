@@ -227,8 +227,11 @@ inline duration leader_poll(std::size_t members, bool lists_all) {
   return times(milliseconds{lists_all ? 2 : 1}, std::max<std::size_t>(members, 1000));
 }
 
-/// The job runs, and only a spare is waiting.
-inline constexpr seconds running_poll{5};
+/// The job runs, and a spare is waiting or has been lost. The leader must learn that it is
+/// outnumbered well within `longest_run_on`.
+inline duration running_poll(const config& own) {
+  return std::min<duration>(seconds{5}, own.heartbeat_timeout / 2);
+}
 
 /// Another job runs on these hosts, perhaps for days.
 inline constexpr seconds shut_out_poll{15};

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+#include <roster/meeting/detail/state/heartbeat_sender.hpp>
+#include <roster/meeting/detail/state/proposer.hpp>
+
+namespace roster::detail::protocol {
+
+/// Counts the witnesses of the leader's running round, as spares come and go.
+class witness_count {
+ public:
+  witness_count(const config& own, peer_table& table, heartbeat_sender& heartbeats,
+                next_wakeup& wake)
+      : config_{own}, table_{table}, heartbeats_{heartbeats}, wake_{wake} {}
+
+  void update(known_round& round, time_point now) {
+    const std::size_t spares = table_.count([&round](const peer& each) {
+      const past_round* part = each.part_in(round.id());
+      const bool is_member = !each.assigned.empty() || (part != nullptr && !part->own.empty());
+      return each.voted != vote::not_asked && !is_member;
+    });
+    const std::size_t count = round.list->members + spares + count_lost_spares();
+    if (count > round.witnesses) rose_at_ = now;
+    if (std::exchange(round.witnesses, count) != count) heartbeats_.send_soon(wake_, now);
+  }
+
+  /// Makes witnesses of those who have come since the round began. Two groups that counted the
+  /// witnesses differently could each be a majority, so all hear the new count before it is true.
+  /// Returns whether there is more to do once heartbeats have been answered.
+  bool take_spares(const turnout& come, known_round& round, const ballot& from, proposer& lists,
+                   time_point now) {
+    bool awaits_promise = false;
+    for_each_unasked(come, table_, [&](peer& each) {
+      // It must back the round from the moment that it counts.
+      if (config_.leased || each.beats.promised_at != long_ago) {
+        each.voted = vote::announced;
+        each.at->lost_spare = 0;
+        return;
+      }
+      awaits_promise = true;
+      if (!each.beats.is_asked) heartbeats_.ask_for_promise(each, from, now);
+    });
+    update(round, now);
+    const auto has_not_heard = [this](const peer& each) {
+      return each.voted != vote::not_asked && each.beats.promised_at <= rose_at_;
+    };
+    if (!config_.leased && table_.any(has_not_heard)) return true;
+    table_.for_each([&lists](peer& each) {
+      if (each.voted == vote::announced && each.is_available()) lists.ask(each);
+    });
+    return awaits_promise;
+  }
+
+  /// Whether spares have been lost. A newer listing may no longer have them, or may have newcomers
+  /// with whom they would be a majority.
+  bool misses_spares() const { return !config_.leased && count_lost_spares() != 0; }
+
+  /// Whether most listed hosts run a round without this leader, or could start one with its spares.
+  bool is_outnumbered(const listing_view& listed) const {
+    const std::size_t here =
+        table_.count([](const peer& p) { return p.is_attached() && !p.at->entries.empty(); });
+    const std::size_t elsewhere =
+        table_.count([](const peer& p) { return p.is_refusing(refusal_reason::running); });
+    return config_.majority && 2 * here < listed.facts.members &&
+           (count_lost_spares() != 0 || 2 * elsewhere > listed.facts.members);
+  }
+
+ private:
+  std::size_t count_lost_spares() const {
+    const auto& hosts = table_.hosts();
+    const auto has_lost = [](const auto& each) { return each.second.lost_spare != 0; };
+    return static_cast<std::size_t>(std::count_if(hosts.begin(), hosts.end(), has_lost));
+  }
+
+  const config& config_;
+  peer_table& table_;
+  heartbeat_sender& heartbeats_;
+  next_wakeup& wake_;
+  time_point rose_at_ = long_ago;
+};
+
+}  // namespace roster::detail::protocol
