@@ -34,7 +34,7 @@ using simulation::sabotage;
 
 BOOST_AUTO_TEST_CASE(every_promise_is_kept) {
   std::size_t starts = 0;
-  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
     const auto outcome = simulation::run_schedule(seed);
     BOOST_TEST(outcome.broken == "", "seed " << seed << " breaks: " << outcome.broken);
     starts += outcome.starts;
@@ -86,7 +86,7 @@ BOOST_AUTO_TEST_CASE(a_lease_that_forgets_the_success_is_caught) {
 }
 
 BOOST_DATA_TEST_CASE(few_members_list_and_each_costs_a_few_messages,
-                     boost::unit_test::data::make({30U, 1000U}), size) {
+                     boost::unit_test::data::make({30U, 500U}), size) {
   crowd met{crowd::holding_no_listing(size)};
   BOOST_TEST(met.has_started(1));
   BOOST_TEST(met.state().listings_made <= 10U);

@@ -136,7 +136,7 @@ std::vector<sample> samples() {
       {stop_ok{}, "9a0100"},
       {result, "a201110a04080110020a04080310041203776879"},
       {job_result_ok{}, "aa0100"},
-      {dismiss{}, "b20100"},
+      {dismiss{true}, "b201020801"},
       {turn_away{"noon"}, "ba01060a046e6f6f6e"},
       {contribute{collective_kind::broadcast, {std::string("\0\x1b\xff", 3)}},
        "c2010708011203001bff"},

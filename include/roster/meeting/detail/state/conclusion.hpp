@@ -15,11 +15,7 @@ class conclusion {
   /// For witnesses that cannot be told, the leader's own process stays for `patience`.
   conclusion(const config& own, job_result ended, const known_round& last, duration patience,
              time_point now)
-      : config_{own},
-        result_{std::move(ended)},
-        last_{last},
-        stays_until_{after(now, patience)},
-        records_until_{after(now, timing::stay_with_result(own))} {}
+      : config_{own}, result_{std::move(ended)}, last_{last}, stays_until_{after(now, patience)} {}
 
   /// A process of the next job must not take the end of this one for its own.
   bool concerns(const peer& each) const {
@@ -52,7 +48,7 @@ class conclusion {
     const auto may_leave = [&](const peer& each) {
       return (may_go || each.link != own_link) && dismissed_.insert(each.member.who).second;
     };
-    table.send_to(may_leave, dismiss{});
+    table.send_to(may_leave, dismiss{config_.leased && !result_.failure && !lease.has_recorded()});
     return may_go;
   }
 
@@ -61,8 +57,8 @@ class conclusion {
   bool settle_lease(const peer_table& table, lease_hold& lease, next_wakeup& wake, time_point now) {
     if (!result_.failure) {
       lease.record_success(last_.list->job, now);
-      wake.by(records_until_, now);
-      return lease.has_recorded() || now >= records_until_;
+      wake.by(stays_until_, now);
+      return lease.has_recorded() || now >= stays_until_;
     }
     if (table.has_work()) {
       lease.renew(now);
@@ -76,7 +72,6 @@ class conclusion {
   job_result result_;
   const known_round& last_;
   time_point stays_until_;
-  time_point records_until_;
   std::set<incarnation> told_members_;
   std::set<incarnation> told_spares_;
   std::set<incarnation> dismissed_;

@@ -79,7 +79,7 @@ class follower {
     if (link().is_silent(now)) lose_leader(stop_cause::silent, now);
     if (is_overdue(now)) lose_leader(stop_cause::deadline_passed, now);
     link().tick(now);
-    if (now >= stays_until_) go_undismissed();
+    if (now >= stays_until_) record_and_go();
   }
 
   time_point next_tick() const {
@@ -124,7 +124,7 @@ class follower {
   void leave(bool still_leads, time_point now) {
     if (std::exchange(state_.is_leaving, true)) return;
     link().send(leaving{});
-    if (state_.now_in == stage::concluded) return go_undismissed();
+    if (state_.now_in == stage::concluded) return record_and_go();
     leave_round(now);
     if (!has_work_ && !still_leads) link().close();
     // A commit may be on its way, and its sender would wait for work that never starts.
@@ -299,8 +299,10 @@ class follower {
     out_.tell(ended);
   }
 
-  void take(const dismiss&, time_point) {
-    if (state_.now_in == stage::concluded) go();
+  void take(const dismiss& told, time_point) {
+    if (state_.now_in != stage::concluded) return;
+    if (told.is_unrecorded) return record_and_go();
+    go();
   }
 
   void take(const unknown_message&, time_point) {}
@@ -335,8 +337,8 @@ class follower {
                                 : member_name{"", 0, "", host};
   }
 
-  // Its leader may not have lived to record the success.
-  void go_undismissed() {
+  // Its leader may not have been able to record the success.
+  void record_and_go() {
     if (config_.leased && !has_gone_ && !state_.result->failure && state_.rounds.started) {
       out_.tell(
           lease_request{lease_request::kind::record_success, 0, state_.rounds.started->list->job});

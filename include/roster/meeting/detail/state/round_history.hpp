@@ -192,7 +192,12 @@ class round_history {
 
   /// The rounds that a follower need not describe.
   std::vector<round_id> known_ids() const {
-    std::vector<round_id> ids = ended_;
+    // One that is later than the last that is known to have started may be the one with the ranks.
+    const known_round* last = last_started();
+    std::vector<round_id> ids;
+    for (const round_id& each : ended_) {
+      if (last != nullptr && each < last->id()) ids.push_back(each);
+    }
     for (const known_round& each : rounds_) ids.push_back(each.id());
     return ids;
   }

@@ -194,8 +194,12 @@ struct job_result_ok {
 struct dismiss {
   static constexpr std::uint32_t number = 22;
 
+  bool is_unrecorded = false;  // The leader could not reach the lease, so the member is to try.
+
   template <class Self, class Field>
-  static void fields(Self&, Field&) {}
+  static void fields(Self& x, Field& field) {
+    field(1, x.is_unrecorded);
+  }
 };
 
 /// Leader: you will never start. The job has started without you, or has already succeeded.
