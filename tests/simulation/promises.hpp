@@ -249,7 +249,12 @@ class promises {
     require(!is_recorded_ || std::none_of(later, rounds_.end(), is_it),
             "a lease records the job's success");
     for (const round& last : rounds_) {
-      if (last.commit_order == 0 || !last.has_succeeded()) continue;
+      // Once a round has followed it, the job is running again, and that has been judged.
+      const auto has_followed = [&](const round& each) {
+        return each.commit_order > last.commit_order && each.commit_order < list.commit_order;
+      };
+      if (!last.has_succeeded() || std::any_of(rounds_.begin(), rounds_.end(), has_followed))
+        continue;
       const auto& members = last.members;
       const auto is_here = [&list](const process* each) { return list.accepted.count(each) != 0; };
       // A host that ends or stays silent may take the news of its success with it.

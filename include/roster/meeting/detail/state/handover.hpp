@@ -50,6 +50,7 @@ class handover {
       return false;
     }
     term_ = ++highest_term_;
+    ++raises_;
     return true;
   }
 
@@ -74,7 +75,11 @@ class handover {
 
   void restart_timer(bool is_stuck, std::size_t followers, time_point now) {
     most_followers_ = followers;
-    due_ = is_stuck ? after(now, timing::stuck_for(config_, followers != 0, draw(chance_))) : never;
+    due_ = never;
+    if (!is_stuck) return;
+    const double chance = draw(chance_);
+    due_ = after(now, followers != 0 ? timing::stuck_for(config_, chance)
+                                     : timing::alone_for(config_, raises_, chance));
   }
 
   const config& config_;
@@ -82,6 +87,7 @@ class handover {
   std::uint64_t term_;
   std::uint64_t highest_term_;
   std::size_t most_followers_ = 0;
+  std::uint32_t raises_ = 0;
   time_point due_ = never;
 };
 

@@ -165,6 +165,7 @@ class peer_table {
   void forget_unlisted() {
     for (auto each = hosts_.begin(); each != hosts_.end();) {
       host& at = each->second;
+      if (at.entries.empty()) at.lost_spare = 0;
       const auto has_work = [](const peer& p) { return p.has_work(); };
       if (!at.entries.empty() || at.was_in_round ||
           std::any_of(at.peers.begin(), at.peers.end(), has_work)) {

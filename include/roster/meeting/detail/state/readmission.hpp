@@ -119,9 +119,12 @@ class readmission {
 
   // Whether it is certain which entries this port's process has, if any.
   static bool is_accounted_for(const peer& each) {
+    if (each.is_attached() || offers_list(each)) return true;
+    // While a call is unanswered, the answer before it may be from before the job began.
+    if (each.state != link_state::idle) return false;
     const refusal_reason why = each.why();
-    return each.is_attached() || offers_list(each) || why == refusal_reason::refused ||
-           each.is_uncalled() || (is_stranger(why) && why != refusal_reason::mute);
+    return why == refusal_reason::refused || each.is_uncalled() ||
+           (is_stranger(why) && why != refusal_reason::mute);
   }
 
   // `listed_at` is the entry that the member would have in a new list.

@@ -147,8 +147,9 @@ class round_history {
       if (config_.leased || blocks_renewals(round)) continue;
       // A round goes on without its spares, and without those who have finished, until it is
       // outnumbered.
-      const time_point ends_at =
-          round.is_over() ? round.last_alive : std::max(round.last_alive, has_majority_since);
+      const time_point ends_at = round.is_over() || round.is_outdated
+                                     ? round.last_alive
+                                     : std::max(round.last_alive, has_majority_since);
       quiet = std::max(quiet, after(ends_at, timing::longest_run_on(config_)));
     }
     return quiet;

@@ -127,10 +127,16 @@ inline duration wait_to_lead(double position, bool has_work) {
 inline constexpr milliseconds least_wait_to_lead_again{50};
 
 /// A leader that gets nowhere for one to two H gives way. `chance`, from 0 to 1, keeps two rivals
-/// from doing so in step. One that is alone waits until its rival has had its turn to give way, or
-/// two that cannot reach each other would only take the followers back and forth.
-inline duration stuck_for(const config& own, bool has_followers, double chance) {
-  return scaled(own.heartbeat_timeout, (has_followers ? 1 : 3) + chance);
+/// from doing so in step.
+inline duration stuck_for(const config& own, double chance) {
+  return scaled(own.heartbeat_timeout, 1 + chance);
+}
+
+/// A leader that is alone lets its rival have its turn to give way, or two that cannot reach each
+/// other would only take the followers back and forth. It waits longer each time, since the rival
+/// may be waiting out a round.
+inline duration alone_for(const config& own, std::uint32_t raises, double chance) {
+  return scaled(own.heartbeat_timeout, (3 + chance) * (1 + raises));
 }
 
 /// A new leader asks for no promise and leaves the lease alone until its rivals have had time to

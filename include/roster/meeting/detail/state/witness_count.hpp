@@ -56,7 +56,7 @@ class witness_count {
 
   /// Whether spares have been lost. A newer listing may no longer have them, or may have newcomers
   /// with whom they would be a majority.
-  bool misses_spares() const { return !config_.leased && count_lost_spares() != 0; }
+  bool misses_spares() const { return count_lost_spares() != 0; }
 
   /// Whether most listed hosts run a round without this leader, or could start one with its spares.
   bool is_outnumbered(const listing_view& listed) const {
