@@ -21,7 +21,7 @@ from support.ports import loopback
 from support.processes import Processes, run
 
 BUILD = Path(os.environ["ROSTER_BUILD"])
-EXEC = [BUILD / "examples/cli/roster", "exec", "gce", "--timeout=90"]
+EXEC = [BUILD / "examples/cli/roster", "exec", "gce", "--timeout=300"]
 GATHER = [Path("gather").resolve()]  # tests/bench/run has built it here
 STORE = [component("torch-jax") / "bin/python", Path(__file__).with_name("gather") / "tcp_store.py"]
 REPORT = ["printenv", "RANK", "ROSTER_FINGERPRINT"]

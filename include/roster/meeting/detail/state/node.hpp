@@ -79,10 +79,12 @@ class node {
   void listed(shared_listing fresh, time_point now) {
     // The caller is about to be followed. Had it been slow, all would begin to lead together.
     const bool was_called = !member().listing && admission_.has_unknown_caller();
+    const bool was_slow = !view_ && now > after(lead_at_, timing::slow_listing);
     listings_.succeeded(fresh->facts, draw(chance_), now);
     has_met_rival_ = false;
     view_ = fresh;
     follower_.set_listing(std::move(fresh));
+    if (was_slow) lead_at_ = after(now, wait_to_lead());
     if (was_called) lead_at_ = after(now, timing::sum(timing::check_of_leader, wait_to_lead()));
     if (leader_) leader_->set_listing(view_, listings_.doubted_until(), now);
   }

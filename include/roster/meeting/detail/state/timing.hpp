@@ -123,6 +123,10 @@ inline duration wait_to_lead(double position, bool has_work) {
   return has_work ? wait / 2 : wait;
 }
 
+/// While a first listing takes this long, many others' timers run out too. So the member then waits
+/// its turn afresh, by its position in the listing.
+inline constexpr seconds slow_listing{2};
+
 /// Keeps a member that has lost the lead from taking it back in a tight loop.
 inline constexpr milliseconds least_wait_to_lead_again{50};
 
