@@ -7,10 +7,12 @@
 #include <string>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include <roster/meeting/detail/io/source_poller.hpp>
 #include <roster/meeting/detail/progress_report.hpp>
 #include <roster/meeting/detail/setup.hpp>
+#include <roster/os/detail/cancellation_descriptors.hpp>
 
 namespace roster::detail::protocol {
 
@@ -25,6 +27,8 @@ class blocking_client {
                                               const meet_options& options, const context& ctx) {
     const time_point start = clock::now();
     if (auto opened = open(read, options, ctx); !opened) return opened.error();
+    const auto cancelled = cancellation_descriptors(ctx);
+    if (!cancelled) return cancelled.error();
     result<void> go;
     progress_report progress;
     for (;;) {
@@ -33,7 +37,7 @@ class blocking_client {
       if (go && !(go = ctx.may_continue())) {
         node_->post([](node& member, time_point) { member.give_up(); });
       }
-      auto news = notices_.take(go ? longest_nap(ctx) : timing::last_word);
+      auto news = go ? await_notice(*cancelled, ctx) : notices_.take(timing::last_word);
       if (!news && !go) {
         const std::string last = progress.summary(clock::now());
         return waited_in_vain(
@@ -91,7 +95,22 @@ class blocking_client {
   }
 
  private:
-  // Many members that share a machine would keep it busy just by waking.
+  // A meeting can take minutes, and many members that share a machine would keep it busy just by
+  // waking to look at the context.
+  std::optional<notice> await_notice(const std::vector<int>& cancelled, const context& ctx) {
+    if (auto news = notices_.take()) return news;
+    std::vector<pollfd> polled{{wakeup_->reader().get(), POLLIN, 0}};
+    for (const int each : cancelled) polled.push_back({each, POLLIN, 0});
+    poll_sockets(polled, std::min(ctx.deadline(), from_now(timing::progress_repeat)));
+    wakeup_->clear();
+    return notices_.take();
+  }
+
+  void put(notice news) {
+    notices_.put(std::move(news));
+    wakeup_->wake();
+  }
+
   static duration longest_nap(const context& ctx) {
     if (can_be_cancelled(ctx)) return cancellation_latency;
     return std::min<duration>(timing::progress_repeat, time_left(clock::now(), ctx.deadline()));
@@ -99,15 +118,18 @@ class blocking_client {
 
   ROSTER_DETAIL_PER_MODE result<void> open(const source_reader& read, const meet_options& options,
                                            const context& ctx) {
+    auto wakeup = wakeup_pipe::open();
+    if (!wakeup) return wakeup.error();
+    wakeup_.emplace(std::move(*wakeup));
     auto opened = poller_.open(read, options.signer, ctx);
     if (!opened) return opened.error();
     node_ = std::move(*opened);
     const auto on_notice = [this](notice news) {
       poller_.overhear(news);
       // They come with every heartbeat, and would pile up while the program does other things.
-      if (!std::holds_alternative<new_deadline>(news)) notices_.put(std::move(news));
+      if (!std::holds_alternative<new_deadline>(news)) put(std::move(news));
     };
-    node_->start({on_notice, [this](const error& why) { notices_.put(cannot_start{why}); }});
+    node_->start({on_notice, [this](const error& why) { put(cannot_start{why}); }});
     return {};
   }
 
@@ -119,6 +141,7 @@ class blocking_client {
 
   source_poller poller_;
   mailbox<notice> notices_;
+  std::optional<wakeup_pipe> wakeup_;
   std::optional<error> broken_;
   std::unique_ptr<node_thread> node_;  // Last, since its thread uses the others.
 };
