@@ -145,7 +145,22 @@ def test_a_restarted_member_gets_its_place_back_whatever_is_listed_by_then(venue
         kill(each.process)
     job[0], job[2] = venue.join(1, source), venue.join(3, source)
     assert ranks(job) == [0, 1, 2]
+    assert "has taken its place back" in job[0].log()
     assert not stranger.says(TURNED_AWAY).has_started()
+
+
+def test_the_next_step_of_a_script_is_not_taken_for_a_restart(venue):
+    def step(number, name):
+        return venue.join(number, static(1, 2), "--run-id=one", command=[*REPORT, name])
+
+    first = [step(number, "prepare") for number in (1, 2)]
+    assert ranks(first) == [0, 1]
+    first[0].finish()
+    early = step(1, "train").says(TURNED_AWAY)
+    time.sleep(3)  # Longer than a job must be seen running before a place is given back.
+    assert not early.has_started()
+    first[1].finish()
+    assert ranks([early, step(2, "train")]) == [0, 1]
 
 
 def test_a_restarted_member_takes_only_a_vacant_place_of_its_host(venue):

@@ -22,6 +22,11 @@ inline result<meeting> meet_by(const source_reader& read, bool metered, const me
   auto client = std::make_unique<blocking_client>(*own, options);
   const auto round = client->meet(read, options, ctx);
   if (!round) return round.error();
+  if (round->is_readmitted) {
+    ctx.log(log_level::warning,
+            cat("this member has taken its place back in a job that is running; if it is meant to ",
+                "start a new one, give that its own ", option_name{"meet_options::run_id"}));
+  }
   auto agreed = cluster_of(*round->list, round->own);
   if (!agreed) return agreed.error();
   return meeting_access::make(std::move(client), *round, std::move(*agreed), given);

@@ -29,6 +29,7 @@ inline result<config> config_of_meeting(const meet_options& options, const meeti
   own->single_round = true;
   own->job = job_of(options, "meet", ctx);
   own->command = command_of(terms.command, options, ctx);
+  if (!terms.command.empty()) own->command_line = digest_of(terms.command);
   own->settings.insert(own->settings.end(), terms.settings.begin(), terms.settings.end());
   own->whole_hosts = terms.whole_hosts;
   if (terms.check) {

@@ -63,7 +63,9 @@ class progress_report {
     if (over.as_leader) update(progress_of(*over.as_leader), now);
     if (std::string heard = summary(now); !heard.empty()) return heard;
     return over.has_leader ? "the leader has only just called"
-                           : "no leader has called this member, and the source has not answered";
+                           : "no leader has taken this member on; the source may not have "
+                             "answered, or an earlier "
+                             "run of the job may still be ending";
   }
 
  private:

@@ -117,7 +117,7 @@ inline std::string describe_unlisted(const status& told) {
                option_name{"meet_options::task"}, ", the source, a launcher's rank or LOCAL_RANK");
   }
   if (told.self == unlisted_as::displaced)
-    return "another process of this job has this host's place";
+    return "another process of this job, or one that it started, has this host's place";
   const std::string usual = cat("no address of ", told.origin, " leads to it");
   return "this member is not listed: " + (told.exclusion.empty() ? usual : told.exclusion);
 }

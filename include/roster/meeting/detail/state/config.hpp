@@ -33,6 +33,9 @@ struct failure_decision {
 struct config {
   std::uint64_t job = 0;      // Members of other jobs are strangers.
   std::uint64_t command = 0;  // 0 fits every command.
+  /// What it will become, even where a run id lets commands differ. It tells a member that has been
+  /// restarted from the next step of a script.
+  std::uint64_t command_line = 0;
   std::vector<setting> settings;
   std::uint16_t port = 0;
   bool has_secret = false;

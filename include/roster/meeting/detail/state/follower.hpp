@@ -55,6 +55,7 @@ class follower {
     answer.promised = link().promised_to_others(now);
     answer.lease_round = lease_round;
     answer.sent = stamp_of(now);
+    answer.command_line = config_.command_line;
     link().send(std::move(answer));
     for (const farewell& each : state_.rounds.farewells()) link().send(each);
     if (state_.is_leaving) link().send(leaving{});
@@ -232,7 +233,7 @@ class follower {
     has_work_ = true;
     state_.now_in = stage::running;
     out_.tell(new_deadline{deadline_});
-    out_.tell(started{state_.rounds.started->list, state_.rounds.started->own});
+    out_.tell(started{state_.rounds.started->list, state_.rounds.started->own, was_readmitted_});
   }
 
   void take(const heartbeat& beat, time_point now) {

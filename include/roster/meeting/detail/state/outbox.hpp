@@ -42,6 +42,7 @@ struct cancel_listing {};
 struct started {
   shared_proposal list;
   positions own;
+  bool is_readmitted = false;  // To a round that was running already.
 };
 
 /// This member's work must not run past this time, whatever becomes of this process.

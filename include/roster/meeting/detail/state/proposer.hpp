@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -46,6 +47,7 @@ class proposer {
                        const known_round* last) {
     invariant(chosen.enough(), "a list has its quorum and its majority");
     std::vector<entry> items;
+    std::set<std::uint64_t> command_lines;
     for (const std::size_t i : rank_order(chosen, listed, last)) {
       peer& member = *table_.find(chosen.holders[i]->link);
       invariant(member.is_available(), "a list has only members that are ready");
@@ -54,6 +56,7 @@ class proposer {
       const auto position = static_cast<std::uint32_t>(items.size());
       if (member.member.who == self_ && !list.leader_position) list.leader_position = position;
       member.assigned.push_back(position);
+      if (member.member.command_line != 0) command_lines.insert(member.member.command_line);
       items.push_back(listed.at(i));
       items.back().tasks = tasks_at(i, member, listed);
     }
@@ -62,6 +65,9 @@ class proposer {
     list.members = chosen.members;
     list.witnesses = chosen.voters;
     list.contacts = choose_contacts();
+    if (command_lines.size() <= most_command_lines) {
+      list.command_lines.assign(command_lines.begin(), command_lines.end());
+    }
     bases_ = {listed.entries};
     if (last != nullptr) bases_.insert(bases_.begin(), last->list->entries);
     forms_.clear();
@@ -86,6 +92,8 @@ class proposer {
  private:
   // The leader, and a few more in case it goes too.
   static constexpr std::size_t most_contacts = 4;
+  // Every member is sent them all.
+  static constexpr std::size_t most_command_lines = 256;
 
   std::vector<contact> choose_contacts() {
     std::vector<contact> contacts;

@@ -73,6 +73,7 @@ class readmission {
       // For one who has come since the list did, the job may have ended meanwhile.
       if (member == nullptr || !member->is_available() || member->link > asked_on_) continue;
       if (member->at != own_host && !has_come_whole(*member->at)) continue;
+      if (!has_run_before(member->member.command_line)) continue;
       const auto position = find_vacancy(*member, i, given);
       if (!position) continue;
       given.insert(*position);
@@ -89,6 +90,11 @@ class readmission {
   }
 
  private:
+  bool has_run_before(std::uint64_t command_line) const {
+    const auto& known = list_->command_lines;
+    return known.empty() || std::count(known.begin(), known.end(), command_line) != 0;
+  }
+
   static bool offers_list(const peer& each) {
     return each.is_refusing(refusal_reason::running) && !each.last_refusal.held.empty();
   }

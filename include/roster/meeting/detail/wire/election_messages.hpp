@@ -142,6 +142,7 @@ struct invite_ok {
   duration promised{};                   // What is left of its promises to other leaders.
   std::uint64_t lease_round = 0;         // With which it last held the lease.
   stamp sent = 0;
+  std::uint64_t command_line = 0;  // See `config::command_line`.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
@@ -154,6 +155,7 @@ struct invite_ok {
     field(7, x.promised);
     field(8, x.lease_round);
     field(9, x.sent);
+    field(10, x.command_line);
   }
 };
 

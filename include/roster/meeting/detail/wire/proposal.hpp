@@ -151,6 +151,7 @@ struct proposal {
   std::vector<contact> contacts{};  // The few who are to get a `farewell`.
   payload notes{};                  // The program's own, such as a count of restarts.
   std::optional<std::uint32_t> leader_position{};  // None if the leader is a spare.
+  std::vector<std::uint64_t> command_lines{};      // The members'; none if there are too many.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
@@ -164,6 +165,7 @@ struct proposal {
     field(8, x.contacts);
     field(9, x.notes);
     field(10, x.leader_position);
+    field(11, x.command_lines);
   }
 };
 

@@ -76,6 +76,7 @@ class agent {
     over_.cancel();
     if (thread_.joinable()) thread_.join();
     node_.close();
+    lease_.close();
   }
 
   // Returns a report of what was lost. A slow reader gets all of the output. If the context ends,

@@ -82,7 +82,7 @@ class supervisor {
       while (auto fault = faults_.take()) take_fault(*fault);
       if (!group_.has_reaper())
         leave({errc::io, "the job-keeper process has gone, so this host leaves the job"});
-      if (clock::now() >= warn_at_) warn_of_stop();
+      if (clock::now() >= warn_at_) give_warning();
       if (stage_ == stage::starting && *on_round_has_returned_) start_workers();
       if (stage_ == stage::running) watch_workers();
       if (stage_ == stage::stopping) watch_stop();
@@ -103,6 +103,8 @@ class supervisor {
   using member = protocol::node;
   enum class stage { meeting, starting, running, stopping };
   static constexpr std::chrono::seconds time_to_die{30};
+  // Dismissal usually follows the result within moments.
+  static constexpr std::chrono::seconds quiet_stay{5};
   // A spare may wait for days, and should hardly wake.
   static constexpr std::chrono::seconds spares_progress_repeat{5};
 
@@ -115,6 +117,8 @@ class supervisor {
     node_.post([number = port_->number()](member& own, time_point) { own.become_ready(number); });
     stage_ = stage::meeting;
     waits_since_ = clock::now();
+    // What was heard while the workers were stopping is about to be replaced.
+    progress_.take(waits_since_);
   }
 
   time_point next_wakeup() const {
@@ -135,7 +139,7 @@ class supervisor {
     round_ = agreed;
     stage_ = stage::starting;
     gives_up_ = is_excused_ = is_spare_ = false;
-    warn_of_stop();
+    give_warning();
     last_stop_.clear();
     progress_ = {};
     if (const auto same_input = group_.rewind_input(); !same_input) {
@@ -166,10 +170,10 @@ class supervisor {
     // The last failure is told as the job's own ending, which is usually a moment away.
     const restart_budget budget{options_.max_restarts, options_.longest_backoff};
     warn_at_ = from_now(std::chrono::seconds{1});
-    if (!has_failed || !budget.is_spent_by(failure, round_.list->notes)) warn_of_stop();
+    if (!has_failed || !budget.is_spent_by(failure, round_.list->notes)) give_warning();
   }
 
-  void warn_of_stop() {
+  void give_warning() {
     if (std::exchange(warn_at_, protocol::never) != protocol::never) {
       ctx_.log(log_level::warning, warning_);
     }
@@ -177,7 +181,8 @@ class supervisor {
 
   void take(const protocol::job_result& over) {
     if (ending_) return;
-    warn_at_ = protocol::never;
+    warning_ = "the job is over, but this agent stays until the hosts that are out of touch know";
+    warn_at_ = from_now(quiet_stay);
     ending_ = job_outcome{};
     if (over.failure) {
       const auto failure = protocol::unpack<worker_failure>(*over.failure);
@@ -194,7 +199,9 @@ class supervisor {
 
   void take(const protocol::dismissed&) {
     is_dismissed_ = true;
-    if (!has_left_) group_.set_last_words("");
+    if (has_left_) return;
+    warn_at_ = protocol::never;
+    group_.set_last_words("");
   }
 
   void take(const protocol::status& told) {
@@ -202,6 +209,8 @@ class supervisor {
     is_spare_ = runs && stage_ == stage::meeting;
     if (is_excused_) waits_since_ = clock::now();
     is_excused_ = is_spare_ || told.pausing;
+    // A node that was standing by has ignored the request to give up.
+    if (is_excused_) gives_up_ = false;
     // News of a running round is stale for one of its own members.
     if (is_spare_ || (!runs && !is_in_round())) progress_.update(told, ctx_);
   }
@@ -372,7 +381,7 @@ class supervisor {
   std::shared_ptr<const std::atomic<bool>> on_round_has_returned_;
   bool awaits_success_ = false;  // Its workers have started, and their success is not yet reported.
   std::string last_stop_;
-  std::string warning_;  // Of that stop.
+  std::string warning_;  // Of that stop, or of a long stay after the result.
   time_point warn_at_ = protocol::never;
   time_point stuck_at_ = protocol::never;
 

@@ -28,8 +28,10 @@ class lease_thread {
     if (lease_) thread_ = start_quiet_thread([this] { serve(); });
   }
 
+  ~lease_thread() { close(); }
+
   /// A release or a record that has been asked for is still made.
-  ~lease_thread() {
+  void close() {
     over_.cancel();
     requests_.put(std::nullopt);
     if (thread_.joinable()) thread_.join();
