@@ -6,7 +6,7 @@ import signal
 import time
 
 import pytest
-from support.meeting import TURNED_AWAY, host, ranks, static
+from support.meeting import REPORT, TURNED_AWAY, host, ranks, static
 from support.processes import kill
 
 THREE = static(1, 2, 3)
