@@ -103,6 +103,8 @@ class round_driver {
     if (each.owes_stop_ok) failure_.reset();
     if (phase_ == phase::proposing ? each.voted != vote::not_asked : is_needed(each)) {
       end_round({how, name_of(each)}, now);
+    } else if (phase_ == phase::running && each.voted != vote::not_asked) {
+      witnesses.expect_farewell(each, now);
     }
   }
 
@@ -218,7 +220,8 @@ class round_driver {
     }
     if (phase_ != phase::running || config_.single_round) return;
     witnesses.update(*round_, now);
-    if (!config_.leased && (witnesses.is_outnumbered(listed) || !is_backed(now))) {
+    if (config_.leased || witnesses.awaits_farewell(now)) return;
+    if (witnesses.is_outnumbered(listed) || !is_backed(now)) {
       end_round({stop_cause::no_majority}, now);
     }
   }

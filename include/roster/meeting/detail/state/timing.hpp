@@ -83,6 +83,12 @@ inline duration least_time_in_hand(const config& own) {
   return (deadline_span(own) - own.heartbeat_timeout) / 2;
 }
 
+/// A killed member's connection closes just before its farewell comes, which takes it out of the
+/// count of witnesses.
+inline duration wait_for_farewell(const config& own) {
+  return std::min<duration>(own.heartbeat_timeout / 4, seconds{1});
+}
+
 /// How long a round may go on after a member has dropped out, if the rest may still be renewing
 /// their deadlines. Their leader takes H to notice and may then die, they take H to notice that,
 /// and then they stop.

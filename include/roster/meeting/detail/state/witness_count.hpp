@@ -54,6 +54,20 @@ class witness_count {
     return awaits_promise;
   }
 
+  /// A witness that the round can do without has been lost. The wait for its farewell ends no later
+  /// than its silence would have been noticed, because other leaders count on that.
+  void expect_farewell(const peer& lost, time_point now) {
+    silent_at_ = std::min(silent_at_, lost.due);
+    farewell_due_ = std::min(silent_at_, after(now, timing::wait_for_farewell(config_)));
+  }
+
+  /// Whether it is too early to say that the round has lost its majority.
+  bool awaits_farewell(time_point now) {
+    if (now >= farewell_due_) silent_at_ = never;
+    wake_.by(farewell_due_, now);
+    return now < farewell_due_;
+  }
+
   /// Whether spares have been lost. A newer listing may no longer have them, or may have newcomers
   /// with whom they would be a majority.
   bool misses_spares() const { return count_lost_spares() != 0; }
@@ -80,6 +94,8 @@ class witness_count {
   heartbeat_sender& heartbeats_;
   next_wakeup& wake_;
   time_point rose_at_ = long_ago;
+  time_point farewell_due_ = long_ago;
+  time_point silent_at_ = never;
 };
 
 }  // namespace roster::detail::protocol
