@@ -8,8 +8,7 @@ ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "include/roster"
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"].*$', re.MULTILINE)
 NOT_ON_WINDOWS = re.compile(
-    r"(poll|pthread|unistd|spawn|netdb|ifaddrs|resolv|pwd|sys/(wait|socket|utsname|resource|statvfs|prctl))\.h"
-    r"|(arpa|netinet)/.*"
+    r"(poll|pthread|unistd|spawn|netdb|ifaddrs|resolv|pwd)\.h|(arpa|netinet)/.*|sys/(?!stat\.h).*"
 )
 # Other folders have headers that need no Boost, but those serve the higher tiers.
 CORE_FOLDERS = ("", "format", "meeting", "ops", "os", "scheduler", "source")
