@@ -42,6 +42,18 @@ BOOST_AUTO_TEST_CASE(every_promise_is_kept) {
   BOOST_TEST(starts > 200U);
 }
 
+BOOST_AUTO_TEST_CASE(promises_are_kept_in_rare_orders_of_events) {
+  const std::pair<std::uint64_t, const char*> schedules[] = {
+      {595314, "a restarted member's listing gains the port of a running one"},
+      {724138, "spares leave just before their round ends"},
+      {672658, "a spare is back on a new link before its old one has closed"},
+      {650925, "a spare is missing from the leader's listing"},
+  };
+  for (const auto& [seed, what] : schedules) {
+    BOOST_TEST(simulation::run_schedule(seed).broken == "", what);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_seed_replays_its_schedule) {
   const auto first = simulation::run_schedule(7);
   const auto again = simulation::run_schedule(7);

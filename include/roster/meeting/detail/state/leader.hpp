@@ -46,6 +46,7 @@ class leader {
 
   void set_listing(shared_listing listed, time_point doubted_until, time_point now) {
     next_listing_ = std::move(listed);
+    has_unlisted_follower_ = false;
     rounds_.start.doubt_listing_until(doubted_until);
     set_source_error({}, now);
   }
@@ -150,7 +151,8 @@ class leader {
 
   /// Whether a newer listing could help.
   bool wants_listing() const {
-    return lacks_members_ && (rounds_.current() == phase::gathering || takes_spares());
+    if (takes_spares()) return lacks_members_ || has_unlisted_follower_;
+    return lacks_members_ && rounds_.current() == phase::gathering;
   }
 
   /// What the process must remember for its next turn.
@@ -212,6 +214,7 @@ class leader {
     table_.attach(from, std::move(member));
     heartbeat_sender::take_stamp(from, from.member.sent, now);
     if (!rounds_.welcome(from, now)) return lose(from, {refusal_reason::closed}, now);
+    has_unlisted_follower_ = has_unlisted_follower_ || from.at->entries.empty();
     if (!is_own) return;
     if (auto twin = calls_.search.find_twin(from)) {
       out_.tell(cannot_start{std::move(*twin)});
@@ -283,7 +286,7 @@ class leader {
   void lose(peer& each, refusal why, time_point now) {
     if (each.is_attached()) {
       const bool is_spare = each.voted != vote::not_asked && each.assigned.empty();
-      if (is_spare && !each.is_leaving && is_running()) each.at->lost_spare = each.member.who;
+      if (is_spare && !each.is_leaving && is_running()) witness_count::note_lost_spare(each);
       if (each.has_work()) rounds_.history.wait_until(each.beats.granted_until);
       resigned_ = resigned_ || each.link == calls_.own_link();
       rounds_.lose(each, why.why == refusal_reason::silent ? stop_cause::silent : stop_cause::gone,
@@ -406,6 +409,7 @@ class leader {
   bool awaits_heartbeats_ = false;
   bool was_running_ = false;
   bool lacks_members_ = false;
+  bool has_unlisted_follower_ = false;  // One has come since the last listing, which may be old.
   bool is_shut_out_ = false;
   time_point reviewed_at_{};
   time_point next_call_again_{};

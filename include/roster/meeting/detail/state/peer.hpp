@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -93,6 +94,12 @@ struct host {
 
   bool has_follower() const {
     return std::any_of(peers.begin(), peers.end(), [](const peer& p) { return p.is_attached(); });
+  }
+
+  std::set<std::uint16_t> offered_ports() const {
+    std::set<std::uint16_t> ports;
+    for (const offer& each : offers) ports.insert(each.port);
+    return ports;
   }
 };
 

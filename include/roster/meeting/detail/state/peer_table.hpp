@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -28,7 +29,9 @@ class peer_table {
   }
 
   void set_listing(const listing_view& listed) {
+    std::map<host*, std::set<std::uint16_t>> ports_before;
     for (auto& [key, each] : hosts_) {
+      ports_before[&each] = each.offered_ports();
       each.entries.clear();
       each.likely_own = false;
     }
@@ -39,6 +42,9 @@ class peer_table {
       at.offers.push_back({listed.at(i).job, listed.indices[i], i, port_of(listed.at(i).address)});
     }
     for (const std::size_t i : listed.likely) hosts_[listed.hosts[i]].likely_own = true;
+    for (const auto& [at, ports] : ports_before) {
+      if (at->offered_ports() != ports) forget_strangers(*at);
+    }
     forget_unlisted();
   }
 
@@ -159,6 +165,15 @@ class peer_table {
     if (!each.is_attached()) --calling_;
     out_.hang_up(each.link);
     links_.erase(each.link);
+  }
+
+  // A member takes a leader that does not offer its port for another job's. So that answer, given
+  // or on its way, does not hold for other ports.
+  void forget_strangers(host& at) {
+    for (peer& each : at.peers) {
+      const bool is_being_called = each.state != link_state::idle && !each.is_attached();
+      if (is_being_called || each.is_refusing(refusal_reason::another_job)) drop(each, {});
+    }
   }
 
   // A follower whose work may run stays, or the deadline that it was given would be forgotten.

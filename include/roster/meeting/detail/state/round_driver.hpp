@@ -227,6 +227,7 @@ class round_driver {
   }
 
   void end_round(stop why, time_point now) {
+    if (phase_ == phase::running && !config_.single_round) discount_leaving_spares(now);
     if (!why.collective) why.collective = open_call();
     table_.send_to([](const peer& each) { return each.voted != vote::not_asked; }, std::move(why));
     table_.for_each([](peer& each) {
@@ -263,6 +264,14 @@ class round_driver {
   // Whether the running round cannot go on without this follower.
   bool is_needed(const peer& each) const {
     return phase_ == phase::running && !round_->is_done_with(each.assigned);
+  }
+
+  // The count of witnesses is final once the round ends, and those who stop need a majority of it.
+  void discount_leaving_spares(time_point now) {
+    witnesses.update(*round_, now);
+    table_.for_each([this](const peer& each) {
+      if (each.is_leaving && each.voted != vote::not_asked) history.note_spare_leaves(each);
+    });
   }
 
   bool is_backed(time_point now) const {

@@ -54,6 +54,15 @@ class witness_count {
     return awaits_promise;
   }
 
+  /// A spare that has gone without a word still counts, unless it is back on another link.
+  static void note_lost_spare(const peer& lost) {
+    const auto is_back = [&lost](const peer& each) {
+      return &each != &lost && each.voted != vote::not_asked && each.member.who == lost.member.who;
+    };
+    host& at = *lost.at;
+    if (std::none_of(at.peers.begin(), at.peers.end(), is_back)) at.lost_spare = lost.member.who;
+  }
+
   /// A witness that the round can do without has been lost. The wait for its farewell ends no later
   /// than its silence would have been noticed, because other leaders count on that.
   void expect_farewell(const peer& lost, time_point now) {
