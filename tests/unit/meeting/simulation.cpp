@@ -48,6 +48,7 @@ BOOST_AUTO_TEST_CASE(promises_are_kept_in_rare_orders_of_events) {
       {724138, "spares leave just before their round ends"},
       {672658, "a spare is back on a new link before its old one has closed"},
       {650925, "a spare is missing from the leader's listing"},
+      {966728, "of two rounds with one number, the lower has succeeded"},
   };
   for (const auto& [seed, what] : schedules) {
     BOOST_TEST(simulation::run_schedule(seed).broken == "", what);

@@ -183,6 +183,18 @@ class round_history {
   /// The same, but it may only have been proposed.
   const known_round* last_proposed() const { return latest(false); }
 
+  /// A round that passes and may be the last that ran, or null. Newcomers number their rounds
+  /// afresh, so there can be several.
+  template <class Test>
+  const known_round* find_among_last(Test test) const {
+    const known_round* last = last_started();
+    for (const known_round& each : rounds_) {
+      const bool may_be_last = &each == last || (!each.has_ended && !each.is_outdated);
+      if (may_be_last && test(each)) return &each;
+    }
+    return nullptr;
+  }
+
   known_round* find(const round_id& id) {
     const auto is_it = [&id](const known_round& each) { return each.id() == id; };
     const auto found = std::find_if(rounds_.begin(), rounds_.end(), is_it);

@@ -46,18 +46,13 @@ class start_condition {
     const time_point settled_at = is_whole_again ? long_ago : settles_at(expected, now);
     enough_since_ = expected.enough() ? std::min(enough_since_, now) : never;
     const time_point quiet_at = history_.quiet_at(enough_since_);
-    const bool may_have_succeeded =
-        last != nullptr && last->may_run() && last->may_have_succeeded();
-    const time_point reports_due =
-        may_have_succeeded ? after(last->last_alive, timing::wait_for_last_reports(config_))
-                           : long_ago;
     state.is_shut_out = table_.has_running_member();
 
     const std::pair<time_point, obstacle> waits[] = {
         {state.is_shut_out ? never : long_ago, obstacle::job_has_started},
         {doubted_until_, obstacle::list_has_shrunk},
         {settled_at, obstacle::settling},
-        {reports_due, obstacle::may_have_finished},
+        {reports_due(), obstacle::may_have_finished},
         {quiet_at, obstacle::last_round},
         {survivors_due(now), obstacle::last_round},
         {paused_until_, obstacle::pause},
@@ -89,6 +84,13 @@ class start_condition {
   }
 
  private:
+  time_point reports_due() const {
+    const known_round* finishing = history_.find_among_last(
+        [](const known_round& each) { return each.may_run() && each.may_have_succeeded(); });
+    if (finishing == nullptr) return long_ago;
+    return after(finishing->last_alive, timing::wait_for_last_reports(config_));
+  }
+
   // A host of the last round that has answered is alive, and keeps its rank if it can soon follow.
   time_point survivors_due(time_point now) {
     const auto is_awaited = [](const auto& each) {
