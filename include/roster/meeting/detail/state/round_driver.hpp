@@ -127,9 +127,10 @@ class round_driver {
   bool has_unjudged_failure() const { return failure_.has_value(); }
 
   void conclude_if_succeeded(time_point now) {
+    if (conclusion_) return;
     const auto has_succeeded = [](const known_round& each) { return each.has_succeeded(); };
     const known_round* last = is_in_round() ? round_ : history.find_among_last(has_succeeded);
-    if (conclusion_ || last == nullptr || !last->has_succeeded()) return;
+    if (last == nullptr || !last->has_succeeded()) return;
     conclude({history.recent_ids()}, *last, timing::wait_for_last_reports(config_), now);
   }
 
