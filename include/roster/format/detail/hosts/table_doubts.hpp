@@ -9,6 +9,7 @@
 
 #include <roster/format/detail/hosts/table_standing.hpp>
 #include <roster/format/detail/job_spelling.hpp>
+#include <roster/job.hpp>
 
 // Cells and columns that may mean more than roster makes of them.
 namespace roster::detail {
@@ -102,7 +103,7 @@ inline result<void> doubt_row(const table_row& row, const table_row& first,
 /// out.
 inline bool is_another_order(std::vector<std::int32_t> numbers, std::size_t rows) {
   if (std::is_sorted(numbers.begin(), numbers.end())) return false;
-  std::sort(numbers.begin(), numbers.end());
+  compact_sort(numbers, [](std::int32_t a, std::int32_t b) { return a < b; });
   return std::adjacent_find(numbers.begin(), numbers.end()) == numbers.end() &&
          static_cast<std::size_t>(numbers.back()) < rows + (numbers.front() == 0 ? 0 : 1);
 }

@@ -142,13 +142,17 @@ class table_members {
   }
 
   result<void> add_job(const std::string& name) {
-    auto& members = jobs_[name];
-    std::stable_sort(members.begin(), members.end(),
-                     [](const row_member& a, const row_member& b) { return a.rank < b.rank; });
+    std::vector<const row_member*> members;
+    for (const row_member& each : jobs_[name]) members.push_back(&each);
+    // Rows of one rank keep their order.
+    compact_sort(members, [](const row_member* a, const row_member* b) {
+      return a->rank != b->rank ? a->rank < b->rank : a < b;
+    });
     tasks_.begin_job(name);
-    ranks_.begin_job(members.front().rank);
+    ranks_.begin_job(members.front()->rank);
     std::set<std::string> listed;
-    for (const row_member& each : members) {
+    for (const row_member* row : members) {
+      const row_member& each = *row;
       const auto added =
           ranks_.take(each.rank, jobs_.size() > 1 ? name : "", options_).and_then([&] {
             return add_member(each, listed);
