@@ -81,6 +81,7 @@ class context;
 namespace detail {
 inline std::optional<std::string> exact_env(const context& ctx, std::string_view name);
 inline const cancellation_list* flags_of(const context& ctx);
+inline context without_limits(const context& ctx);
 }  // namespace detail
 
 /// What a call needs from its surroundings: a deadline, cancellation, environment variables and a
@@ -182,6 +183,7 @@ class context {
 
  private:
   friend std::optional<std::string> detail::exact_env(const context& ctx, std::string_view name);
+  friend context detail::without_limits(const context& ctx);
   friend const detail::cancellation_list* detail::flags_of(const context& ctx);
 
   clock::time_point deadline_ = clock::time_point::max();
@@ -197,6 +199,14 @@ inline std::optional<std::string> detail::exact_env(const context& ctx, std::str
   if (ctx.env_) return ctx.env_(name);
   if (const char* own = std::getenv(std::string{name}.c_str())) return own;
   return std::nullopt;
+}
+
+/// The variables and the log of `ctx`, without its deadline and its cancellation.
+inline context detail::without_limits(const context& ctx) {
+  context made;
+  made.env_ = ctx.env_;
+  made.log_ = ctx.log_;
+  return made;
 }
 
 inline const detail::cancellation_list* detail::flags_of(const context& ctx) {

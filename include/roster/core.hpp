@@ -7,6 +7,7 @@
 #include <roster/context.hpp>
 #include <roster/error.hpp>
 #include <roster/error_code.hpp>
+#include <roster/error_member.hpp>
 #include <roster/fingerprint.hpp>
 #include <roster/format/binary.hpp>
 #include <roster/format/cluster_def.hpp>
@@ -24,6 +25,8 @@
 #include <roster/limits.hpp>
 #include <roster/listing.hpp>
 #include <roster/meeting/meet_options.hpp>
+#include <roster/meeting/meeting.hpp>
+#include <roster/meeting/membership_type.hpp>
 #include <roster/meeting/signer.hpp>
 #include <roster/member_order.hpp>
 #include <roster/ops/changes.hpp>
@@ -69,7 +72,7 @@
 
 #ifndef _WIN32
 #include <roster/meeting/meet.hpp>
-#include <roster/meeting/meeting.hpp>
+#include <roster/meeting/membership.hpp>
 #include <roster/ops/check_names.hpp>
 #include <roster/ops/own_interface.hpp>
 #include <roster/os/process.hpp>

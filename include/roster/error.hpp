@@ -1,10 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <roster/detail/message.hpp>
+#include <roster/error_member.hpp>
 
 namespace roster {
 
@@ -74,6 +77,7 @@ class error;
 
 namespace detail {
 inline error hinted(error failure, std::string_view hint);
+inline error naming(error failure, std::vector<error_member> members);
 }  // namespace detail
 
 /// A failure, as a value. Its message is for people and holds no secret.
@@ -113,15 +117,20 @@ class error {
   /// The fix alone, which `message()` holds too; empty if none is known.
   const std::string& hint() const noexcept { return hint_; }
 
+  /// The members of a meeting that `message()` blames, up to ten for each reason.
+  std::vector<error_member> members() const {
+    return members_ ? *members_ : std::vector<error_member>{};
+  }
+
   /// The same error with `place` before its message.
   [[gnu::cold]] error within(std::string_view place) const {
-    return detail::hinted({code_, detail::cat(place, ": ", message_), retryable_}, hint_);
+    return reworded(detail::cat(place, ": ", message_), hint_);
   }
 
   /// The same error with `fix` as its hint, and at the end of its message.
   [[gnu::cold]] error with_hint(std::string_view fix) const {
     if (fix.empty()) return *this;
-    return detail::hinted({code_, detail::cat(message_, "; ", fix), retryable_}, fix);
+    return reworded(detail::cat(message_, "; ", fix), fix);
   }
 
   /// The same for a fix in several parts, each a text, an integer or an `option_name`.
@@ -133,9 +142,19 @@ class error {
 
  private:
   friend error detail::hinted(error failure, std::string_view hint);
+  friend error detail::naming(error failure, std::vector<error_member> members);
+
+  error reworded(std::string message, std::string_view hint) const {
+    error made{code_, std::move(message), retryable_};
+    made.hint_ += hint;
+    made.members_ = members_;
+    return made;
+  }
 
   std::string message_;
   std::string hint_;
+  std::shared_ptr<const std::vector<error_member>>
+      members_;  // Shared, so that a copy is little code.
   errc code_;
   bool retryable_;
 };
@@ -145,6 +164,11 @@ namespace detail {
 /// Sets an error's hint without adding it to the message, for a message that already contains it.
 inline error hinted(error failure, std::string_view hint) {
   failure.hint_ += hint;
+  return failure;
+}
+
+inline error naming(error failure, std::vector<error_member> members) {
+  failure.members_ = std::make_shared<const std::vector<error_member>>(std::move(members));
   return failure;
 }
 

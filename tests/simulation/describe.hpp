@@ -88,6 +88,10 @@ inline std::string of(const protocol::take_over& asked) {
   return cat(" term=", asked.term);
 }
 
+inline std::string of(const protocol::will& left) {
+  return left.said.who == 0 ? " revoked" : "";
+}
+
 inline std::string of(const protocol::assignment& given) {
   return given.own.empty() ? "" : cat(" position=", given.own.front());
 }
@@ -140,7 +144,7 @@ inline std::string describe(const protocol::message& said) {
       "heartbeat",  "heartbeat_ok", "take_over",  "farewell",      "ready",   "assignment",
       "propose",    "accept",       "commit",     "readmit",       "report",  "leaving",
       "stop",       "stop_ok",      "job_result", "job_result_ok", "dismiss", "turn_away",
-      "contribute", "gathered",     "status"};
+      "contribute", "gathered",     "status",     "will",          "will_ok"};
   static_assert(names.size() == std::variant_size_v<protocol::message>);
   return names.at(said.index()) + std::visit([](const auto& x) { return details::of(x); }, said);
 }

@@ -18,7 +18,7 @@ inline std::uint32_t restarts_in(const protocol::payload& notes) {
   return static_cast<std::uint32_t>(notes.bytes.size());
 }
 
-/// As `run_job` or `meet` sets the protocol up.
+/// As `run_job`, `join` or `meet` sets the protocol up.
 inline protocol::config config_of(const settings& job) {
   protocol::config own;
   own.port = network::first_port;
@@ -30,8 +30,10 @@ inline protocol::config config_of(const settings& job) {
   own.metered = job.metered;
   own.longest_wait_to_lead = job.longest_wait_to_lead;
   own.heartbeat_timeout = job.heartbeat_timeout;
-  own.by_host = job.in_rounds;
+  own.by_host = job.in_rounds && !job.joins;
   own.single_round = !job.in_rounds;
+  own.leaves_will = own.shrinks_at_once = job.joins;
+  if (job.joins) return own;
   own.longest_stop = job.grace;
   own.judge_failure = [most = job.max_restarts](const protocol::payload& notes,
                                                 const protocol::payload&, duration) {

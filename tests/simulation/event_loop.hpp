@@ -66,14 +66,14 @@ class event_loop {
   void move_down(process& who) {
     if (std::exchange(who.wants_to_move, true)) return;
     const duration pause = protocol::timing::move_down_pause(0, who.member->is_in_round());
-    post_after(who, pause, [this, &who](time_point) {
+    post_after(who, pause, [this, &who](time_point now) {
       who.wants_to_move = false;
       const std::uint16_t lowest = who.home->lowest_free_port();
       if (lowest > who.port_offset) return;
-      if (!who.member->may_move()) return move_down(who);
+      if (!who.member->may_move(now)) return move_down(who);
       who.home->listeners.erase(who.port_offset);
       who.home->listeners[who.port_offset = lowest] = &who;
-      who.member->moved(lowest);
+      who.member->moved(lowest, now);
       around_.trace(who, "moves to a lower port");
       for (const auto& [offset, other] : who.home->listeners) move_down(*other);
     });
@@ -138,6 +138,8 @@ class event_loop {
     if (event.what == kind::bytes) return who.member->heard(event.link, now);
     if (event.what == kind::ended) {
       who.links.erase(event.link);
+      if (event.is_in_order || around_.job.undone == sabotage::no_telling_resets_apart)
+        who.member->ended_in_order(event.link);
       return who.member->closed(event.link, event.why, now);
     }
     protocol::message said = *event.said;

@@ -24,18 +24,20 @@ class fleet {
  public:
   explicit fleet(world& all) : world_{all} {
     const settings& job = world_.job;
-    const bool share_hosts = !job.in_rounds && world_.time.one_in(4);
+    shares_hosts = job.joins ? world_.time.one_in(2) : !job.in_rounds && world_.time.one_in(4);
+    const std::size_t on_each = !shares_hosts ? 1 : job.joins ? 2 + world_.time.below(5) : 2;
     for (std::size_t i = 0; i < job.size + job.spares; ++i) {
-      const bool joins_last = share_hosts && i % 2 == 1;
+      const bool joins_last = i % on_each != 0;
       const bool is_added_later = i >= job.size && job.in_rounds && world_.time.one_in(2);
       posts.push_back({joins_last ? posts.back().home : &new_host(),
-                       static_cast<std::uint16_t>(joins_last ? 2223 : 2222),
+                       static_cast<std::uint16_t>(2222 + i % on_each),
                        !is_added_later && is_listed_at_once()});
     }
     world_.listings.publish(addresses(), {});
   }
 
   std::deque<post> posts;
+  bool shares_hosts = false;
 
   host& new_host() {
     const std::string address = "10.0." + std::to_string(world_.time.below(200)) + "." +

@@ -26,11 +26,15 @@ class job_progress {
     };
     if (world_.any_of_ours(is_left_running)) storm_.finish_all();
     if (!require_steady_round()) return;
+    if (job_.joins && storm_.has_left_nothing()) {
+      require_gather();
+      if (!require_steady_round()) return;
+    }
     if (job_.has(hazard::lone_fault) && storm_.has_left_nothing()) {
       require_recovery();
       if (!require_steady_round()) return;
     }
-    if (job_.has(hazard::second_agents)) require_second_agents_to_fail();
+    if (job_.has(hazard::second_agents) && !job_.joins) require_second_agents_to_fail();
     if (!world_.checks.broken().empty()) return;
     if (job_.has(hazard::loss_after_failure) && running()->restarts == job_.max_restarts) {
       return require_failure();
@@ -70,6 +74,14 @@ class job_progress {
            !world_.has_result && !world_.checks.has_run_twice();
   }
 
+  void require_gather() {
+    const round& last = *running();
+    const auto has_gathered = [](const process& each) { return each.has_gathered; };
+    steps_.require_within(
+        patience, [&] { return all_of(last.members, has_gathered); },
+        "each round has its collectives");
+  }
+
   void require_recovery() {
     const round& last = *running();
     process& victim = world_.any_member_of(last);
@@ -78,15 +90,38 @@ class job_progress {
     if (fault == 0 && last.restarts < job_.max_restarts) return require_restart(victim);
     // A spare that comes late gets no farewell, and may know of rounds that must be waited out.
     if (last.asked_at_first != fleet_.posts.size() || last.asked != last.asked_at_first) return;
+    if (job_.joins && fault == 1 && fleet_.posts.size() > 1 && !job_.has(hazard::other_command))
+      return require_shrinking(victim);
     world_.longest_stop = {};
     // A farewell is sent to the ports that members had when the round began.
     if (fault == 1 && fleet_.posts.size() > 1 && !job_.has(hazard::other_command)) {
       world_.kill(victim);
       fleet_.fill_all();
       steps_.require_within(slack, runs_again, "a killed agent is replaced at once");
-    } else if (job_.spares > 0 && (fleet_.posts.size() > 2 || job_.leased)) {
+    } else if (job_.spares > 0 && !fleet_.shares_hosts &&
+               (fleet_.posts.size() > 2 || job_.leased)) {
       require_spare_to_take_over(victim);
     }
+  }
+
+  void require_shrinking(process& victim) {
+    const round& last = *running();
+    const std::size_t left = fleet_.posts.size() - 1;
+    if (time_.one_in(2)) world_.longest_stop = {};
+    time_.one_in(2) ? world_.kill(victim) : world_.ask_to_leave(victim);
+    if (left < job_.fewest || 2 * left <= fleet_.posts.size()) {
+      steps_.pass(milliseconds{20});
+      fleet_.fill_all();
+    }
+    const auto runs_again = [&] { return running() != nullptr && running() != &last; };
+    if (!steps_.require_within(world_.longest_stop * 21 / 20 + seconds{1}, runs_again,
+                               "survivors go on as soon as they are ready, whatever `settle`")) {
+      return;
+    }
+    const auto stays = [&](const process& each) {
+      return &each == &victim || running()->has(each);
+    };
+    world_.checks.require(all_of(last.members, stays), "a member that is busy is waited for");
   }
 
   void require_spare_to_take_over(process& victim) {

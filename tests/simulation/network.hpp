@@ -19,6 +19,7 @@ namespace simulation {
 struct frame {
   protocol::shared_message said{};
   std::size_t bytes_left = 0;
+  bool is_reset = false;
 };
 
 /// A TCP connection. Its end 0 has dialled.
@@ -88,6 +89,15 @@ class network {
     end_link(line->ends[side_of(link)], protocol::refusal_reason::closed);
   }
 
+  /// Only the other ends hear of a reset, as from a proxy that has lost the victim's host.
+  void reset_far_ends(const process& victim) {
+    for (const auto& [link, line] : std::map{victim.links}) {
+      connection::end& far = line->ends[1 - side_of(link)];
+      if (far.holder != nullptr && far.holder->home != victim.home)
+        end_link(far, protocol::refusal_reason::closed);
+    }
+  }
+
   /// The process at the other end, if one has taken the call.
   static process* peer_of(const process& one, protocol::link_id link) {
     const auto found = one.links.find(link);
@@ -132,9 +142,9 @@ class network {
     report(*caller.holder, {socket_event::kind::connected, caller.link});
   }
 
-  void end_link(connection::end& at, protocol::refusal_reason why) {
+  void end_link(connection::end& at, protocol::refusal_reason why, bool is_in_order = false) {
     if (std::exchange(at.open, false))
-      report(*at.holder, {socket_event::kind::ended, at.link, {}, why});
+      report(*at.holder, {socket_event::kind::ended, at.link, {}, why, is_in_order});
   }
 
   void enqueue(const shared_connection& line, int to, frame sent) {
@@ -176,10 +186,11 @@ class network {
       return report(*at.holder, {socket_event::kind::bytes, at.link});
     }
     protocol::shared_message said = std::move(next.said);
+    const bool is_reset = next.is_reset;
     at.coming.pop_front();
     dispatch(line, to, time_.one_in(4) ? delay() : duration{});
-    if (!at.open) return said ? enqueue(line, 1 - to, {}) : void();
-    if (!said) return end_link(at, protocol::refusal_reason::closed);
+    if (!at.open) return said ? enqueue(line, 1 - to, {{}, 0, true}) : void();
+    if (!said) return end_link(at, protocol::refusal_reason::closed, !is_reset);
     report(*at.holder, {socket_event::kind::message, at.link, std::move(said)});
   }
 

@@ -43,6 +43,7 @@ struct round {
   const process* leader = nullptr;
   std::vector<const process*> members{};  ///< In rank order.
   protocol::shared_entries entries{};     ///< As the first to start has them.
+  const round* follows = nullptr;         ///< The last round of those who are not new in it.
   std::uint32_t restarts = 0;
   std::size_t asked_at_first = 0;  ///< With the spares.
   std::size_t asked = 0;           ///< With those that came later too.
@@ -72,6 +73,7 @@ struct socket_event {
   protocol::link_id link;
   protocol::shared_message said{};
   protocol::refusal_reason why{};
+  bool is_in_order = false;  ///< It was closed, and not reset.
 };
 
 using errand = std::function<void(time_point now)>;

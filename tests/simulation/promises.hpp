@@ -75,6 +75,7 @@ class promises {
     if (is_first) check_list(list);
     if (!job_.in_rounds) return;
     if (member.running != nullptr) check_rank_is_kept(member, rank);
+    if (job_.joins) check_turnover(member, list, *agreed.list, rank);
     check_no_overlap(list);
     if (is_first) check_not_finished(list);
   }
@@ -109,9 +110,11 @@ class promises {
     require(parts == in_rank_order, "a gather has every part, in rank order");
   }
 
-  /// Where links are narrow, all parts together take longer than a heartbeat timeout.
+  /// Where links are narrow, all parts together take longer than a heartbeat timeout. A round
+  /// with deadlines would not outlast that.
   std::string part_of(const process& member) const {
-    return std::to_string(member.id) + std::string(job_.has(hazard::narrow_links) ? 4000 : 0, '.');
+    const bool is_long = job_.has(hazard::narrow_links) && !job_.joins;
+    return std::to_string(member.id) + std::string(is_long ? 4000 : 0, '.');
   }
 
   /// The list that all of its members are running now, if there is one.
@@ -218,6 +221,35 @@ class promises {
             "a survivor keeps the rank that it had in the last round that ran");
   }
 
+  void check_turnover(const process& member, round& list, const protocol::proposal& told,
+                      std::size_t rank) {
+    const auto has = [](const protocol::positions& ranks, std::size_t one) {
+      return std::count(ranks.begin(), ranks.end(), one) != 0;
+    };
+    if (!told.changes) return require(!member.running, "a first round has only new members");
+    const protocol::positions& lost = told.changes->lost;
+    const protocol::positions& added = told.changes->added;
+    if (has(added, rank)) return;
+    if (list.follows == nullptr) list.follows = member.running;
+    const round* last = list.follows;
+    require(last != nullptr && last == member.running, "all who are not new have one last round");
+    if (!broken_.empty()) return;
+    for (std::size_t i = 0; i < last->members.size(); ++i) {
+      const auto now_at = std::find(list.members.begin(), list.members.end(), last->members[i]);
+      const bool stays = now_at != list.members.end() &&
+                         !has(added, static_cast<std::size_t>(now_at - list.members.begin()));
+      require(stays != has(lost, i), "the lost ranks are those whose members have gone");
+    }
+  }
+
+  // A host may run more processes than it has entries, and then each can be part of a majority.
+  static bool share_an_entry(const round& one, const round& other) {
+    const auto& items = one.entries->items;
+    const auto& others = other.entries->items;
+    return std::find_first_of(items.begin(), items.end(), others.begin(), others.end(),
+                              protocol::is_same_line) != items.end();
+  }
+
   // Without a lease, only a process that has accepted one list can tell of it. Two majorities share
   // such a process, unless it has ended or the listing has changed.
   bool are_strangers(const round& one, const round& other) const {
@@ -231,6 +263,7 @@ class promises {
     // The spares of a meeting that is held once do not stay.
     if (!job_.in_rounds && some.size() > one.members.size()) return true;
     if (job_.leased || std::any_of(some.begin(), some.end(), is_in_both)) return false;
+    if (job_.joins && share_an_entry(one, other)) return true;
     return listing_changed_ || std::any_of(some.begin(), some.end(), has_ended) ||
            std::any_of(other.accepted.begin(), other.accepted.end(), has_ended);
   }
@@ -238,6 +271,8 @@ class promises {
   void check_no_overlap(const round& list) {
     for (const process& other : all_) {
       if (other.whose != owner::us || !other.has_workers || other.running == &list) continue;
+      // Nobody can stop a program, but it must be able to see that its round has ended.
+      if (job_.joins && other.stopping) continue;
       require(are_strangers(*other.running, list), "a rank has one live worker");
     }
   }

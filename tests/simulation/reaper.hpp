@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <utility>
 
 #include "event_loop.hpp"
@@ -10,7 +11,9 @@ namespace simulation {
 /// The helper processes of all agents. Each goes on while its agent is stalled, and outlives it.
 class reapers {
  public:
-  reapers(environment& around, event_loop& loop) : around_{around}, loop_{loop} {}
+  /// A member that has joined has no reaper. It reads its own clock, and then calls `has_ended`.
+  reapers(environment& around, event_loop& loop, std::function<void(process&)> has_ended)
+      : around_{around}, loop_{loop}, has_ended_{std::move(has_ended)} {}
 
   void set_deadline(process& agent, time_point until) {
     agent.deadline = until;
@@ -44,15 +47,22 @@ class reapers {
  private:
   void enforce_deadline(process& agent) {
     if (agent.clock(time_.now()) < agent.deadline) return set_deadline(agent, agent.deadline);
-    around_.trace(agent, "has its workers killed at the deadline");
-    agent.has_workers = false;
-    agent.was_reaped = true;
+    if (around_.job.joins) {
+      if (agent.stopping) return;
+      around_.trace(agent, "has reached its deadline");
+      has_ended_(agent);
+    } else {
+      around_.trace(agent, "has its workers killed at the deadline");
+      agent.has_workers = false;
+      agent.was_reaped = true;
+    }
     around_.checks.work_has_changed();
     loop_.post(agent, [&agent](time_point now) { agent.member->work_expired(now); });
   }
 
   environment& around_;
   event_loop& loop_;
+  std::function<void(process&)> has_ended_;
   timeline& time_ = around_.time;
   std::deque<process> speakers_;
 };

@@ -18,12 +18,12 @@ struct outcome {
 };
 
 /// One cluster, one stormy stretch of time, the calm after it and the job's end, all made from a
-/// seed. `log` is given each step.
+/// seed. Every fourth is of a membership. `log` is given each step.
 inline outcome run_schedule(std::uint64_t seed, hazards allowed = all_hazards,
                             sabotage undone = sabotage::none,
                             void (*log)(duration now, const std::string& step) = nullptr) {
   timeline time{seed};
-  world all{time, choose_settings(time, allowed, undone)};
+  world all{time, choose_settings(time, seed % 4 == 3, allowed, undone)};
   if (log != nullptr) all.log = [&](const std::string& step) { log(time.now(), step); };
   fleet ours{all};
   storm faults{all, ours};

@@ -50,9 +50,11 @@ class script {
 
   void set_up(const words& given) {
     settings job;
-    job.in_rounds = given.at(0) == "run";
+    job.joins = given.at(0) == "join";
+    job.in_rounds = job.joins || given.at(0) == "run";
     job.execs = given.at(0) == "exec";
     job.size = job.fewest = std::stoul(given.at(1));
+    if (has(given, "or-one-fewer")) --job.fewest;
     job.states_size = true;
     job.has_secret = !has(given, "no-secret");
     job.metered = has(given, "metered");

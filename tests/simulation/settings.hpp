@@ -51,7 +51,8 @@ enum class sabotage {
   no_dial_back,
   no_commands,
   no_memory_of_success,
-  no_record_of_success
+  no_record_of_success,
+  no_telling_resets_apart
 };
 
 /// The flags that a job is started with, and what awaits it.
@@ -60,7 +61,8 @@ struct settings {
   std::size_t fewest = 1;  ///< The fewest.
   std::size_t spares = 0;
   bool states_size = false;  ///< With `--wait-for`. Otherwise the source does.
-  bool in_rounds = false;    ///< As under `run`.
+  bool in_rounds = false;    ///< As under `run`, or with `joins`.
+  bool joins = false;        ///< As after `join`, where members are tasks and have no reaper.
   bool execs = false;    ///< As under `exec`, where members hold their ports and offer the list.
   bool gathers = false;  ///< As a program may after `meet`.
   bool metered = false;
@@ -69,7 +71,7 @@ struct settings {
   std::uint32_t max_restarts = 0;
   duration heartbeat_timeout = seconds{2};
   duration settle{};
-  duration grace{};
+  duration grace{};  ///< With `joins`, the longest that a program stays busy.
   duration longest_wait_to_lead = duration::max();
   hazards present{};
   sabotage undone = sabotage::none;
@@ -78,21 +80,26 @@ struct settings {
 };
 
 /// Each schedule has only some of the `allowed` hazards, so that the rest do not drown them.
-inline settings choose_settings(timeline& chance, hazards allowed, sabotage undone) {
+inline settings choose_settings(timeline& chance, bool joins, hazards allowed, sabotage undone) {
   settings chosen;
   for (std::size_t i = 0; i < allowed.size(); ++i) {
     chosen.present[i] = chance.one_in(allowed.count() > 3 ? 4 : 1) && allowed[i];
   }
   chosen.undone = undone;
   chosen.fewest = chosen.size = 1 + chance.below(6);
-  chosen.in_rounds = !chance.one_in(3);
+  chosen.joins = joins;
+  chosen.in_rounds = joins || !chance.one_in(3);
   chosen.execs = !chosen.in_rounds && chance.one_in(2);
   chosen.gathers = !chosen.in_rounds && !chosen.execs;
   chosen.metered = chance.one_in(2);
   chosen.has_secret = chance.one_in(2);
   chosen.settle = chance.up_to(seconds{2});
   chosen.longest_wait_to_lead = chance.up_to(seconds{4});
-  if (chosen.in_rounds) {
+  if (joins) {
+    chosen.settle = chance.up_to(seconds{5});
+    chosen.grace = chance.up_to(seconds{6});
+    chosen.max_restarts = 100;
+  } else if (chosen.in_rounds) {
     chosen.leased = chance.one_in(3);
     chosen.grace = chance.up_to(seconds{6});
     chosen.max_restarts = chance.one_in(4) ? static_cast<std::uint32_t>(chance.below(2)) : 100;

@@ -145,7 +145,9 @@ class storm {
       case 4:
         return partition();
       case 5:
-        return cut_off(victim, any_length());
+        cut_off(victim, any_length());
+        if (job_.joins && job_.has(hazard::rejections)) world_.net.reset_far_ends(victim);
+        return;
       case 6:
         world_.trace(victim, "loses a connection");
         return world_.net.reset_one_link(victim);

@@ -15,7 +15,8 @@
 
 namespace simulation {
 
-/// Processes, each with the program that `meet`, `exec` or `run_job` puts around the protocol.
+/// Processes, each with the program that `meet`, `exec`, `join` or `run_job` puts around the
+/// protocol.
 class world : public environment {
  public:
   using environment::environment;
@@ -70,7 +71,12 @@ class world : public environment {
       trace(goer, "is asked to leave");
       goer.leaving = true;
       goer.member->leave(now);
-      if (!job.in_rounds) return exit(goer);
+      if (job.joins) {
+        goer.has_workers = false;
+        checks.work_has_changed();
+        goer.member->become_ready(0);
+      }
+      if (!job.in_rounds || job.joins) return exit(goer);
       if (goer.running != nullptr) stop_workers(goer);
     });
   }
@@ -94,8 +100,8 @@ class world : public environment {
   }
 
   void gather(process& who) {
-    loop.post_after(who, time.up_to(seconds{1}), [this, &who](time_point) {
-      who.member->give({protocol::collective_kind::all_gather, {checks.part_of(who)}});
+    loop.post_after(who, time.up_to(seconds{1}), [this, &who, id = who.running->id()](time_point) {
+      who.member->give(id, {protocol::collective_kind::all_gather, {checks.part_of(who)}});
     });
   }
 
@@ -121,9 +127,12 @@ class world : public environment {
     checks.work_has_changed();
     const duration takes =
         agent.stops_in.value_or(time.one_in(4) ? longest_stop : time.up_to(longest_stop));
-    const auto stopped = [this, &agent](time_point) {
+    const auto stopped = [this, &agent](time_point now) {
       trace(agent, "has stopped its workers");
       agent.has_workers = false;
+      // A program that asks for the next round ends its last, should that still run.
+      if (job.joins && agent.running != nullptr)
+        agent.member->work_ended(agent.running->id(), protocol::payload{}, now);
       agent.member->become_ready(1);
       if (agent.exiting) exit(agent);
     };
@@ -160,10 +169,10 @@ class world : public environment {
     who.running = &list;
     who.rank = agreed.own.front();
     who.has_workers = true;
-    who.stopping = who.was_reaped = false;
+    who.stopping = who.was_reaped = who.has_gathered = false;
     ++starts;
     if (who.exiting || who.leaving) return stop_workers(who);
-    if (job.gathers) gather(who);
+    if (job.gathers || job.joins) gather(who);
     if (!job.execs) return;
     loop.post(who, [&who](time_point now) {
       who.member->leave(now);
@@ -184,7 +193,7 @@ class world : public environment {
   }
 
   void take(process& who, const protocol::stop& why) {
-    if (!job.in_rounds) return;
+    if (!job.in_rounds || (job.joins && who.running == nullptr)) return;
     if (!who.stopping) trace(who, "must stop:" + details::of(why));
     stop_workers(who);
   }
@@ -247,7 +256,7 @@ class world : public environment {
   template <class Other>
   void take(process&, const Other&) {}
 
-  reapers reapers_{*this, loop};
+  reapers reapers_{*this, loop, [this](process& who) { stop_workers(who); }};
   std::map<owner, lease_engine> leases_;
 };
 

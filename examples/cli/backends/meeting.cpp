@@ -44,8 +44,8 @@ roster::result<held_meeting> meet(const meeting_flags& flags, const source_flags
     })](const roster::resolution& list) { return check_fingerprint(list, shared, quiet); };
   }
   roster::resolver source{sources{shared}};
-  auto peers = protocol::meet_over(source, *options,
-                                   shared.timeout ? ctx.with_timeout(*shared.timeout) : ctx, terms);
+  auto peers = protocol::meet_by(protocol::reader_of(source), *options, terms,
+                                 shared.timeout ? ctx.with_timeout(*shared.timeout) : ctx);
   clear_progress();
   if (!peers) return peers.error();
   if (auto same = check_fingerprint(peers->cluster(), shared, ctx); !same) return same.error();
@@ -58,7 +58,8 @@ roster::result<roster::job_outcome> run_agent(
     const std::function<void(std::uint64_t, const roster::resolution&)>& announce,
     const roster::context& ctx) {
   roster::resolver hosts{std::move(source)};
-  return roster::detail::run_job_over(hosts, wanted, options, announce, ctx);
+  return roster::detail::run_job_by(roster::detail::protocol::reader_of(hosts), wanted, options,
+                                    announce, ctx);
 }
 
 }  // namespace cli

@@ -3,6 +3,7 @@
 #include <string>
 
 #include <roster/aws/ec2_options.hpp>
+#include <roster/compiled/meeting.hpp>
 #include <roster/google/gce_options.hpp>
 #include <roster/google/tpu_options.hpp>
 #include <roster/kube/kubernetes_options.hpp>

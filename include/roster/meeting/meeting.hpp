@@ -1,45 +1,89 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <roster/meeting/detail/agreed_cluster.hpp>
-#include <roster/meeting/detail/io/blocking_client.hpp>
-#include <roster/meeting/detail/io/port_holder.hpp>
+#include <roster/context.hpp>
+#include <roster/resolution.hpp>
 
 namespace roster {
 namespace detail {
-struct meeting_access;
-}
 
-/// A list that every member in it has accepted, and the connections between those members. While
-/// this object exists, its own thread keeps the connections up and tells latecomers that the job
-/// has started.
+/// What stands behind a `meeting`. Its code is apart, so that it can be compiled once.
+class round_handle {
+ public:
+  virtual ~round_handle() = default;
+
+  virtual bool has_ended() noexcept = 0;
+  virtual std::optional<error> why_ended() = 0;
+  // Without a context, these use the one that was given to `meet` or `join`.
+  virtual result<std::string> broadcast(std::string_view bytes, const context* ctx) = 0;
+  virtual result<std::vector<std::string>> all_gather(std::string_view bytes,
+                                                      const context* ctx) = 0;
+  virtual result<void> barrier(const context* ctx) = 0;
+  virtual result<void> outlast_exec() = 0;
+
+  resolution cluster;
+  std::string id;
+  std::uint64_t number = 1;
+  std::vector<std::int32_t> lost_ranks;
+  std::vector<std::int32_t> new_ranks;
+  int ended_descriptor = -1;
+};
+
+}  // namespace detail
+
+/// A list that every member in it has accepted, and the connections between those members: what
+/// `meet` gives, or one round of a `membership`. After `meet`, keep it for as long as the job runs,
+/// since its thread tells latecomers that the job has started.
 ///
 /// The collectives are for a job's start-up data. Every member must call the same ones in the same
 /// order, from one thread at a time. Each waits under the context that it is given, or else under
-/// the one given to `meet`. If that has no deadline, it waits for `default_wait_timeout`. Once one
-/// has failed, all later ones fail too.
+/// the one given to `meet` or `join`. If that has no deadline, it waits for `default_wait_timeout`.
+/// One that fails ends the round for all members.
 class meeting {
  public:
+  /// Only `meet` and `membership` make one.
+  explicit meeting(std::unique_ptr<detail::round_handle> round) : round_{std::move(round)} {}
+
   /// The agreed list, with this process's task set.
-  const resolution& cluster() const noexcept { return cluster_; }
+  const resolution& cluster() const noexcept { return round_->cluster; }
 
   /// Sixteen hexadecimal digits that the members of this meeting share, and no other has.
-  const std::string& id() const noexcept { return id_; }
+  const std::string& id() const noexcept { return round_->id; }
+
+  /// The round's number: 1 at first, and higher each time. A number is skipped if a member was lost
+  /// while its list was being agreed.
+  std::uint64_t round() const noexcept { return round_->number; }
+
+  /// The last round's ranks whose members have gone, in rising order. All members get the same.
+  const std::vector<std::int32_t>& lost_ranks() const noexcept { return round_->lost_ranks; }
+
+  /// This round's ranks whose members were not in the last, in rising order; at first, all of them.
+  const std::vector<std::int32_t>& new_ranks() const noexcept { return round_->new_ranks; }
+
+  /// Whether the round is over. It never blocks, and any thread may call it.
+  bool has_ended() const noexcept { return round_->has_ended(); }
+
+  /// Turns readable, for good, when the round is over. Do not read or close it. It is open for as
+  /// long as this object exists.
+  int ended_descriptor() const noexcept { return round_->ended_descriptor; }
+
+  /// Why the round is over, if it is. Any thread may call it.
+  std::optional<error> why_ended() const { return round_->why_ended(); }
 
   /// Rank 0's `bytes`, of at most `limits::shared_bytes`. What the others give is ignored.
   ///@{
-  result<std::string> broadcast(std::string_view bytes) { return broadcast(bytes, ctx_); }
+  result<std::string> broadcast(std::string_view bytes) {
+    return round_->broadcast(bytes, nullptr);
+  }
   result<std::string> broadcast(std::string_view bytes, const context& ctx) {
-    auto all = take_part(kind::broadcast, is_first_ ? bytes : std::string_view{}, ctx);
-    if (!all) return all.error();
-    return std::move(all->parts.bytes);
+    return round_->broadcast(bytes, &ctx);
   }
   ///@}
 
@@ -47,68 +91,28 @@ class meeting {
   /// `limits::shared_bytes`, and all together `limits::gathered_bytes`.
   ///@{
   result<std::vector<std::string>> all_gather(std::string_view bytes) {
-    return all_gather(bytes, ctx_);
+    return round_->all_gather(bytes, nullptr);
   }
   result<std::vector<std::string>> all_gather(std::string_view bytes, const context& ctx) {
-    const auto all = take_part(kind::all_gather, bytes, ctx);
-    if (!all) return all.error();
-    std::vector<std::string> parts;
-    parts.reserve(all->sizes.size());
-    std::string_view rest = all->parts.bytes;
-    for (const std::uint32_t size : all->sizes) {
-      rest.remove_prefix(parts.emplace_back(rest.substr(0, size)).size());
-    }
-    if (parts.size() == cluster_.spec().num_tasks()) return parts;
-    return error{errc::bad_reply, "all_gather: the leader's answer lacks a part for each member"};
+    return round_->all_gather(bytes, &ctx);
   }
   ///@}
 
   /// Returns once every member has called it.
   ///@{
-  result<void> barrier() { return barrier(ctx_); }
-  result<void> barrier(const context& ctx) {
-    if (auto all = take_part(kind::barrier, {}, ctx); !all) return all.error();
-    return {};
-  }
+  result<void> barrier() { return round_->barrier(nullptr); }
+  result<void> barrier(const context& ctx) { return round_->barrier(&ctx); }
   ///@}
 
-  /// Call this just before `exec`, with no other thread running. It ends the collectives, and forks
-  /// a small process that tells latecomers that the job has started, and gives the list to a member
-  /// that is restarted at its own place. That process ends
-  /// when this one, and all that inherit its open files, have ended. It keeps none of the program's
-  /// files open, so a signer must not need one.
-  result<void> outlast_exec() { return detail::protocol::start_port_holder(client_->close()); }
+  /// After `meet`, call this just before `exec`, with no other thread running. It ends the
+  /// collectives, and forks a small process that tells latecomers that the job has started, and
+  /// gives the list to a member that is restarted at its own place. That process ends when this
+  /// one, and all that inherit its open files, have ended. It keeps none of the program's files
+  /// open, so a signer must not need one.
+  result<void> outlast_exec() { return round_->outlast_exec(); }
 
  private:
-  friend struct detail::meeting_access;
-  using kind = detail::protocol::collective_kind;
-
-  meeting(std::unique_ptr<detail::protocol::blocking_client> client,
-          const detail::protocol::started& round, resolution agreed, context ctx)
-      : client_{std::move(client)},
-        cluster_{std::move(agreed)},
-        id_{detail::protocol::id_of(*round.list)},
-        is_first_{round.own.front() == 0},
-        ctx_{std::move(ctx)} {}
-
-  result<detail::protocol::gathered> take_part(kind which, std::string_view bytes,
-                                               const context& ctx) {
-    return client_->take_part({which, {std::string{bytes}}},
-                              ctx.with_default_timeout(default_wait_timeout));
-  }
-
-  std::unique_ptr<detail::protocol::blocking_client> client_;
-  resolution cluster_;
-  std::string id_;
-  bool is_first_;
-  context ctx_;
-};
-
-struct detail::meeting_access {
-  template <class... Parts>
-  static meeting make(Parts&&... parts) {
-    return meeting{std::forward<Parts>(parts)...};
-  }
+  std::unique_ptr<detail::round_handle> round_;
 };
 
 }  // namespace roster

@@ -1,34 +1,22 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
-#include <future>
 #include <stdexcept>
 #include <string>
 #include <thread>
 #include <vector>
 
-#include <roster/listing.hpp>
 #include <roster/meeting/hmac_signer.hpp>
 #include <roster/meeting/meet.hpp>
 
-#include "support/test.hpp"
+#include "support/members.hpp"
 
 namespace meet_test {
 
 using roster::errc;
 using roster::result;
+using test::loopback_rack;
 using namespace std::chrono_literals;
-
-// A user's own policy. Member N is at 127.0.0.(N + 1).
-struct loopback_rack {
-  result<roster::resolution> resolve(const roster::context&) const {
-    roster::listing members{"the rack"};
-    for (std::size_t i = 0; i < size; ++i) members.add({"127.0.0." + std::to_string(i + 1)});
-    return members.finish();
-  }
-
-  std::size_t size;
-};
 
 // A port that stays this test's own, since it is held on an address that no member has.
 struct three_members {
@@ -41,17 +29,9 @@ struct three_members {
     return own;
   }
 
-  // `work(rank)` for each member, side by side.
   template <class Work>
   static auto on_each(Work work, std::size_t count = size) {
-    std::vector<std::future<decltype(work(0))>> threads;
-    for (std::size_t rank = 0; rank < count; ++rank) {
-      threads.push_back(std::async(std::launch::async, work, rank));
-    }
-    std::vector<decltype(work(0))> answers;
-    answers.reserve(count);
-    for (auto& each : threads) answers.push_back(each.get());
-    return answers;
+    return test::side_by_side(count, work);
   }
 
   result<roster::meeting> meet_as(std::size_t rank, const roster::context& own) const {
@@ -166,7 +146,19 @@ BOOST_AUTO_TEST_CASE(a_collective_that_times_out_names_who_has_not_called_it) {
       [&](std::size_t rank) { return all[rank].barrier(ctx.with_timeout(rank == 0 ? 2s : 60s)); },
       2);
   test::fails(failed[0], errc::timeout, {"still to call barrier: worker:2 (127.0.0.3)"});
-  test::fails(failed[1], errc::unavailable, {"worker:0 (127.0.0.1) has left", "worker:2"});
+  test::fails(failed[1], errc::unavailable, {"worker:0 (127.0.0.1) has reached its deadline"});
+  BOOST_TEST(test::blamed(failed[0].error()) == "busy worker:2 127.0.0.3");
+  BOOST_TEST(test::blamed(failed[1].error()) ==
+             "timed_out worker:0 127.0.0.1, busy worker:2 127.0.0.3");
+}
+
+BOOST_AUTO_TEST_CASE(a_meeting_is_a_first_round_that_ends_when_a_member_goes) {
+  auto all = meet_all();
+  BOOST_TEST(all[0].round() == 1U);
+  BOOST_TEST(!all[0].has_ended());
+  all.pop_back();
+  BOOST_TEST(test::is_readable(all[0].ended_descriptor(), 30s));
+  BOOST_TEST(test::blamed(all[0].why_ended()) == "left worker:2 127.0.0.3");
 }
 
 BOOST_AUTO_TEST_CASE(members_that_call_different_collectives_all_hear_of_it) {

@@ -78,6 +78,11 @@ BOOST_AUTO_TEST_CASE(workers_that_outlive_their_deadline_are_caught) {
                               {hazard::stalls, hazard::spares}));
 }
 
+BOOST_AUTO_TEST_CASE(a_will_that_a_reset_sets_off_is_caught) {
+  BOOST_TEST(some_seed_breaks("a rank has one live worker", sabotage::no_telling_resets_apart,
+                              {hazard::rejections, hazard::spares}));
+}
+
 BOOST_AUTO_TEST_CASE(members_that_trust_any_caller_are_caught) {
   BOOST_TEST(
       some_seed_breaks("nobody follows a stranger", sabotage::no_dial_back, {hazard::stranger}));

@@ -58,8 +58,19 @@ shared_patch full_patch() {
   const listing_facts facts{
       "print", 2, {{"ps", 3, 4}}, {"ps", "worker"}, "file", "RANK", "grpc", true, 8476, 5,
       6,       7, "elm:1"};
-  const proposal head{{1, wide},        facts,     {}, 8,   9, 40000, 10, {{11, 12}},
-                      {{"oak", 27100}}, {"notes"}, 0,  {20}};
+  const proposal head{{1, wide},
+                      facts,
+                      {},
+                      8,
+                      9,
+                      40000,
+                      10,
+                      {{11, 12}},
+                      {{"oak", 27100}},
+                      {"notes"},
+                      0,
+                      {20},
+                      turnover{{21, 22}, {23}, {24}}};
   const entry added{"worker", "[::1]:2222", "oak", "zone", {2223, 0}, {"spine", "leaf"}, 13};
   return std::make_shared<const list_patch>(list_patch{
       head, 14, 15, std::make_shared<const entry_list>(entry_list{{added}, 16}), {{17, 18, 19}}});
@@ -89,12 +100,12 @@ std::vector<sample> samples() {
               "oak",
               {offered},
               {{9, 10}},
-              {"elm", 27101},
+              {"elm", 27101, 12},
               11,
               true},
-       "0a5f0888af9aadcbf8b4f1f10112090a05677261636510071a1308011002180320012888af9aadcbf8b4f1f1"
-       "0120012a057072696e7430083a036f616b420d0a0270731004180520ae1128064a040809100a52090a03656c"
-       "6d10ddd301580b6001"},
+       "0a610888af9aadcbf8b4f1f10112090a05677261636510071a1308011002180320012888af9aadcbf8b4f1f1"
+       "0120012a057072696e7430083a036f616b420d0a0270731004180520ae1128064a040809100a520b0a03656c"
+       "6d10ddd301180c580b6001"},
       {invite_ok{wide, offered, 7, 8, past, past_round{{9, 10}}, microseconds{11}, 12, 13, 14},
        "124f0888af9aadcbf8b4f1f101120d0a0270731004180520ae112806180720082a1f0a0408011002100010ac"
        "02180120032804320c0a080a04080310041200100532060a040809100a380b400c480d500e"},
@@ -105,18 +116,22 @@ std::vector<sample> samples() {
       {verify_ok{}, "2a00"},
       {heartbeat{from, 4, 5, std::chrono::seconds{13}, 6},
        "32200a1308011002180320012888af9aadcbf8b4f1f1011004180520c0ba99062806"},
-      {heartbeat_ok{1, 2}, "3a0408011002"},
+      {heartbeat_ok{1, 2, 3}, "3a06080110021803"},
       {take_over{1}, "42020801"},
       {farewell{wide, {past}},
        "4a2c0888af9aadcbf8b4f1f101121f0a0408011002100010ac02180120032804320c0a080a04080310041200"
        "1005"},
+      {will{{wide, {past}}},
+       "da012e0a2c0888af9aadcbf8b4f1f101121f0a0408011002100010ac02180120032804320c0a080a04080310"
+       "0412001005"},
+      {will_ok{}, "e20100"},
       {ready{8, 40000, {wide, 1}}, "5213080810c0b8021888af9aadcbf8b4f1f1011801"},
       {assignment{{0, 70000}}, "5a06080008f0a204"},
       {propose{full_patch()},
-       "62c4010ac1010a7a0a0d08011088af9aadcbf8b4f1f10112430a057072696e7410021a080a02707310031804"
+       "62d1010ace010a86010a0d08011088af9aadcbf8b4f1f10112430a057072696e7410021a080a02707310031804"
        "220270732206776f726b65722a0466696c65320452414e4b3a04677270634001489c425005580660076a0565"
-       "6c6d3a311808200928c0b802300a3a04080b100c42090a036f616b10dcd3014a056e6f74657350005814100e180"
-       "f"
+       "6c6d3a311808200928c0b802300a3a04080b100c42090a036f616b10dcd3014a056e6f74657350005814"
+       "620a0a040815101610171818100e180f"
        "22370a330a06776f726b6572120a5b3a3a315d3a323232321a036f616b22047a6f6e6528af11280032057370"
        "696e6532046c656166380d10102a06081110121813"},
       {roster::detail::protocol::accept{300}, "6a0308ac02"},

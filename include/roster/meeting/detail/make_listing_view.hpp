@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -34,7 +35,7 @@ inline result<void> check_can_be_called(const std::vector<entry>& entries) {
     return invalid(remote->address, " cannot reach the loopback address ", loopback->address)
         .with_hint("list an address that the other hosts can reach");
   }
-  std::sort(all.begin(), all.end());
+  compact_sort(all, std::less<>{});
   if (const auto twice = std::adjacent_find(all.begin(), all.end()); twice != all.end()) {
     return invalid(to_string(address{twice->first, twice->second}), " is listed twice")
         .with_hint("give each task a port of its own");

@@ -4,17 +4,18 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <roster/context.hpp>
-#include <roster/meeting/detail/state/outbox.hpp>
+#include <roster/meeting/detail/round_errors.hpp>
 #include <roster/meeting/detail/state/timing.hpp>
-#include <roster/meeting/detail/wording.hpp>
 #include <roster/ops/wait_options.hpp>
 
 namespace roster::detail::protocol {
 
-inline wait_progress progress_of(const status& told) {
-  wait_progress now{0, 0, describe(told)};
+inline wait_progress progress_of(const status& told, member_kind kind) {
+  wait_progress now{0, 0, describe(told, kind)};
   for (const tally& each : told.tallies) {
     now.ready += each.ready;
     now.wanted += each.wanted.max;
@@ -28,20 +29,17 @@ class progress_report {
  public:
   /// Others time out at about the same time as this member, and would then look as if they had
   /// never come. So the moment at which the most were there is kept too.
-  void update(const wait_progress& told, time_point now) {
+  void update(const wait_progress& told, time_point now, std::vector<error_member> missing = {}) {
     latest_ = told;
+    latest_missing_ = std::move(missing);
     due_ = {};
     if (told.wanted != 0 && told.ready < fullest_.ready) {
       fullest_until_ = std::min(fullest_until_, now);
     } else {
       fullest_ = told;
+      fullest_missing_ = latest_missing_;
       fullest_until_ = never;
     }
-  }
-
-  void update(const status& told, const context& ctx) {
-    update(progress_of(told), clock::now());
-    ctx.log(log_level::debug, "waiting: " + latest_.summary);
   }
 
   /// The latest news, if it is fresh or has not been given for a while.
@@ -58,20 +56,18 @@ class progress_report {
     return cat(latest_.summary, "; ", age.count(), " s ago it was: ", fullest_.summary);
   }
 
-  /// The same, with what the member knew as it gave up.
-  std::string summary(const gave_up& over, time_point now) {
-    if (over.as_leader) update(progress_of(*over.as_leader), now);
-    if (std::string heard = summary(now); !heard.empty()) return heard;
-    return over.has_leader ? "the leader has only just called"
-                           : "no leader has taken this member on; the source may not have "
-                             "answered, or an earlier "
-                             "run of the job may still be ending";
+  /// Those whom the summary begins with.
+  const std::vector<error_member>& members(time_point now) const {
+    return time_left(fullest_until_, now) < timing::same_timeout ? fullest_missing_
+                                                                 : latest_missing_;
   }
 
  private:
   wait_progress latest_;
+  std::vector<error_member> latest_missing_;
   time_point due_ = never;
   wait_progress fullest_;
+  std::vector<error_member> fullest_missing_;
   time_point fullest_until_ = never;
 };
 

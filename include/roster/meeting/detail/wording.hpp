@@ -13,6 +13,13 @@
 // What the protocol says, in words for a user. A later release may send a value that has none here.
 namespace roster::detail::protocol {
 
+/// What a member stands for.
+enum class member_kind { task, host };
+
+inline const char* noun_of(member_kind kind) {
+  return kind == member_kind::host ? "host" : "member";
+}
+
 inline const char* describe(refusal_reason why) {
   switch (why) {
     case refusal_reason::untried:
@@ -33,7 +40,7 @@ inline const char* describe(refusal_reason why) {
     case refusal_reason::another_version:
       return "another version of roster";
     case refusal_reason::stopping:
-      return "waiting for its last round to end";
+      return "still busy with its last round";
     case refusal_reason::second_claim:
       return "a second process for a task that has already joined";
     case refusal_reason::yet_to_accept:
@@ -122,7 +129,7 @@ inline std::string describe_unlisted(const status& told) {
   return "this member is not listed: " + (told.exclusion.empty() ? usual : told.exclusion);
 }
 
-inline std::string describe_obstacle(const status& told) {
+inline std::string describe_obstacle(const status& told, const char* noun) {
   switch (told.held_by) {
     case obstacle::job_has_started:
       return cat("the job has started without this member; if that is a different job, give each ",
@@ -135,9 +142,9 @@ inline std::string describe_obstacle(const status& told) {
       return told.lease_error.empty() ? "the engine of the lease has not answered"
                                       : told.lease_error;
     case obstacle::last_round:
-      return "a host of the last round may still be running";
+      return cat("a ", noun, " of the last round may still be running");
     case obstacle::may_have_finished:
-      return "waiting to hear whether the missing hosts have finished too";
+      return cat("waiting to hear whether the missing ", noun, "s have finished too");
     case obstacle::pause:
       return "pausing, since the job keeps failing";
     default:
@@ -145,10 +152,10 @@ inline std::string describe_obstacle(const status& told) {
   }
 }
 
-inline std::string describe(const status& told) {
+inline std::string describe(const status& told, member_kind kind) {
   if (told.collective) return describe(*told.collective);
   if (told.running_round != 0)
-    return cat("round ", told.running_round, " is running without this host");
+    return cat("round ", told.running_round, " is running without this ", noun_of(kind));
   if (told.fingerprint.empty()) return told.source_error;
   std::string text =
       told.self == unlisted_as::listed ? describe_count(told) : describe_unlisted(told);
@@ -163,52 +170,44 @@ inline std::string describe(const status& told) {
     text += cat("; if the commands are meant to differ, give all members one ",
                 option_name{"meet_options::run_id"});
   }
-  for (const std::string& each : {describe_obstacle(told), told.source_error}) {
+  for (const std::string& each : {describe_obstacle(told, noun_of(kind)), told.source_error}) {
     if (!each.empty()) text += "; " + each;
   }
   return text;
 }
 
 /// Why a round has ended. Only the program can put a failure into words.
-inline std::string describe(const stop& why, const char* on_leaving) {
+inline std::string describe(const stop& why, member_kind kind) {
+  const char* const noun = noun_of(kind);
   const std::string who = describe(why.who);
   switch (why.cause) {
     case stop_cause::left:
-      return cat(who, " ", on_leaving);
+      return who + (kind == member_kind::host ? " is leaving" : " has left");
     case stop_cause::gone:
       return who + " has gone";
     case stop_cause::silent:
       return who + " has fallen silent";
     case stop_cause::grows:
-      return cat("the job grows to ", why.new_size, " hosts");
+      return cat("the job grows to ", why.new_size, " ", noun, "s");
     case stop_cause::lease_lost:
       return "the leader could not keep the lease: " +
              (why.lease_error.empty() ? "its engine has not answered" : why.lease_error);
     case stop_cause::no_majority:
-      return "the leader has lost touch with too many of the job's hosts and spares";
+      return cat("the leader has lost touch with too many of the job's ", noun, "s and spares");
     case stop_cause::different_collectives:
       return cat(who, " called ", name_of(why.called), " while ", describe(why.other), " called ",
                  name_of(why.collective.value_or(open_collective{}).kind));
     case stop_cause::too_many_bytes:
       return cat("the parts are over ", limits::gathered_bytes, " bytes in all");
     case stop_cause::dropped:
-      return who + " has lost this host";
+      return cat(who, " has lost this ", noun);
     case stop_cause::out_of_step:
       return who + " is out of step";
     case stop_cause::deadline_passed:
-      return who + " has not renewed this host's deadline in time";
+      return cat(who, " has not renewed this ", noun, "'s deadline in time");
     default:
       return "the leader has ended it";
   }
-}
-
-/// The error of a collective that a `stop` has cut short.
-inline error error_of(const stop& why) {
-  const std::string text = describe(why, "has left");
-  if (why.cause == stop_cause::different_collectives) return {errc::conflict, text};
-  if (why.cause == stop_cause::too_many_bytes) return {errc::limit_exceeded, text};
-  return {errc::unavailable, why.collective ? text + "; " + describe(*why.collective) : text,
-          false};
 }
 
 }  // namespace roster::detail::protocol

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
+#include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,141 +10,187 @@
 #include <variant>
 #include <vector>
 
-#include <roster/meeting/detail/io/source_poller.hpp>
-#include <roster/meeting/detail/progress_report.hpp>
-#include <roster/meeting/detail/setup.hpp>
+#include <roster/meeting/detail/agreed_cluster.hpp>
+#include <roster/meeting/detail/io/round_client.hpp>
+#include <roster/meeting/detail/io/round_watch.hpp>
 #include <roster/os/detail/cancellation_descriptors.hpp>
 
 namespace roster::detail::protocol {
 
-/// The program's side of a meeting that is held once: it waits on the node's notices.
+/// A round that has started for this member.
+struct agreed_round {
+  started round;
+  resolution cluster;
+  std::shared_ptr<round_watch> watch;
+};
+
+/// The rounds of a program that does its own work: it waits for each, and watches for its end.
 class blocking_client {
  public:
   blocking_client(const config& own, const meet_options& options)
-      : poller_{own, options.listen_address} {}
+      : on_progress_{options.on_progress}, rounds_{own, options} {}
 
-  /// Serves the node until a list has been agreed.
-  ROSTER_DETAIL_PER_MODE result<started> meet(const source_reader& read,
-                                              const meet_options& options, const context& ctx) {
-    const time_point start = clock::now();
-    if (auto opened = open(read, options, ctx); !opened) return opened.error();
+  round_client& rounds() { return rounds_; }
+
+  /// Ends the last round, and waits for the next. With a `source`, it reads that meanwhile.
+  ROSTER_DETAIL_PER_MODE result<agreed_round> await_round(const source_reader* source,
+                                                          duration patience, const context& ctx) {
     const auto cancelled = cancellation_descriptors(ctx);
     if (!cancelled) return cancelled.error();
-    result<void> go;
-    progress_report progress;
-    for (;;) {
-      if (const auto due = progress.take(clock::now()); due && options.on_progress)
-        options.on_progress(*due);
-      if (go && !(go = ctx.may_continue())) {
-        node_->post([](node& member, time_point) { member.give_up(); });
-      }
-      auto news = go ? await_notice(*cancelled, ctx) : notices_.take(timing::last_word);
-      if (!news && !go) {
-        const std::string last = progress.summary(clock::now());
-        return waited_in_vain(
-            go.error(), start,
-            cat(last, last.empty() ? "" : "; ", "the leader has not told the members to start"));
-      }
-      if (!news) continue;
-      if (auto* agreed = std::get_if<started>(&*news)) return std::move(*agreed);
-      if (const auto* refused = std::get_if<cannot_start>(&*news)) return refused->why;
-      if (const auto* over = std::get_if<gave_up>(&*news)) {
-        return waited_in_vain(go.error(), start, progress.summary(*over, clock::now()));
-      }
-      if (const auto* told = std::get_if<status>(&*news)) progress.update(*told, ctx);
-      if (go && std::holds_alternative<list_source>(*news)) {
-        if (auto listed = poller_.list(read, *node_, ctx); !listed) return listed.error();
-      }
+    // A wait that an exception has cut short goes on.
+    if (auto ready = is_waiting_ ? result<void>{} : become_ready(patience); !ready)
+      return ready.error();
+    for (result<void> go; go; go = ctx.may_continue()) {
+      if (auto outcome = take_outcome({errc::timeout, "timed out"}, ctx))
+        return std::move(*outcome);
+      if (const auto due = rounds_.wait.take_progress(clock::now()); due && on_progress_)
+        on_progress_(*due);
+      rounds_.review_wait();
+      if (source != nullptr && rounds_.serve_source(*source, {}, ctx)) continue;
+      sleep(*cancelled, std::min(ctx.deadline(), rounds_.wait.next_review(clock::now())));
     }
+    return give_up(ctx);
   }
 
-  /// Takes part in one collective. Once one has failed, all later ones fail too.
-  result<gathered> take_part(contribute part, const context& ctx) {
-    const char* name = name_of(part.kind);
-    if (part.part.bytes.size() > limits::shared_bytes) {
-      break_off(fail(errc::limit_exceeded, part.part.bytes.size(), " bytes are over the limit of ",
-                     limits::shared_bytes));
-    }
-    if (broken_) return broken_->within(name);
-    node_->post([given = std::move(part)](node& member, time_point) mutable {
-      member.give(std::move(given));
-    });
+  /// Reports success in the last round, and waits for the job's end or the round's.
+  ROSTER_DETAIL_PER_MODE result<void> finish(const context& ctx) {
+    if (!last_) return invalid("this member has not been in a round");
+    const auto cancelled = cancellation_descriptors(ctx);
+    if (!cancelled) return cancelled.error();
     const time_point start = clock::now();
-    std::string summary;
-    while (!broken_) {
-      auto news = notices_.take(longest_nap(ctx));
-      if (!news) {
-        if (auto go = ctx.may_continue(); !go)
-          break_off(waited_in_vain(go.error(), start, summary));
-      } else if (auto* all = std::get_if<gathered>(&*news)) {
-        return std::move(*all);
-      } else if (const auto* told = std::get_if<status>(&*news)) {
-        summary = told->collective ? describe(*told->collective) : "";
-      } else if (const auto* over = std::get_if<stop>(&*news)) {
-        broken_ = error_of(*over);
+    rounds_.report(*last_, std::nullopt);
+    for (;; sleep(*cancelled, ctx.deadline())) {
+      while (const auto news = rounds_.take_notice(ctx)) {
+        if (has_finished_ && std::holds_alternative<dismissed>(*news)) return {};
       }
+      if (auto why = watch_->why_ended(); why && !has_finished_) return *why;
+      const result<void> go = ctx.may_continue();
+      if (go) continue;
+      if (has_finished_) return {};
+      return waited_in_vain(go.error(), start, "not every member has finished");
     }
-    return broken_->within(name);
   }
 
-  /// Ends the node's thread and its connections, but keeps its port.
-  node_thread& close() {
-    break_off({errc::unavailable, "this member has left the meeting", false});
-    node_->close();
-    poller_.restore_file_limit();
-    return *node_;
+  bool has_finished() const { return has_finished_; }
+
+  static error job_has_finished() { return {errc::conflict, "the job has finished"}; }
+  static error member_has_left() { return {errc::unavailable, "this member has left", false}; }
+
+  /// Ends the round here before the others can hear of it.
+  void end_round(const error& why) {
+    if (watch_) watch_->end(why);
+  }
+
+  node_thread& close_but_keep_port() {
+    end_round(member_has_left());
+    rounds_.close();
+    return rounds_.running();
   }
 
  private:
-  // A meeting can take minutes, and many members that share a machine would keep it busy just by
-  // waking to look at the context.
-  std::optional<notice> await_notice(const std::vector<int>& cancelled, const context& ctx) {
-    if (auto news = notices_.take()) return news;
-    std::vector<pollfd> polled{{wakeup_->reader().get(), POLLIN, 0}};
-    for (const int each : cancelled) polled.push_back({each, POLLIN, 0});
-    poll_sockets(polled, std::min(ctx.deadline(), from_now(timing::progress_repeat)));
-    wakeup_->clear();
-    return notices_.take();
-  }
-
-  void put(notice news) {
-    notices_.put(std::move(news));
-    wakeup_->wake();
-  }
-
-  static duration longest_nap(const context& ctx) {
-    if (can_be_cancelled(ctx)) return cancellation_latency;
-    return std::min<duration>(timing::progress_repeat, time_left(clock::now(), ctx.deadline()));
-  }
-
-  ROSTER_DETAIL_PER_MODE result<void> open(const source_reader& read, const meet_options& options,
-                                           const context& ctx) {
-    auto wakeup = wakeup_pipe::open();
-    if (!wakeup) return wakeup.error();
-    wakeup_.emplace(std::move(*wakeup));
-    auto opened = poller_.open(read, options.signer, ctx);
-    if (!opened) return opened.error();
-    node_ = std::move(*opened);
-    const auto on_notice = [this](notice news) {
-      poller_.overhear(news);
-      // They come with every heartbeat, and would pile up while the program does other things.
-      if (!std::holds_alternative<new_deadline>(news)) put(std::move(news));
-    };
-    node_->start({on_notice, [this](const error& why) { put(cannot_start{why}); }});
+  result<void> become_ready(duration patience) {
+    auto pipe = wakeup_pipe::open();
+    if (!pipe) return pipe.error();
+    if (last_) {
+      const auto why = watch_->why_ended();
+      last_stop_ = why ? cat("round ", last_->number, " has ended: ", why->message()) : "";
+      end_round({errc::unavailable, "this member has ended the round", false});
+      rounds_.report(*last_, pack(own_stop{}));
+    }
+    watch_ = std::make_shared<round_watch>(std::move(*pipe));
+    rounds_.post([this, next = watch_](node&, time_point) { next_watch_ = next; });
+    rounds_.become_ready(0, patience);
+    is_waiting_ = true;
+    // Only now, so that a round never starts with a program that is not asking for one.
+    if (!last_) {
+      round_client::notice_filter filter;
+      filter.assign([this](notice& news) { return watch_over(news); });
+      rounds_.start(std::move(filter));
+    }
     return {};
   }
 
-  void break_off(const error& why) {
-    if (broken_) return;
-    broken_ = why;
-    node_->post([](node& member, time_point now) { member.leave(now); });
+  ROSTER_DETAIL_PER_MODE std::optional<result<agreed_round>> take_outcome(const error& if_given_up,
+                                                                          const context& ctx) {
+    while (auto news = rounds_.take_notice(ctx)) {
+      if (auto* agreed = std::get_if<started>(&*news)) return enter(std::move(*agreed));
+      if (const auto* refused = std::get_if<cannot_start>(&*news)) return refused->why;
+      if (const auto* over = std::get_if<gave_up>(&*news))
+        return rounds_.wait.failure(if_given_up, over, last_stop_);
+      if (has_finished_ && std::holds_alternative<dismissed>(*news)) return job_has_finished();
+    }
+    return std::nullopt;
   }
 
-  source_poller poller_;
-  mailbox<notice> notices_;
-  std::optional<wakeup_pipe> wakeup_;
-  std::optional<error> broken_;
-  std::unique_ptr<node_thread> node_;  // Last, since its thread uses the others.
+  result<agreed_round> enter(started round) {
+    is_waiting_ = false;
+    last_ = round.list->id;
+    auto cluster = cluster_of(*round.list, round.own);
+    if (!cluster) return cluster.error();
+    return agreed_round{std::move(round), std::move(*cluster), watch_};
+  }
+
+  // A member that has accepted a list first hears the outcome, since the others may be starting.
+  ROSTER_DETAIL_PER_MODE result<agreed_round> give_up(const context& ctx) {
+    const error cause = ctx.may_continue().error();
+    rounds_.give_up(true);
+    for (const time_point until = from_now(timing::last_word); clock::now() < until;) {
+      if (has_finished_) return job_has_finished();
+      if (auto outcome = take_outcome(cause, ctx)) return std::move(*outcome);
+      sleep({}, until);
+    }
+    return rounds_.wait.failure(cause, nullptr, last_stop_);
+  }
+
+  // A meeting can take minutes, and many members that share a machine would keep it busy just by
+  // waking to look at the context.
+  void sleep(const std::vector<int>& cancelled, time_point until) {
+    std::vector<pollfd> polled{{rounds_.wakeup()->reader().get(), POLLIN, 0}};
+    for (const int each : cancelled) polled.push_back({each, POLLIN, 0});
+    poll_sockets(polled, until);
+    rounds_.wakeup()->clear();
+  }
+
+  // On the node's thread, so that the program hears of a round's end whatever it is doing.
+  bool watch_over(notice& news) {
+    if (const auto* renewed = std::get_if<new_deadline>(&news)) {
+      deadline_ = renewed->until;
+      if (running_ && !running_->renew(deadline_)) rounds_.report_expiry();
+      return true;
+    }
+    if (std::holds_alternative<started>(news)) {
+      running_ = std::move(next_watch_);
+      running_->renew(deadline_);
+    }
+    if (std::holds_alternative<job_result>(news)) {
+      has_finished_ = true;
+      if (running_) std::exchange(running_, nullptr)->end(job_has_finished());
+    }
+    if (!running_) return false;
+    if (const auto* over = std::get_if<stop>(&news)) {
+      std::exchange(running_, nullptr)->end(error_of(*over), *over);
+      return false;
+    }
+    const auto* told = std::get_if<status>(&news);
+    if (!std::holds_alternative<gathered>(news) && (told == nullptr || !told->collective))
+      return false;
+    running_->notices.put(std::move(news));
+    return true;
+  }
+
+  const std::function<void(const wait_progress&)> on_progress_;
+  std::shared_ptr<round_watch> watch_;  // Of the round that it is in, or waits for.
+  std::optional<round_id> last_;
+  std::string last_stop_;
+  bool is_waiting_ = false;
+  std::atomic<bool> has_finished_{false};
+
+  // The node's thread's own.
+  std::shared_ptr<round_watch> next_watch_;
+  std::shared_ptr<round_watch> running_;
+  time_point deadline_ = never;
+
+  round_client rounds_;  // Last, since its thread uses the others.
 };
 
 }  // namespace roster::detail::protocol

@@ -80,6 +80,8 @@ class connection {
     char block[65536];
     const auto count = ::recv(socket_.get(), block, sizeof block, 0);
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
+    // A reset that a write has met leaves nothing for a read to report.
+    has_ended_in_order_ = count == 0 && !has_failed_to_write_;
     if (count <= 0) end(frames.greeted() ? refusal_reason::closed : refusal_reason::mute);
     if (count > 0 && !hung_up_) frames.take({block, static_cast<std::size_t>(count)});
     return count > 0 && !hung_up_;
@@ -101,6 +103,9 @@ class connection {
 
   /// Why it is over, if it is.
   std::optional<refusal_reason> ending() const { return ending_; }
+
+  /// Whether it is over because the other end has closed it, and not reset it.
+  bool has_ended_in_order() const { return has_ended_in_order_; }
 
   /// Whether it is over because no file descriptor was available.
   bool lacked_descriptor() const { return lacked_descriptor_; }
@@ -143,6 +148,7 @@ class connection {
       const auto count = ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
       // After any error, reading reports the end, once all that the other side sent has been read.
       write_is_blocked_ = count < 0;
+      has_failed_to_write_ = has_failed_to_write_ || (count < 0 && errno != EAGAIN);
       if (count < 0) return;
       frames.mark_written(static_cast<std::size_t>(count));
       if (hung_up_) due_ = after(now, closing_patience_);
@@ -163,6 +169,8 @@ class connection {
   time_point due_ = never;
   std::optional<refusal_reason> ending_;
   bool write_is_blocked_ = false;
+  bool has_failed_to_write_ = false;
+  bool has_ended_in_order_ = false;
   bool has_sent_much_ = false;
   duration closing_patience_ = timing::connection_patience;
   bool hung_up_ = false;

@@ -87,7 +87,7 @@ class event_loop {
   /// See `listener::move_to`.
   void listen_on(std::vector<std::string> ips) {
     listener_.move_to(std::move(ips));
-    member_.moved(listener_.offset());
+    member_.moved(listener_.offset(), clock::now());
   }
 
   /// Takes no more calls, and ends every link once what was sent on it has been written.
@@ -140,6 +140,7 @@ class event_loop {
         continue;
       }
       lacked_descriptor = lacked_descriptor || each.lacked_descriptor();
+      if (each.has_ended_in_order()) member_.ended_in_order(entry->first);
       if (!each.has_hung_up()) member_.closed(entry->first, *ending, now);
       entry = links_.erase(entry);
       next = now;
@@ -189,22 +190,23 @@ class event_loop {
 
   // The oldest go first, and those that have not even greeted before the rest.
   bool drop_strangers_down_to(std::size_t most) {
-    std::vector<std::pair<bool, link_id>> strangers;
-    for (const auto& [link, each] : links_) {
-      const bool is_leader = each.frames.proven() && !each.has_hung_up();
-      if (!is_outgoing(link) && !is_leader) strangers.emplace_back(each.frames.greeted(), link);
+    std::vector<link_id> strangers;
+    for (const bool has_greeted : {false, true}) {
+      for (const auto& [link, each] : links_) {
+        const bool is_known = is_outgoing(link) || (each.frames.proven() && !each.has_hung_up());
+        if (!is_known && each.frames.greeted() == has_greeted) strangers.push_back(link);
+      }
     }
-    std::sort(strangers.begin(), strangers.end());
-    for (std::size_t i = 0; i + most < strangers.size(); ++i) links_.erase(strangers[i].second);
+    for (std::size_t i = 0; i + most < strangers.size(); ++i) links_.erase(strangers[i]);
     return strangers.size() > most;
   }
 
   time_point move_down(time_point now) {
-    if (listener_.offset() == 0 || !member_.may_move() || accepts_at_ == never) return never;
+    if (listener_.offset() == 0 || !member_.may_move(now) || accepts_at_ == never) return never;
     if (now >= moves_at_) {
       // A call that came to the old port would be answered from the new one.
       if (listener_.move_down()) drop_strangers_down_to(0);
-      member_.moved(listener_.offset());
+      member_.moved(listener_.offset(), now);
       const bool is_idle = member_.is_in_round() && !member_.settings().single_round;
       moves_at_ = after(now, timing::move_down_pause(listener_.offset(), is_idle));
     }

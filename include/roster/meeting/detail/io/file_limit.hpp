@@ -17,19 +17,20 @@ class file_limit {
   file_limit& operator=(const file_limit&) = delete;
   ~file_limit() { restore(); }
 
-  /// Makes room for a connection to each of `members`, beside all that the program may have open.
-  result<void> make_room_for(std::size_t members) {
-    constexpr rlim_t own_use = 12;
+  /// Makes room for a connection to each of `members`, or for two if they leave wills, beside all
+  /// that the program may have open.
+  result<void> make_room_for(std::size_t members, bool with_wills) {
+    const rlim_t needed = with_wills ? 2 * members + 24 : members + 12;
     rlimit limit{};
     if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return {};
-    if (limit.rlim_max < members + own_use) {
-      return fail(errc::limit_exceeded, "a meeting of ", members, " members needs ",
-                  members + own_use, " open files, but the limit is ", limit.rlim_max)
+    if (limit.rlim_max < needed) {
+      return fail(errc::limit_exceeded, "a meeting of ", members, " members needs ", needed,
+                  " open files, but the limit is ", limit.rlim_max)
           .with_hint("raise it with `ulimit -n`");
     }
     // A small meeting leaves the limit alone, since it is the whole process's.
     const rlim_t usual = original_ != 0 ? original_ : limit.rlim_cur;
-    if (usual / 4 < members + own_use) raise_by(2 * members + 128);
+    if (usual / 4 < needed) raise_by(needed + members + 116);
     return {};
   }
 

@@ -26,7 +26,7 @@ class node_thread {
 
   /// These are called on that thread, and must not block.
   struct handlers {
-    std::function<void(notice)> on_notice;
+    std::function<void(notice&)> on_notice;
     std::function<void(const error&)> on_fault;
   };
 
@@ -128,8 +128,7 @@ class node_thread {
   }
 
   void pass_on_notices() {
-    for (notice& each : std::exchange(member_->out.notices, {}))
-      handlers_.on_notice(std::move(each));
+    for (notice& each : std::exchange(member_->out.notices, {})) handlers_.on_notice(each);
   }
 
   const std::unique_ptr<node> member_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -13,11 +12,10 @@
 #include <roster/meeting/detail/io/file_limit.hpp>
 #include <roster/meeting/detail/io/node_thread.hpp>
 #include <roster/meeting/detail/make_listing_view.hpp>
+#include <roster/meeting/detail/source_reader.hpp>
 #include <roster/ops/detail/launcher_match.hpp>
 
 namespace roster::detail::protocol {
-
-using source_reader = std::function<result<resolution>(const context&)>;
 
 /// Reads the source for a node, on the thread of whoever gave the source.
 class source_poller {
@@ -26,11 +24,11 @@ class source_poller {
       : config_{std::move(own)}, listen_address_{std::move(listen_address)} {}
 
   /// Opens the node's port. A source that costs nothing is read first, as it says where to listen.
-  ROSTER_DETAIL_PER_MODE result<std::unique_ptr<node_thread>> open(const source_reader& read,
+  ROSTER_DETAIL_PER_MODE result<std::unique_ptr<node_thread>> open(const source_reader& source,
                                                                    const any_signer& signer,
                                                                    const context& ctx) {
     std::optional<result<shared_listing>> first;
-    if (!config_.metered) first = read_once(read, ctx);
+    if (!config_.metered) first = read_once(source, ctx);
     auto opened = node_thread::open(config_, listen_address_,
                                     first ? first->value_or(nullptr) : nullptr, signer);
     if (!opened || !first) return opened;
@@ -50,9 +48,9 @@ class source_poller {
   }
 
   /// Lists once, and tells the node. It fails if listing again could not help.
-  ROSTER_DETAIL_PER_MODE result<void> list(const source_reader& read, node_thread& running,
+  ROSTER_DETAIL_PER_MODE result<void> list(const source_reader& source, node_thread& running,
                                            const context& ctx) {
-    return pass_on(read_once(read, ctx), running, ctx);
+    return pass_on(read_once(source, ctx), running, ctx);
   }
 
   void restore_file_limit() { files_.restore(); }
@@ -63,9 +61,10 @@ class source_poller {
     return unneeded_;
   }
 
-  ROSTER_DETAIL_PER_MODE result<shared_listing> read_once(const source_reader& read,
+  ROSTER_DETAIL_PER_MODE result<shared_listing> read_once(const source_reader& source,
                                                           const context& ctx) {
-    auto found = read(ctx.with_timeout(default_timeout).with_cancellation(flag()).with_waiting());
+    auto found =
+        source.read(ctx.with_timeout(default_timeout).with_cancellation(flag()).with_waiting());
     if (found && !config_.by_host && !config_.claim.task)
       found = fit_to_launcher(std::move(*found), ctx);
     if (!found) return found.error();
@@ -75,7 +74,8 @@ class source_poller {
     }
     auto made = make_listing_view(*found, likely_tasks(*found, ctx), config_);
     if (!made) return made.error();
-    if (auto room = files_.make_room_for(made->facts.members); !room) return room.error();
+    const auto room = files_.make_room_for(made->facts.members, config_.leaves_will);
+    if (!room) return room.error();
     return std::make_shared<const listing_view>(std::move(*made));
   }
 

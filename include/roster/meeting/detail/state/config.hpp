@@ -58,13 +58,21 @@ struct config {
 
   /// The first round that starts is the last, so nobody needs a deadline or waits as a spare.
   bool single_round = false;
+  /// The work runs in the member's own process, so no reaper says its farewell.
+  bool leaves_will = false;
+  /// After a loss, those who are left do not wait `settle` for a replacement.
+  bool shrinks_at_once = false;
   /// How long a member that is in touch may take to stop its work.
   duration longest_stop{};
-  /// Given the notes of the round that has failed. Both functions run on the node's thread.
+  /// Given the notes of the round that has failed. Without it, every failure is followed by
+  /// another round. Both functions run on the node's thread.
   std::function<failure_decision(const payload& notes, const payload& failure, duration ran_for)>
       judge_failure;
   /// A last check of a list before this member accepts it. If it fails, the member gives up.
   std::function<result<void>(const proposal& list, const positions& own)> check_list;
+
+  /// Whether one host may have several members, which meet round after round.
+  bool has_rounds_of_tasks() const { return !by_host && !single_round; }
 };
 
 }  // namespace roster::detail::protocol

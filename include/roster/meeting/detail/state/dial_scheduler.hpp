@@ -134,12 +134,12 @@ class dial_scheduler {
   std::size_t ports_to_call(host& at) const {
     std::size_t wanted = config_.by_host ? 1 : std::max<std::size_t>(at.entries.size(), 1);
     const auto is_attached = [](const peer& each) { return each.is_attached(); };
-    const auto attached = std::count_if(at.peers.begin(), at.peers.end(), is_attached);
+    const std::size_t attached = at.count_followers();
     const bool looks_further = looks_for_vacancies_ && attached != 0;
     // A port that is not called is forgotten, and with it the place that its member holds.
     const auto runs = [](const peer& each) { return each.is_refusing(refusal_reason::running); };
     const std::uint16_t fewest = config_.single_round ? end_of(at, runs) : 0;
-    if (static_cast<std::size_t>(attached) >= wanted && !looks_further) return fewest;
+    if (attached >= wanted && !looks_further) return fewest;
     const std::size_t most = std::min<std::size_t>(limits::members_per_host, 65536U - config_.port);
     std::uint16_t ports = looks_further ? std::max(fewest, end_of(at, is_attached)) : 0;
     for (; wanted > 0 && ports < most; ++ports) {

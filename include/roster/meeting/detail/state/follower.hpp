@@ -9,6 +9,7 @@
 
 #include <roster/meeting/detail/state/invariant.hpp>
 #include <roster/meeting/detail/state/member_state.hpp>
+#include <roster/meeting/detail/state/will_sender.hpp>
 
 namespace roster::detail::protocol {
 
@@ -22,6 +23,7 @@ class follower {
       : config_{own}, out_{out}, state_{own, self, {own, self, out}} {}
 
   const member_state& state() const { return state_; }
+  will_sender& own_will() { return will_; }
 
   void set_listing(shared_listing listed) {
     const bool is_new =
@@ -72,6 +74,8 @@ class follower {
   void heard(time_point now) { link().heard(now); }
   void closed(time_point now) { lose_leader(stop_cause::gone, now); }
 
+  void moved(std::uint16_t port_offset, time_point now) { link().moved(port_offset, now); }
+
   void pass_on(const farewell& said) {
     if (state_.rounds.remember(said)) link().send(said);
   }
@@ -80,12 +84,15 @@ class follower {
     if (link().is_silent(now)) lose_leader(stop_cause::silent, now);
     if (is_overdue(now)) lose_leader(stop_cause::deadline_passed, now);
     link().tick(now);
+    will_.tick(now);
+    send_accept(now);
     if (now >= stays_until_) record_and_go();
   }
 
   time_point next_tick() const {
     const time_point deadline = state_.now_in == stage::running ? deadline_ : never;
-    return std::min({stays_until_, deadline, state_.link.next_tick()});
+    return std::min(
+        {stays_until_, accepts_by_, deadline, state_.link.next_tick(), will_.next_tick()});
   }
 
   // The program.
@@ -108,7 +115,7 @@ class follower {
       leave_round(now);
     } else {
       last->finished = true;
-      out_.tell(state_.rounds.words_of(state_.self));
+      leave_last_words(now);
     }
     link().send(report{round, std::move(failure)});
   }
@@ -117,8 +124,9 @@ class follower {
     if (state_.now_in == stage::running) lose_leader(stop_cause::deadline_passed, now);
   }
 
-  void give(contribute part) {
-    if (state_.now_in == stage::running) link().send(std::move(part));
+  void give(const round_id& round, contribute part) {
+    if (state_.now_in != stage::running || state_.rounds.started->list->id != round) return;
+    link().send(std::move(part));
   }
 
   /// This member takes part in no further round.
@@ -149,6 +157,12 @@ class follower {
 
   bool is_overdue(time_point now) const {
     return state_.now_in == stage::running && now >= deadline_;
+  }
+
+  void leave_last_words(time_point now) {
+    last_words words = state_.rounds.words_of(state_.self);
+    if (config_.leaves_will) return will_.set(words, now);
+    out_.tell(std::move(words));
   }
 
   void send_ready() {
@@ -200,8 +214,17 @@ class follower {
     if (witnesses_ != 0) state_.rounds.accepted->witnesses = witnesses_;
     state_.now_in = stage::pledged;
     deadline_ = long_ago;
-    out_.tell(state_.rounds.words_of(state_.self));
-    link().send(accept{list->id.number});
+    leave_last_words(now);
+    accepts_by_ = after(now, timing::wait_for_will);
+    send_accept(now);
+  }
+
+  // A program may crash as soon as its round starts, so its will goes first.
+  void send_accept(time_point now) {
+    if (accepts_by_ == never || (now < accepts_by_ && !will_.is_held())) return;
+    accepts_by_ = never;
+    if (state_.now_in == stage::pledged)
+      link().send(accept{state_.rounds.accepted->list->id.number});
   }
 
   void take(const commit& go, time_point now) {
@@ -350,6 +373,7 @@ class follower {
   const config& config_;
   outbox& out_;
   member_state state_;
+  will_sender will_{config_, out_};
   std::optional<offer> wanted_;       // Of the present leader's offers.
   positions assigned_;                // For the list that comes next.
   std::vector<shared_entries> held_;  // What a patch may build on.
@@ -357,6 +381,7 @@ class follower {
   std::uint16_t free_port_ = 0;
   bool has_work_ = false;
   time_point deadline_ = long_ago;
+  time_point accepts_by_ = never;
   time_point stays_until_ = never;
   bool has_gone_ = false;
   bool was_readmitted_ = false;

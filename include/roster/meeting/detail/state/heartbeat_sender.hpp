@@ -6,6 +6,7 @@
 #include <map>
 #include <vector>
 
+#include <roster/job.hpp>
 #include <roster/meeting/detail/state/invariant.hpp>
 #include <roster/meeting/detail/state/lease_hold.hpp>
 #include <roster/meeting/detail/state/next_wakeup.hpp>
@@ -126,16 +127,14 @@ class heartbeat_sender {
 
   static time_point nth_latest(std::vector<time_point>& times, std::size_t n) {
     if (n == 0 || n > times.size()) return long_ago;
-    const auto nth = times.begin() + static_cast<std::ptrdiff_t>(n - 1);
-    std::nth_element(times.begin(), nth, times.end(), std::greater<>{});
-    return *nth;
+    compact_sort(times, std::greater<>{});
+    return times[n - 1];
   }
 
   // A member that falls silent must not be given ever later deadlines.
   time_point grant(const peer& to, time_point backed) const {
     if (config_.single_round) return never;
-    // Nobody else is listed who could take its place.
-    if (backed == never && table_.hosts().size() == 1) return never;
+    if (backed == never && table_.has_one_member()) return never;
     return std::min(backed, after(to.beats.stamp_came_at, timing::deadline_span(config_)));
   }
 

@@ -53,9 +53,7 @@ class inviter {
     };
     dialler.set_leisurely(rounds_.current() == phase::running);
     dialler.look_for_vacancies(readmission_.has_list());
-    if (!probes() && commands_.empty()) {
-      set_commands(find_turnout(table_, listed, rounds_.own_ballot.leader, config_));
-    }
+    if (!probes() && commands_.empty()) set_commands(rounds_.start.find_turnout(listed));
     if (probes()) {
       call([](const host& at) { return at.likely_own; });
       if (own_entry_search::awaits_likely_hosts(table_)) return;

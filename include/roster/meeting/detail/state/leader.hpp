@@ -166,7 +166,7 @@ class leader {
       told.running_round = rounds_.round()->id().number;
       told.collective = rounds_.open_call();
     } else {
-      const turnout come = find_turnout(table_, *listing_, rounds_.own_ballot.leader, config_);
+      const turnout come = rounds_.start.find_turnout(*listing_);
       const start_review state = rounds_.start.review(come, *listing_, now);
       told = describe_gathering(table_, come, state, *listing_, config_);
       if (!is_confirmed()) calls_.search.describe(table_, *listing_, told);
@@ -258,7 +258,7 @@ class leader {
         if (!is_running()) rounds_.history.note_spare_leaves(each);
         lose(each, {refusal_reason::closed}, now);
       }
-      if (each.at->lost_spare == said.who) each.at->lost_spare = 0;
+      each.at->forget_spare(said.who);
     });
   }
 
@@ -267,6 +267,7 @@ class leader {
     // A spare, a commit, or the deadline of one who is stopping may be waiting for it.
     if (is_running() ? awaits_heartbeats_ : answer.promise_at != 0 || from.has_work())
       wake_.by(now);
+    if (answer.moved_to && table_.move(from, *answer.moved_to)) changed(now);
   }
 
   void take(peer& from, const accept& yes, time_point) { rounds_.take(from, yes); }
@@ -313,7 +314,7 @@ class leader {
   // Deciding.
 
   turnout take_turnout(time_point now) {
-    turnout come = find_turnout(table_, *listing_, rounds_.own_ballot.leader, config_);
+    turnout come = rounds_.start.find_turnout(*listing_);
     for (const link_id each : come.other_commands) {
       lose(*table_.find(each), {refusal_reason::another_command}, now);
     }
@@ -376,6 +377,13 @@ class leader {
     if (!table_.any([](const peer& each) { return each.is_available(); })) return;
     const turnout come = take_turnout(now);
     if (!is_running()) return;
+    // The listing may have gained a task on a host.
+    const auto is_crowded = [](const auto& each) {
+      return each.second.count_followers() > each.second.entries.size();
+    };
+    const auto& hosts = table_.hosts();
+    if (!config_.by_host && std::any_of(hosts.begin(), hosts.end(), is_crowded))
+      lacks_members_ = true;
     has_changed_ = awaits_heartbeats_ = rounds_.take_spares(come, now);
     if (std::find(round.finished.begin(), round.finished.end(), true) != round.finished.end())
       return;

@@ -28,6 +28,7 @@ class leader_link {
     leader_at_ = asked.leader_at;
     called_at_ = asked.host;
     token_ = asked.token;
+    has_moved_ = false;
     heard(now);
     speaks_at_ = after(now, timing::unasked_heartbeat_interval(config_));
   }
@@ -56,6 +57,15 @@ class leader_link {
     return after(time_of(beat.echo, now), scaled(beat.valid_for, 1 / timing::drift));
   }
 
+  void moved(std::uint16_t port_offset, time_point now) {
+    moved_to_ = static_cast<std::uint8_t>(port_offset);
+    has_moved_ = true;
+    speak(0, now);
+  }
+
+  /// Whether its leader may call it at another port than that of the link, for a vacancy.
+  bool has_moved() const { return has_moved_; }
+
   void tick(time_point now) {
     if (link_ != 0 && now >= speaks_at_) speak(0, now);
   }
@@ -83,7 +93,7 @@ class leader_link {
 
  private:
   void speak(stamp promise_at, time_point now) {
-    send(heartbeat_ok{stamp_of(now), promise_at});
+    send(heartbeat_ok{stamp_of(now), promise_at, moved_to_});
     speaks_at_ = after(now, timing::unasked_heartbeat_interval(config_));
   }
 
@@ -95,6 +105,8 @@ class leader_link {
   contact leader_at_;
   std::string called_at_;
   std::uint64_t token_ = 0;
+  std::optional<std::uint8_t> moved_to_;
+  bool has_moved_ = false;  // Since the link was opened.
   time_point silent_at_ = never;
   time_point speaks_at_ = never;
   time_point promised_ = long_ago;

@@ -80,7 +80,8 @@ struct member_state {
       return refusal_reason::another_command;
     }
     if (now_in == stage::concluded) return refusal_reason::concluded;
-    if (link.leads_to(asked) && asked.host != link.called_at()) return refusal_reason::taken;
+    if (link.leads_to(asked) && (asked.host != link.called_at() || link.has_moved()))
+      return refusal_reason::taken;
     return std::nullopt;
   }
 

@@ -14,6 +14,7 @@
 #include <roster/meeting/detail/state/follower.hpp>
 #include <roster/meeting/detail/state/leader.hpp>
 #include <roster/meeting/detail/state/listing_schedule.hpp>
+#include <roster/meeting/detail/state/will_holder.hpp>
 
 namespace roster::detail::protocol {
 
@@ -49,7 +50,7 @@ class node {
       follower_.receive(std::move(said), now);
     } else if (!is_outgoing(link)) {
       take_first_message(link, std::move(said), now);
-    } else if (leader_) {
+    } else if (!follower_.own_will().take_answer(link) && leader_) {
       leader_->receive(link, std::move(said), now);
     }
   }
@@ -64,13 +65,27 @@ class node {
     if (admission_.owns(link)) admission_.conclude(link, false);
     if (member().link.is(link)) follower_.closed(now);
     if (leader_) leader_->closed(link, why, now);
+    follower_.own_will().closed(link, now);
+    wills_.release(link);
+  }
+
+  /// The other end has closed the link in good order, and not reset it. `closed` follows.
+  void ended_in_order(link_id link) {
+    if (const auto said = wills_.release(link)) follower_.pass_on(*said);
   }
 
   /// Whether it may take a lower port. Its leader would call it there, and so end the proposal.
-  bool may_move() const { return member().now_in != stage::pledged; }
+  bool may_move(time_point now) const {
+    // Each task that is lost frees a port, and those beside it must not dodge the next leader.
+    const auto& last = member().rounds.started;
+    const bool stays = config_.has_rounds_of_tasks() && last && !member().is_in_round() &&
+                       now < after(last->left_at, timing::stay_on_port);
+    return member().now_in != stage::pledged && !stays;
+  }
 
-  void moved(std::uint16_t port_offset) {
-    port_offset_ = port_offset;
+  void moved(std::uint16_t port_offset, time_point now) {
+    const bool is_new = std::exchange(port_offset_, port_offset) != port_offset;
+    if (is_new && config_.has_rounds_of_tasks()) follower_.moved(port_offset, now);
     if (leader_) leader_->moved(port_offset);
   }
 
@@ -107,7 +122,10 @@ class node {
   // The program.
 
   /// Nothing of any round runs here, and `free_port` is held for the next.
-  void become_ready(std::uint16_t free_port) { follower_.become_ready(free_port); }
+  void become_ready(std::uint16_t free_port) {
+    is_giving_up_ = false;
+    follower_.become_ready(free_port);
+  }
 
   /// This member's work in a round has failed, or else succeeded.
   void work_ended(const round_id& round, std::optional<payload> failure, time_point now) {
@@ -117,11 +135,14 @@ class node {
   /// Its work has been killed at a deadline, although a renewal may have come since.
   void work_expired(time_point now) { follower_.work_expired(now); }
 
-  void give(contribute part) { follower_.give(std::move(part)); }
+  void give(const round_id& round, contribute part) { follower_.give(round, std::move(part)); }
 
   /// Ends the wait with `gave_up`. A member that has accepted a list first hears the outcome, since
-  /// the others may be starting.
-  void give_up() { is_giving_up_ = true; }
+  /// the others may be starting. A spare of a running round stays, unless `even_as_spare`.
+  void give_up(bool even_as_spare) {
+    is_giving_up_ = true;
+    gives_up_as_spare_ = even_as_spare;
+  }
 
   /// Takes part in no further round, and tells the others so. `dismissed` follows once its work has
   /// stopped, and nobody needs it to renew a deadline.
@@ -140,6 +161,7 @@ class node {
     admission_.tick(now, member().listing != nullptr,
                     [this](const std::string& host) { return member().knows_host(host); });
     follower_.tick(now);
+    wills_.tick(now);
     follow_or_lead(now);
     if (leader_) leader_->tick(now);
     if (leader_ && leader_->has_resigned()) stop_leading();
@@ -157,7 +179,7 @@ class node {
     const time_point leading = leader_                   ? leader_->next_tick()
                                : view_ || lead_at_ > now ? lead_at_
                                                          : never;
-    return std::min({follower_.next_tick(), admission_.next_tick(), leading,
+    return std::min({follower_.next_tick(), admission_.next_tick(), wills_.next_tick(), leading,
                      listings_.due(need_of_listing(now), likely_size())});
   }
 
@@ -193,6 +215,11 @@ class node {
 
   void take_first_message(link_id link, message said, time_point now) {
     if (auto* asked = std::get_if<invite>(&said)) return answer(link, std::move(*asked), now);
+    if (auto* left = std::get_if<will>(&said)) {
+      if (member().rounds.concerns_us(left->said) && wills_.hold(link, std::move(left->said), now))
+        return;
+    }
+    wills_.release(link);
     const auto* question = std::get_if<verify>(&said);
     if (question != nullptr && question->token == token_) out.send(link, verify_ok{});
     if (const auto* last = std::get_if<farewell>(&said)) follower_.pass_on(*last);
@@ -297,7 +324,14 @@ class node {
   }
 
   // This member's position in the listing. A member that does not know it picks one at random.
+  // Where the work goes on at once, the first of those who have lost their leader must not wait for
+  // it.
   double likely_position() {
+    const auto& last = member().rounds.started;
+    if (config_.has_rounds_of_tasks() && last && !last->own.empty()) {
+      const std::uint32_t own = last->own.front();
+      return last->list->leader_position.value_or(own) < own ? own - 1 : own;
+    }
     if (!view_ || view_->likely.empty()) return draw(chance_) * static_cast<double>(likely_size());
     const auto& likely = view_->likely;
     return static_cast<double>(likely[std::min<std::size_t>(port_offset_, likely.size() - 1)]);
@@ -327,7 +361,8 @@ class node {
 
   void end_wait(time_point now) {
     is_giving_up_ = false;
-    if (member().now_in != stage::waiting) return;
+    const bool ends_standby = gives_up_as_spare_ && member().now_in == stage::standing_by;
+    if (member().now_in != stage::waiting && !ends_standby) return;
     gave_up over{std::nullopt, member().link.is_open()};
     if (leader_) over.as_leader = leader_->describe(now);
     out.tell(std::move(over));
@@ -341,6 +376,7 @@ class node {
   std::minstd_rand chance_;
   admission admission_{config_, token_, out};
   follower follower_{config_, self_, out};
+  will_holder wills_{out};
   listing_schedule listings_{config_, out};
   shared_listing view_;  // What it would lead from.
 
@@ -353,6 +389,7 @@ class node {
   std::uint64_t proposed_round_ = 0;  // No later turn may give another list the same id.
 
   bool is_giving_up_ = false;
+  bool gives_up_as_spare_ = false;
   bool offers_list_ = false;
 };
 

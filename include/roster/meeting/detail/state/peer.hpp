@@ -63,6 +63,12 @@ struct peer {
   bool is_attached() const { return state == link_state::attached; }
   bool is_refusing(refusal_reason reason) const { return !is_attached() && why() == reason; }
 
+  bool lacks_listing() const {
+    return is_refusing(refusal_reason::another_list) ||
+           is_refusing(refusal_reason::unlisted_leader) ||
+           is_refusing(refusal_reason::unverified_leader);
+  }
+
   /// Whether the host's members are found at lower ports, so that this one is left alone.
   bool is_uncalled() const {
     return state == link_state::idle && why() == refusal_reason::closed && failures == 0;
@@ -89,11 +95,16 @@ struct host {
   std::vector<peer> peers;
   bool likely_own = false;
   bool was_in_round = false;  // Then it is called even if it is no longer listed.
-  bool is_rereading = false;  // Since it last followed, it has refused for want of a newer listing.
-  incarnation lost_spare = 0;  // One of the running round that has gone without a word.
+  bool is_rereading = false;  // A member has refused for want of a newer listing, and not followed.
+  std::vector<incarnation> lost_spares;  // Of the running round, which have gone without a word.
 
-  bool has_follower() const {
-    return std::any_of(peers.begin(), peers.end(), [](const peer& p) { return p.is_attached(); });
+  void forget_spare(incarnation who) {
+    lost_spares.erase(std::remove(lost_spares.begin(), lost_spares.end(), who), lost_spares.end());
+  }
+
+  std::size_t count_followers() const {
+    const auto is_attached = [](const peer& each) { return each.is_attached(); };
+    return static_cast<std::size_t>(std::count_if(peers.begin(), peers.end(), is_attached));
   }
 
   std::set<std::uint16_t> offered_ports() const {

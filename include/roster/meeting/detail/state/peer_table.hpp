@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 #include <string>
-#include <unordered_map>
 #include <utility>
 
 #include <roster/address.hpp>
@@ -62,7 +61,7 @@ class peer_table {
     for (auto& [key, each] : hosts_) {
       const auto is_member = [](const peer& p) { return !p.assigned.empty(); };
       each.was_in_round = std::any_of(each.peers.begin(), each.peers.end(), is_member);
-      each.lost_spare = 0;
+      each.lost_spares.clear();
     }
     forget_unlisted();
   }
@@ -92,7 +91,28 @@ class peer_table {
     each.member = std::move(member);
     each.last_refusal = {refusal_reason::closed};
     each.failures = 0;
-    each.at->is_rereading = false;
+    const auto lacks_listing = [](const peer& p) { return p.lacks_listing(); };
+    const auto& beside = each.at->peers;
+    each.at->is_rereading =
+        !config_.by_host && std::any_of(beside.begin(), beside.end(), lacks_listing);
+  }
+
+  /// Files a follower under the port that it has now, so that a newcomer at its old one is called.
+  /// Returns whether that is news. References to the host's peers are then invalid.
+  bool move(peer& follower, std::uint16_t offset) {
+    host& at = *follower.at;
+    const std::uint16_t old = follower.offset;
+    if (offset == old) return false;
+    while (at.peers.size() <= offset)
+      at.peers.push_back({&at, static_cast<std::uint16_t>(at.peers.size())});
+    // A follower that had the port has moved too, or has gone. Either will soon show.
+    if (!at.peers[offset].is_attached()) drop(at.peers[offset], {refusal_reason::closed});
+    std::swap(at.peers[old], at.peers[offset]);
+    for (const std::uint16_t each : {old, offset}) {
+      at.peers[each].offset = each;
+      if (at.peers[each].is_attached()) links_[at.peers[each].link].second = each;
+    }
+    return true;
   }
 
   /// Ends a peer's link, and forgets all but why.
@@ -100,11 +120,8 @@ class peer_table {
     const std::uint32_t failures = each.failures;
     hang_up(each);
     each = {each.at, each.offset};
-    if (why.why == refusal_reason::another_list || why.why == refusal_reason::unlisted_leader ||
-        why.why == refusal_reason::unverified_leader) {
-      each.at->is_rereading = true;
-    }
     each.last_refusal = std::move(why);
+    each.at->is_rereading = each.at->is_rereading || each.lacks_listing();
     each.failures = failures + 1;
   }
 
@@ -147,6 +164,11 @@ class peer_table {
     });
   }
 
+  /// Whether nobody else is listed who could take the place of a member.
+  bool has_one_member() const {
+    return hosts_.size() == 1 && (config_.by_host || hosts_.begin()->second.entries.size() <= 1);
+  }
+
   host_map& hosts() { return hosts_; }
   const host_map& hosts() const { return hosts_; }
 
@@ -180,7 +202,7 @@ class peer_table {
   void forget_unlisted() {
     for (auto each = hosts_.begin(); each != hosts_.end();) {
       host& at = each->second;
-      if (at.entries.empty()) at.lost_spare = 0;
+      if (at.entries.empty()) at.lost_spares.clear();
       const auto has_work = [](const peer& p) { return p.has_work(); };
       if (!at.entries.empty() || at.was_in_round ||
           std::any_of(at.peers.begin(), at.peers.end(), has_work)) {
@@ -195,7 +217,7 @@ class peer_table {
   const config& config_;
   outbox& out_;
   host_map hosts_;
-  std::unordered_map<link_id, std::pair<host*, std::uint16_t>> links_;
+  std::map<link_id, std::pair<host*, std::uint16_t>> links_;
   std::size_t calling_ = 0;
 };
 

@@ -65,6 +65,8 @@ class proposer {
     list.members = chosen.members;
     list.witnesses = chosen.voters;
     list.contacts = choose_contacts();
+    if (last != nullptr && config_.has_rounds_of_tasks())
+      list.changes = turnover_since(*last, list);
     if (command_lines.size() <= most_command_lines) {
       list.command_lines.assign(command_lines.begin(), command_lines.end());
     }
@@ -95,6 +97,27 @@ class proposer {
   // Every member is sent them all.
   static constexpr std::size_t most_command_lines = 256;
 
+  // One that has accepted the last round but not started it has nothing of it, and so is new.
+  turnover turnover_since(const known_round& last, const proposal& list) {
+    std::vector<bool> stays(last.list->entries->items.size());
+    std::vector<bool> is_new(list.entries->items.size(), true);
+    table_.for_each([&](const peer& each) {
+      const auto& before = each.member.started;
+      if (each.assigned.empty() || !before || before->id != last.id() || before->own.empty())
+        return;
+      stays[before->own.front()] = true;
+      is_new[each.assigned.front()] = false;
+    });
+    turnover changes{last.id()};
+    for (std::uint32_t i = 0; i < stays.size(); ++i) {
+      if (!stays[i] && last.has_rank_at(i)) changes.lost.push_back(i);
+    }
+    for (std::uint32_t i = 0; i < is_new.size(); ++i) {
+      if (is_new[i] && has_rank(list.entries->items[i].job)) changes.added.push_back(i);
+    }
+    return changes;
+  }
+
   std::vector<contact> choose_contacts() {
     std::vector<contact> contacts;
     for (const bool wants_leader : {true, false}) {
@@ -102,6 +125,7 @@ class proposer {
         if (!each.is_available() || (each.member.who == self_) != wants_leader) return;
         if (contacts.size() < most_contacts && !config_.single_round) {
           contacts.push_back(table_.address_of(each));
+          if (config_.leaves_will) contacts.back().who = each.member.who;
         }
       });
     }

@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -26,7 +26,7 @@ struct candidate {
 /// its address. Gaps that remain are filled from the end.
 inline std::vector<candidate> keep_ranks(const std::vector<std::string_view>& addresses_before,
                                          const std::vector<candidate>& chosen) {
-  std::unordered_map<std::string_view, std::size_t> by_address;
+  std::map<std::string_view, std::size_t> by_address;
   for (std::size_t i = 0; i < addresses_before.size(); ++i) by_address[addresses_before[i]] = i;
   std::vector<const candidate*> places(addresses_before.size());
   std::vector<const candidate*> newcomers;

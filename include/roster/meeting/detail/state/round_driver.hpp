@@ -114,6 +114,7 @@ class round_driver {
   void judge_failure(time_point now) {
     if (!failure_ || table_.any([](const peer& each) { return each.owes_stop_ok; })) return;
     failed_round failed = *std::exchange(failure_, std::nullopt);
+    if (!config_.judge_failure) return;
     failure_decision decided =
         config_.judge_failure(round_->list->notes, failed.report, failed.ran_for);
     if (decided.ends_job) {

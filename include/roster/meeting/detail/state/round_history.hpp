@@ -276,7 +276,24 @@ class round_history {
   // A round starts only if all its members accept. This finds one that was in the round before, and
   // so would have been asked, but has never heard of it.
   bool never_started(const known_round& round) const {
-    if (round.has_started || !config_.by_host) return false;
+    if (round.has_started) return false;
+    return config_.by_host ? has_unaware_host(round) : has_unaware_task(round);
+  }
+
+  bool has_unaware_task(const known_round& round) const {
+    const auto& changes = round.list->changes;
+    const auto is_before = [&](const known_round& each) { return each.id() == changes->since; };
+    const auto before =
+        changes ? std::find_if(rounds_.begin(), rounds_.end(), is_before) : rounds_.end();
+    return before != rounds_.end() && table_.any([&](const peer& each) {
+      const past_round* part = each.is_attached() ? each.part_in(before->id()) : nullptr;
+      return part != nullptr && !part->own.empty() && before->has_rank_at(part->own.front()) &&
+             std::count(changes->lost.begin(), changes->lost.end(), part->own.front()) == 0 &&
+             each.member.highest_round < round.id().number;
+    });
+  }
+
+  bool has_unaware_host(const known_round& round) const {
     const auto& before = round.list->ended;
     std::set<std::string> unaware;
     for (const auto& [key, at] : table_.hosts()) {

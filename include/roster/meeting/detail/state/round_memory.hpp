@@ -93,16 +93,16 @@ class round_memory {
 
   const std::vector<farewell>& farewells() const { return farewells_; }
 
- private:
-  static past_round summary_of(const own_round& round) {
-    return {round.list->id, round.own, round.finished, round.witnesses};
-  }
-
   bool concerns_us(const farewell& said) const {
     return std::any_of(said.rounds.begin(), said.rounds.end(), [this](const past_round& each) {
       return (started && each.id == started->list->id) ||
              (accepted && each.id == accepted->list->id);
     });
+  }
+
+ private:
+  static past_round summary_of(const own_round& round) {
+    return {round.list->id, round.own, round.finished, round.witnesses};
   }
 
   std::uint64_t highest_ = 0;

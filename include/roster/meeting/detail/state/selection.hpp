@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,17 +21,30 @@ struct turnout {
   std::vector<link_id> other_commands{};          // Followers that fit no job of their host.
 };
 
+/// The entry that a task has asked for or, if that is still free, the one that it had in `last`.
+inline std::optional<offer> wanted_by(const peer& member, const known_round* last,
+                                      const turnout& come) {
+  const past_round* part = last != nullptr ? member.part_in(last->id()) : nullptr;
+  if (member.member.wanted || part == nullptr || part->own.empty()) return member.member.wanted;
+  const std::uint16_t port = port_of(last->list->entries->items[part->own.front()].address);
+  for (const offer& each : member.at->offers) {
+    if (each.port == port && come.holders[each.position] == nullptr) return each;
+  }
+  return std::nullopt;
+}
+
 /// Gives a follower a free entry of its host or, where members are hosts, all of them.
-inline void hand_out(const peer& member, const config& own, turnout& come) {
+inline void hand_out(const peer& member, const known_round* last, const config& own,
+                     turnout& come) {
   const host& at = *member.at;
-  const auto& wanted = member.member.wanted;
+  if (at.entries.empty()) return;
+  const std::optional<offer> wanted = wanted_by(member, last, come);
   const std::uint64_t command = member.member.command;
   const auto fits = [&](const offer& o) { return is_same_command(come.commands[o.job], command); };
   const auto may_have = [&](const offer& o) {
     return (!wanted || (wanted->job == o.job && wanted->port == o.port)) && fits(o);
   };
   const auto& offers = at.offers;
-  if (at.entries.empty()) return;
   const bool has_right_command = own.by_host ? std::all_of(offers.begin(), offers.end(), fits)
                                  : wanted    ? fits(*wanted)
                                              : std::any_of(offers.begin(), offers.end(), fits);
@@ -46,21 +60,23 @@ inline void hand_out(const peer& member, const config& own, turnout& come) {
 /// The first to be given an entry sets its job's command. So those who have been in a round go
 /// first, and then the leader.
 inline turnout find_turnout(const peer_table& table, const listing_view& listed, incarnation leader,
-                            const config& own) {
+                            const known_round* last, const config& own) {
   turnout come{std::vector<const peer*>(listed.size()), {}};
   if (listed.facts.jobs.size() == 1) come.commands[listed.facts.jobs.front()] = own.command;
-  const auto turn_of = [leader](const peer& each) {
-    if (each.member.started) return 0;
-    return (each.member.wanted ? 1 : 3) + (each.member.who == leader ? 0 : 1);
+  const auto turn_of = [leader, last](const peer& each) {
+    const past_round* part = last != nullptr ? each.part_in(last->id()) : nullptr;
+    if (part != nullptr && !part->own.empty()) return 0;
+    if (each.member.started) return each.member.wanted ? 1 : 2;
+    return (each.member.wanted ? 3 : 5) + (each.member.who == leader ? 0 : 1);
   };
-  std::vector<const peer*> turns[5];
+  std::vector<const peer*> turns[7];
   for (const auto& [key, at] : table.hosts()) {
     for (const peer& each : at.peers) {
       if (each.is_attached() && !each.is_leaving) turns[turn_of(each)].push_back(&each);
     }
   }
   for (const auto& turn : turns) {
-    for (const peer* each : turn) hand_out(*each, own, come);
+    for (const peer* each : turn) hand_out(*each, last, own, come);
   }
   return come;
 }

@@ -43,7 +43,8 @@ class start_condition {
                        select(come, listed, counting::the_busy_too)};
     const selection& expected = state.expected;
     const bool is_whole_again = last != nullptr && expected.members >= last->list->members;
-    const time_point settled_at = is_whole_again ? long_ago : settles_at(expected, now);
+    const bool goes_on = is_whole_again || (last != nullptr && config_.shrinks_at_once);
+    const time_point settled_at = goes_on ? long_ago : settles_at(expected, now);
     enough_since_ = expected.enough() ? std::min(enough_since_, now) : never;
     const time_point quiet_at = history_.quiet_at(enough_since_);
     state.is_shut_out = table_.has_running_member();
@@ -79,6 +80,10 @@ class start_condition {
     return now >= settled_at ? std::optional{expected.members} : std::nullopt;
   }
 
+  turnout find_turnout(const listing_view& listed) const {
+    return protocol::find_turnout(table_, listed, self_, history_.last_started(), config_);
+  }
+
   selection select(const turnout& come, const listing_view& listed, counting whom) const {
     return selector{come, listed, config_, whom}.select(self_, history_.last_started());
   }
@@ -93,16 +98,30 @@ class start_condition {
 
   // A host of the last round that has answered is alive, and keeps its rank if it can soon follow.
   time_point survivors_due(time_point now) {
-    const auto is_awaited = [](const auto& each) {
+    const auto is_awaited = [this](const auto& each) {
       const host& at = each.second;
-      return at.is_rereading && at.was_in_round && !at.entries.empty() && !at.has_follower();
+      return at.is_rereading && at.was_in_round && !at.entries.empty() &&
+             !(config_.by_host && at.count_followers() != 0);
     };
     const auto& hosts = table_.hosts();
-    const bool is_any_reading = std::any_of(hosts.begin(), hosts.end(), is_awaited);
-    if (!is_any_reading) survivors_due_ = long_ago;
-    if (is_any_reading && survivors_due_ == long_ago)
+    const bool is_any_awaited = std::any_of(hosts.begin(), hosts.end(), is_awaited) ||
+                                (config_.shrinks_at_once && has_lost_a_survivor());
+    if (!is_any_awaited) survivors_due_ = long_ago;
+    if (is_any_awaited && survivors_due_ == long_ago)
       survivors_due_ = after(now, timing::wait_for_survivors);
     return survivors_due_;
+  }
+
+  // One that has said that it has stopped may then have turned to a rival, which will give way.
+  bool has_lost_a_survivor() const {
+    const known_round* last = history_.last_started();
+    if (last == nullptr) return false;
+    const std::size_t here = table_.count([last](const peer& each) {
+      const past_round* part = each.is_available() ? each.part_in(last->id()) : nullptr;
+      return part != nullptr && !part->own.empty();
+    });
+    const auto stopped = std::count(last->stopped.begin(), last->stopped.end(), true);
+    return static_cast<std::size_t>(stopped) > here + last->gone.size();
   }
 
   time_point settles_at(const selection& chosen, time_point now) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <roster/address.hpp>
+#include <roster/job.hpp>
 #include <roster/meeting/detail/state/start_condition.hpp>
 
 // Who has come to a leader, and who is missing and why.
@@ -21,9 +22,10 @@ inline std::vector<const peer*> unused_ports(const host& at, const turnout& come
     const auto is_its = [&](std::size_t i) { return come.holders[i] == &each; };
     if (std::none_of(at.entries.begin(), at.entries.end(), is_its)) ports.push_back(&each);
   }
-  std::stable_sort(ports.begin(), ports.end(), [](const peer* a, const peer* b) {
+  compact_sort(ports, [](const peer* a, const peer* b) {
     if (a->is_attached() != b->is_attached()) return a->is_attached();
-    return interest_of(a->why()) > interest_of(b->why());
+    return std::pair{interest_of(b->why()), a->offset} <
+           std::pair{interest_of(a->why()), b->offset};
   });
   return ports;
 }

@@ -96,6 +96,18 @@ inline duration longest_run_on(const config& own) {
   return scaled(sum(scaled(own.heartbeat_timeout, 2), own.longest_stop), drift);
 }
 
+/// A will is sent again this often. That finds a connection that a firewall has forgotten, and
+/// keeps a proxy from closing it as idle.
+inline duration will_refresh(const config& own) {
+  return std::min<duration>(scaled(own.heartbeat_timeout, 1.5), seconds{20});
+}
+
+/// How long a member holds its `accept` back until a contact has its will: a few round trips.
+inline constexpr milliseconds wait_for_will{500};
+
+/// A will that has not been sent again for this long is dropped.
+inline constexpr seconds will_lifetime{60};
+
 // The end of a job.
 
 /// If all who are heard from have finished, the rest probably have too. To run the job again costs
@@ -274,6 +286,9 @@ inline duration move_down_pause(std::uint16_t offset, bool is_in_round) {
   return times(milliseconds{is_in_round ? 1000 : 200}, 1U + offset / 16U);
 }
 
+/// A member that has lost its round keeps its port for this long, while the next leader calls it.
+inline constexpr seconds stay_on_port{1};
+
 /// `poll` costs as much as there are sockets, so a leader of many lets events gather in between.
 inline duration poll_pause(std::size_t sockets) {
   return sockets < 200 ? duration{} : times(microseconds{5}, sockets);
@@ -285,8 +300,14 @@ inline constexpr seconds farewell_patience{1};
 /// How long a member that has accepted a list waits past its timeout to hear the outcome.
 inline constexpr seconds last_word{2};
 
+/// How long a collective that has failed here waits to hear that the leader has ended the round.
+inline constexpr milliseconds answer_to_own_stop{250};
+
 /// A user who waits is told again this often.
 inline constexpr seconds progress_repeat{1};
+
+/// A spare may wait for days, and should hardly wake.
+inline constexpr seconds spares_progress_repeat{5};
 
 /// Members time out at about the same time. Those that went this recently are not blamed.
 inline constexpr seconds same_timeout{5};

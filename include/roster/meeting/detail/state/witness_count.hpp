@@ -37,7 +37,7 @@ class witness_count {
       // It must back the round from the moment that it counts.
       if (config_.leased || each.beats.promised_at != long_ago) {
         each.voted = vote::announced;
-        each.at->lost_spare = 0;
+        take_place_of_lost_spare(each);
         return;
       }
       awaits_promise = true;
@@ -60,7 +60,9 @@ class witness_count {
       return &each != &lost && each.voted != vote::not_asked && each.member.who == lost.member.who;
     };
     host& at = *lost.at;
-    if (std::none_of(at.peers.begin(), at.peers.end(), is_back)) at.lost_spare = lost.member.who;
+    if (std::any_of(at.peers.begin(), at.peers.end(), is_back)) return;
+    at.forget_spare(lost.member.who);
+    at.lost_spares.push_back(lost.member.who);
   }
 
   /// A witness that the round can do without has been lost. The wait for its farewell ends no later
@@ -92,10 +94,21 @@ class witness_count {
   }
 
  private:
+  // A host has no more witnesses than the listing gives it members.
+  void take_place_of_lost_spare(const peer& added) const {
+    host& at = *added.at;
+    at.forget_spare(added.member.who);
+    const auto is_witness = [](const peer& each) { return each.voted != vote::not_asked; };
+    const auto here = std::count_if(at.peers.begin(), at.peers.end(), is_witness);
+    const std::size_t room = config_.by_host ? 1 : at.entries.size();
+    while (!at.lost_spares.empty() && at.lost_spares.size() + static_cast<std::size_t>(here) > room)
+      at.lost_spares.erase(at.lost_spares.begin());
+  }
+
   std::size_t count_lost_spares() const {
-    const auto& hosts = table_.hosts();
-    const auto has_lost = [](const auto& each) { return each.second.lost_spare != 0; };
-    return static_cast<std::size_t>(std::count_if(hosts.begin(), hosts.end(), has_lost));
+    std::size_t count = 0;
+    for (const auto& [key, at] : table_.hosts()) count += at.lost_spares.size();
+    return count;
   }
 
   const config& config_;

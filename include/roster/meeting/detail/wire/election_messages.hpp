@@ -234,11 +234,13 @@ struct heartbeat_ok {
 
   stamp sent = 0;
   stamp promise_at = 0;
+  std::optional<std::uint8_t> moved_to{};  // Its port's offset, from a task that has changed it.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
     field(1, x.sent);
     field(2, x.promise_at);
+    field(3, x.moved_to);
   }
 };
 
@@ -266,6 +268,27 @@ struct farewell {
     field(1, x.who);
     field(2, x.rounds);
   }
+};
+
+/// A member, on a connection of its own: take this farewell as said if the connection is closed in
+/// good order, as it is when a process ends. An empty one revokes it.
+struct will {
+  static constexpr std::uint32_t number = 27;
+
+  farewell said{};
+
+  template <class Self, class Field>
+  static void fields(Self& x, Field& field) {
+    field(1, x.said);
+  }
+};
+
+/// Contact: I hold it. This answers only the first will on a connection.
+struct will_ok {
+  static constexpr std::uint32_t number = 28;
+
+  template <class Self, class Field>
+  static void fields(Self&, Field&) {}
 };
 
 }  // namespace roster::detail::protocol

@@ -29,7 +29,7 @@ using message =
     std::variant<unknown_message, invite, invite_ok, refusal, verify, verify_ok, heartbeat,
                  heartbeat_ok, take_over, farewell, ready, assignment, propose, accept, commit,
                  readmit, report, leaving, stop, stop_ok, job_result, job_result_ok, dismiss,
-                 turn_away, contribute, gathered, status>;
+                 turn_away, contribute, gathered, status, will, will_ok>;
 
 /// One message may go to every member, and is then held and encoded once.
 using shared_message = std::shared_ptr<const message>;

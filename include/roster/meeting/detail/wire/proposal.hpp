@@ -130,11 +130,27 @@ struct listing_facts {
 struct contact {
   std::string host;
   std::uint16_t port = 0;
+  incarnation who = 0;  // Where wills are left, since a port may pass to another member.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
     field(1, x.host);
     field(2, x.port);
+    field(3, x.who);
+  }
+};
+
+/// How a round of tasks differs from the last that has started.
+struct turnover {
+  round_id since;
+  positions lost{};   // In that round, of the members that are not in this one.
+  positions added{};  // In this round, of the members that had not started that one.
+
+  template <class Self, class Field>
+  static void fields(Self& x, Field& field) {
+    field(1, x.since);
+    field(2, x.lost);
+    field(3, x.added);
   }
 };
 
@@ -152,6 +168,7 @@ struct proposal {
   payload notes{};                  // The program's own, such as a count of restarts.
   std::optional<std::uint32_t> leader_position{};  // None if the leader is a spare.
   std::vector<std::uint64_t> command_lines{};      // The members'; none if there are too many.
+  std::optional<turnover> changes{};               // None in a first round, and in one of hosts.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
@@ -166,6 +183,7 @@ struct proposal {
     field(9, x.notes);
     field(10, x.leader_position);
     field(11, x.command_lines);
+    field(12, x.changes);
   }
 };
 

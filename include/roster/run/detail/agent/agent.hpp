@@ -10,7 +10,7 @@
 #include <utility>
 #include <variant>
 
-#include <roster/meeting/detail/io/source_poller.hpp>
+#include <roster/meeting/detail/io/round_client.hpp>
 #include <roster/run/detail/agent/supervisor.hpp>
 #include <roster/run/detail/lease/lease_thread.hpp>
 
@@ -21,24 +21,23 @@ namespace roster::detail {
 class agent {
  public:
   agent(const os::command& wanted, const run_options& options, const protocol::config& own,
-        worker_group& workers, protocol::source_poller& poller, protocol::node_thread& opened,
-        wakeup_pipe wakeup, const round_announcer& announce, const context& ctx)
+        worker_group& workers, protocol::round_client& opened, const round_announcer& announce,
+        const context& ctx)
       : options_{options},
         group_{workers},
         given_{ctx},
         relay_{ctx},
         ctx_{with_relayed_log(ctx).with_cancellation(over_)},
-        node_{opened},
-        poller_{poller},
-        supervisor_{wanted, options, workers, relay_, node_, std::move(wakeup), announce, ctx_},
+        rounds_{opened},
+        supervisor_{wanted, options, workers, relay_, rounds_, announce, ctx_},
         // Not cancelled with the rest, since the lease is released after the job is over.
-        lease_{options.lease, own, node_, with_relayed_log(ctx),
-               [this](const error& fault) { supervisor_.hear_of_fault(fault); }} {}
+        lease_{options.lease, own, rounds_.running(), with_relayed_log(ctx),
+               [this](const error& fault) { rounds_.hear_of_fault(fault); }} {}
 
   ~agent() { withdraw(); }
 
-  ROSTER_DETAIL_PER_MODE result<job_outcome> run(const protocol::source_reader& read) {
-    auto ending = take_part(read);
+  ROSTER_DETAIL_PER_MODE result<job_outcome> run(const protocol::source_reader& source) {
+    auto ending = take_part(source);
     withdraw();
     const std::string lost = finish_output();
     if (lost.empty()) return ending;
@@ -53,29 +52,25 @@ class agent {
   }
 
  private:
-  ROSTER_DETAIL_PER_MODE result<job_outcome> take_part(const protocol::source_reader& read) {
+  ROSTER_DETAIL_PER_MODE result<job_outcome> take_part(const protocol::source_reader& source) {
     if (auto ready = supervisor_.become_ready(); !ready) return ready.error();
-    node_.start({[this](protocol::notice news) { pass_on(std::move(news)); },
-                 [this](const error& fault) { supervisor_.hear_of_fault(fault); }});
+    protocol::round_client::notice_filter filter;
+    filter.assign([this](protocol::notice& news) { return take_urgent(news); });
+    rounds_.start(std::move(filter));
     thread_ = start_quiet_thread([this] {
-      auto ending = supervisor_.run();
+      ending_ = supervisor_.run();
       over_.cancel();
-      requests_.put(std::move(ending));
+      rounds_.interrupt_source();
     });
-    for (;;) {
-      auto request = requests_.take(std::chrono::hours{1});
-      if (!request) continue;
-      if (*request) return std::move(**request);
-      if (auto listed = poller_.list(read, node_, ctx_); !listed) {
-        supervisor_.hear_of_fault(listed.error());
-      }
-    }
+    while (!over_.cancelled()) rounds_.serve_source(source, std::chrono::hours{1}, ctx_);
+    thread_.join();
+    return std::move(*ending_);
   }
 
   void withdraw() {
     over_.cancel();
     if (thread_.joinable()) thread_.join();
-    node_.close();
+    rounds_.close();
     lease_.close();
   }
 
@@ -105,15 +100,13 @@ class agent {
         [this](log_level level, std::string_view line) { relay_.log(level, std::string{line}); });
   }
 
-  void pass_on(protocol::notice news) {
-    poller_.overhear(news);
-    if (std::holds_alternative<protocol::list_source>(news)) return requests_.put(std::nullopt);
-    if (const auto* request = std::get_if<protocol::lease_request>(&news))
-      return lease_.ask(*request);
-    // Not by way of the supervisor, which may be busy starting workers.
-    if (const auto* renewed = std::get_if<protocol::new_deadline>(&news))
-      return group_.set_deadline(renewed->until);
-    supervisor_.hear(std::move(news));
+  // Not by way of the supervisor, which may be busy starting workers.
+  bool take_urgent(const protocol::notice& news) {
+    const auto* request = std::get_if<protocol::lease_request>(&news);
+    const auto* renewed = std::get_if<protocol::new_deadline>(&news);
+    if (request != nullptr) lease_.ask(*request);
+    if (renewed != nullptr) group_.set_deadline(renewed->until);
+    return request != nullptr || renewed != nullptr;
   }
 
   const run_options& options_;
@@ -122,11 +115,10 @@ class agent {
   cancellation over_;
   output_relay relay_;
   const context ctx_;
-  protocol::node_thread& node_;
-  protocol::source_poller& poller_;
+  protocol::round_client& rounds_;
   supervisor supervisor_;
   lease_thread lease_;
-  mailbox<std::optional<result<job_outcome>>> requests_;  // A listing to make, or else the end.
+  std::optional<result<job_outcome>> ending_;
   std::thread thread_;
 };
 

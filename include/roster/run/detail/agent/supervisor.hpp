@@ -13,8 +13,7 @@
 #include <variant>
 #include <vector>
 
-#include <roster/meeting/detail/io/node_thread.hpp>
-#include <roster/meeting/detail/progress_report.hpp>
+#include <roster/meeting/detail/io/round_client.hpp>
 #include <roster/os/detail/cancellation_descriptors.hpp>
 #include <roster/run/detail/agent/held_port.hpp>
 #include <roster/run/detail/agent/round_plans.hpp>
@@ -33,28 +32,16 @@ class supervisor {
  public:
   /// `ctx` must log through `relay`.
   supervisor(const os::command& wanted, const run_options& options, worker_group& workers,
-             output_relay& relay, protocol::node_thread& running, wakeup_pipe wakeup,
-             round_announcer announce, context ctx)
+             output_relay& relay, protocol::round_client& rounds, round_announcer announce,
+             context ctx)
       : wanted_{wanted},
         options_{options},
         group_{workers},
         relay_{relay},
-        node_{running},
-        wakeup_{std::make_shared<wakeup_pipe>(std::move(wakeup))},
+        rounds_{rounds},
+        wakeup_{rounds.wakeup()},
         announce_{std::move(announce)},
         ctx_{std::move(ctx)} {}
-
-  /// From any thread.
-  void hear(protocol::notice news) {
-    notices_.put(std::move(news));
-    wakeup_->wake();
-  }
-
-  /// From any thread: the source or the lease has failed for good. A job that has run goes on.
-  void hear_of_fault(const error& fault) {
-    faults_.put(fault);
-    wakeup_->wake();
-  }
 
   /// Before the node's thread starts.
   result<void> become_ready() {
@@ -77,9 +64,8 @@ class supervisor {
       wakeup_->clear();
       // First, since a worker that got the same signal may have exited with 0.
       if (auto go = ctx_.may_continue(); !go) take_interruption(go.error());
-      while (auto news = notices_.take())
+      while (auto news = rounds_.take_notice(ctx_))
         std::visit([this](auto& each) { this->take(each); }, *news);
-      while (auto fault = faults_.take()) take_fault(*fault);
       if (!group_.has_reaper())
         leave({errc::io, "the job-keeper process has gone, so this host leaves the job"});
       if (clock::now() >= warn_at_) give_warning();
@@ -100,13 +86,10 @@ class supervisor {
   time_point interrupted_at() const { return interrupted_at_; }
 
  private:
-  using member = protocol::node;
   enum class stage { meeting, starting, running, stopping };
   static constexpr std::chrono::seconds time_to_die{30};
   // Dismissal usually follows the result within moments.
   static constexpr std::chrono::seconds quiet_stay{5};
-  // A spare may wait for days, and should hardly wake.
-  static constexpr std::chrono::seconds spares_progress_repeat{5};
 
   bool is_over() const {
     const bool may_go = is_dismissed_ || last_signal_ == SIGKILL;
@@ -114,22 +97,15 @@ class supervisor {
   }
 
   void say_that_nothing_runs() {
-    node_.post([number = port_->number()](member& own, time_point) { own.become_ready(number); });
+    rounds_.become_ready(port_->number(), options_.meeting_timeout);
     stage_ = stage::meeting;
-    waits_since_ = clock::now();
-    // What was heard while the workers were stopping is about to be replaced.
-    progress_.take(waits_since_);
   }
 
   time_point next_wakeup() const {
     // `stop_signal` may give another answer at any moment.
     if (interruption_) return from_now(cancellation_latency);
     const time_point due = std::min(ctx_.deadline(), warn_at_);
-    if (is_in_round()) return due;
-    if (is_spare_) return std::min(due, from_now(spares_progress_repeat));
-    const time_point late_at = after(waits_since_, options_.meeting_timeout);
-    return std::min(
-        {due, from_now(protocol::timing::progress_repeat), late_at > clock::now() ? late_at : due});
+    return is_in_round() ? due : std::min(due, rounds_.wait.next_review(clock::now()));
   }
 
   bool is_in_round() const { return stage_ == stage::starting || stage_ == stage::running; }
@@ -138,10 +114,8 @@ class supervisor {
     if (ending_) return say_that_nothing_runs();
     round_ = agreed;
     stage_ = stage::starting;
-    gives_up_ = is_excused_ = is_spare_ = false;
     give_warning();
     last_stop_.clear();
-    progress_ = {};
     if (const auto same_input = group_.rewind_input(); !same_input) {
       if (agreed.list->members == 1)
         return leave(same_input.error().within("cannot restart the job"));
@@ -164,8 +138,8 @@ class supervisor {
     if (!last_stop_.empty()) return;
     const bool has_failed = why.cause == protocol::stop_cause::failed;
     const auto failure = protocol::unpack<worker_failure>(why.failure);
-    last_stop_ = cat("round ", round_.list->id.number,
-                     " has ended: ", has_failed ? describe(failure) : describe(why, "is leaving"));
+    last_stop_ = cat("round ", round_.list->id.number, " has ended: ",
+                     has_failed ? describe(failure) : describe(why, protocol::member_kind::host));
     warning_ = with_last_lines(last_stop_, failure);
     // The last failure is told as the job's own ending, which is usually a moment away.
     const restart_budget budget{options_.max_restarts, options_.longest_backoff};
@@ -204,21 +178,8 @@ class supervisor {
     group_.set_last_words("");
   }
 
-  void take(const protocol::status& told) {
-    const bool runs = told.running_round != 0;
-    is_spare_ = runs && stage_ == stage::meeting;
-    if (is_excused_) waits_since_ = clock::now();
-    is_excused_ = is_spare_ || told.pausing;
-    // A node that was standing by has ignored the request to give up.
-    if (is_excused_) gives_up_ = false;
-    // News of a running round is stale for one of its own members.
-    if (is_spare_ || (!runs && !is_in_round())) progress_.update(told, ctx_);
-  }
-
   void take(const protocol::gave_up& over) {
-    const std::string why =
-        cat(progress_.summary(over, clock::now()), last_stop_.empty() ? "" : "; ", last_stop_);
-    leave(protocol::waited_in_vain({errc::timeout, "timed out"}, waits_since_, why));
+    leave(rounds_.wait.failure({errc::timeout, "timed out"}, &over, last_stop_));
   }
 
   void take(const protocol::cannot_start& refused) { leave(refused.why); }
@@ -230,11 +191,6 @@ class supervisor {
     if (!interruption_) interrupted_at_ = clock::now();
     interruption_ = why;
     leave(why);
-  }
-
-  void take_fault(const error& fault) {
-    if (round_.list) return ctx_.log(log_level::warning, fault.message());
-    leave(fault);
   }
 
   result<void> prepare_workers() {
@@ -274,15 +230,9 @@ class supervisor {
     return own.name.empty() ? canonical_host(own.address) : own.name;
   }
 
-  void report(std::optional<protocol::payload> failure) {
-    node_.post([id = round_.list->id, first = std::move(failure)](member& own, time_point now) {
-      own.work_ended(id, first, now);
-    });
-  }
-
   void report_failure(const worker_failure& failure) {
     awaits_success_ = false;
-    report(protocol::pack(failure));
+    rounds_.report(round_.list->id, protocol::pack(failure));
     stop_workers(SIGTERM);
   }
 
@@ -294,7 +244,7 @@ class supervisor {
                       failed->last_lines});
     } else if (group_.has_expired()) {
       note_success();
-      node_.post([](member& own, time_point now) { own.work_expired(now); });
+      rounds_.report_expiry();
       await_stop(clock::now());
     } else {
       note_success();
@@ -306,7 +256,7 @@ class supervisor {
     if (!awaits_success_ || interruption_ || !group_.succeeded()) return;
     awaits_success_ = false;
     ctx_.log(log_level::debug, "this host's workers have finished");
-    report(std::nullopt);
+    rounds_.report(round_.list->id, std::nullopt);
   }
 
   void stop_workers(int signal) {
@@ -338,19 +288,15 @@ class supervisor {
 
   void watch_meeting() {
     const auto& tell = options_.meeting.on_progress;
-    if (const auto due = progress_.take(clock::now()); due && tell) {
+    if (const auto due = rounds_.wait.take_progress(clock::now()); due && tell) {
       relay_.call([tell, now = *due] { tell(now); });
     }
-    const bool is_late = time_left(waits_since_, clock::now()) >= options_.meeting_timeout;
-    if (!is_late || is_excused_ || std::exchange(gives_up_, true)) return;
-    node_.post([](member& own, time_point) { own.give_up(); });
+    rounds_.review_wait();
   }
 
   // The others hear of it at once, while this host's workers still have their grace.
   void leave(const error& why) {
-    if (!std::exchange(has_left_, true)) {
-      node_.post([](member& own, time_point now) { own.leave(now); });
-    }
+    if (!std::exchange(has_left_, true)) rounds_.leave();
     if (!ending_) ending_ = why;
     const int signal = ctx_.cancelled() && options_.stop_signal ? options_.stop_signal() : SIGTERM;
     if (std::exchange(last_signal_, signal) != signal && stage_ != stage::meeting)
@@ -361,21 +307,13 @@ class supervisor {
   const run_options& options_;
   worker_group& group_;
   output_relay& relay_;
-  protocol::node_thread& node_;
+  protocol::round_client& rounds_;
   const std::shared_ptr<const wakeup_pipe> wakeup_;
   const round_announcer announce_;
   const context ctx_;
-  mailbox<protocol::notice> notices_;
-  mailbox<error> faults_;
 
   stage stage_ = stage::meeting;
   std::optional<held_port> port_;
-  time_point waits_since_{};
-  protocol::progress_report progress_;
-  bool is_excused_ = false;  // From the timeout: nobody is missing.
-  bool is_spare_ = false;
-  bool gives_up_ = false;
-
   protocol::started round_;  // The last; it has no list before the first.
   std::vector<worker_plan> plans_;
   std::shared_ptr<const std::atomic<bool>> on_round_has_returned_;
