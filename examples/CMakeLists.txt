@@ -1,5 +1,6 @@
 add_subdirectory(cli)
 add_subdirectory(compile_once)
+add_subdirectory(gloo)
 add_subdirectory(no_exceptions)
 
 # NAME.cpp, built as roster-example-NAME against one tier.

@@ -1,5 +1,6 @@
 subdir('cli')
 subdir('compile_once')
+subdir('gloo')
 subdir('no_exceptions')
 
 foreach source : run_command(glob, '*.cpp', check: true).stdout().split()
