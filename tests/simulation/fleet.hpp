@@ -34,6 +34,7 @@ class fleet {
                        !is_added_later && is_listed_at_once()});
     }
     world_.listings.publish(addresses(), {});
+    if (job.joins && shares_hosts) world_.checks.tasks_share_hosts();
   }
 
   std::deque<post> posts;

@@ -114,7 +114,7 @@ class job_progress {
       fleet_.fill_all();
     }
     const auto runs_again = [&] { return running() != nullptr && running() != &last; };
-    if (!steps_.require_within(world_.longest_stop * 21 / 20 + seconds{1}, runs_again,
+    if (!steps_.require_within(world_.longest_stop * 21 / 20 + slack, runs_again,
                                "survivors go on as soon as they are ready, whatever `settle`")) {
       return;
     }

@@ -50,6 +50,8 @@ struct round {
 
   std::set<const process*> accepted{};
   std::size_t commit_order = 0;  ///< Among the rounds that have been committed, from 1.
+  std::size_t listed = 0;
+  std::size_t starts = 0;
   std::size_t finished = 0;
   duration finished_at{};
   bool failed = false;

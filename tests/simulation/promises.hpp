@@ -68,6 +68,7 @@ class promises {
     work_has_changed();
     require(!member.has_workers, "a process is in one round at a time");
     const bool is_first = list.entries == nullptr;
+    ++list.starts;
     if (is_first) list.entries = agreed.list->entries;
     const std::size_t rank = agreed.own.front();
     check_place(member, list, *agreed.list->entries, rank);
@@ -130,6 +131,9 @@ class promises {
 
   /// The source has listed other hosts than at first, so two majorities need not share one.
   void listing_changed() { listing_changed_ = true; }
+
+  /// While some of them are not listed, a host then runs more processes than it has tasks.
+  void tasks_share_hosts() { tasks_share_hosts_ = true; }
 
   /// It fails, or is out of date.
   void source_is_unsound() { source_is_sound_ = false; }
@@ -215,7 +219,8 @@ class promises {
       if (other.commit_order == 0 || &other == &last) return false;
       // Newcomers that start while others are cut off count their rounds and ranks afresh.
       if (other.commit_order < last.commit_order) return other.number >= last.number;
-      return other.members.size() <= before || !other.has(member);
+      // A task that has missed a round's start is new in the next.
+      return other.members.size() <= before || !other.has(member) || job_.joins;
     };
     require(rank == before || std::any_of(rounds_.begin(), rounds_.end(), takes_its_rank),
             "a survivor keeps the rank that it had in the last round that ran");
@@ -226,7 +231,10 @@ class promises {
     const auto has = [](const protocol::positions& ranks, std::size_t one) {
       return std::count(ranks.begin(), ranks.end(), one) != 0;
     };
-    if (!told.changes) return require(!member.running, "a first round has only new members");
+    if (!told.changes) {
+      return require(!member.running || member.running->starts < member.running->members.size(),
+                     "a round that all have started is not forgotten");
+    }
     const protocol::positions& lost = told.changes->lost;
     const protocol::positions& added = told.changes->added;
     if (has(added, rank)) return;
@@ -242,14 +250,6 @@ class promises {
     }
   }
 
-  // A host may run more processes than it has entries, and then each can be part of a majority.
-  static bool share_an_entry(const round& one, const round& other) {
-    const auto& items = one.entries->items;
-    const auto& others = other.entries->items;
-    return std::find_first_of(items.begin(), items.end(), others.begin(), others.end(),
-                              protocol::is_same_line) != items.end();
-  }
-
   // Without a lease, only a process that has accepted one list can tell of it. Two majorities share
   // such a process, unless it has ended or the listing has changed.
   bool are_strangers(const round& one, const round& other) const {
@@ -262,8 +262,9 @@ class promises {
     const auto& some = one.accepted;
     // The spares of a meeting that is held once do not stay.
     if (!job_.in_rounds && some.size() > one.members.size()) return true;
+    if (tasks_share_hosts_ && std::max(one.listed, other.listed) < job_.size + job_.spares)
+      return true;
     if (job_.leased || std::any_of(some.begin(), some.end(), is_in_both)) return false;
-    if (job_.joins && share_an_entry(one, other)) return true;
     return listing_changed_ || std::any_of(some.begin(), some.end(), has_ended) ||
            std::any_of(other.accepted.begin(), other.accepted.end(), has_ended);
   }
@@ -308,6 +309,7 @@ class promises {
   std::size_t commits_ = 0;
   std::uint64_t highest_started_ = 0;
   bool listing_changed_ = false;
+  bool tasks_share_hosts_ = false;
   bool source_is_sound_ = true;
   bool has_run_twice_ = false;
   bool is_recorded_ = false;

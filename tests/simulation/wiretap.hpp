@@ -36,6 +36,7 @@ class wiretap {
     const protocol::proposal& head = asked.list->head;
     round& list = around_.checks.proposed(leader, head.id.number, head.members);
     list.asked_at_first = head.witnesses;
+    list.listed = head.facts.members;
     ++list.asked;
     list.restarts = restarts_in(head.notes);
     for (const std::uint32_t rank : std::exchange(assigned_, {})) {
