@@ -8,11 +8,11 @@ namespace roster {
 /// What a member of a meeting has done, or failed to do. Later releases may add values.
 enum class member_fault {
   missing,      ///< It has not come to the meeting.
-  busy,         ///< It is in touch, but has yet to call the collective, or `next_round`.
+  busy,         ///< It is in touch, but has yet to call the collective, `finish` or `next_round`.
   left,         ///< It has said that it is leaving.
   gone,         ///< Its connection has closed, as when it is killed.
   silent,       ///< It has not been heard for the heartbeat timeout.
-  timed_out,    ///< Its own deadline has passed in a collective.
+  timed_out,    ///< Its own deadline has passed in a collective, or in `finish`.
   ended_round,  ///< It has ended the round for a reason of its own.
 };
 

@@ -295,6 +295,8 @@ class promises {
       const auto is_here = [&list](const process* each) { return list.accepted.count(each) != 0; };
       // A host that ends or stays silent may take the news of its success with it.
       const auto died_untold = [](const process* each) { return has_ended(each) && !each->told; };
+      // Tasks do not wait to hear whether a missing one has finished too.
+      if (job_.joins && !std::all_of(members.begin(), members.end(), is_here)) continue;
       require(std::none_of(members.begin(), members.end(), is_here) ||
                   std::any_of(members.begin(), members.end(), died_untold) ||
                   time_.now() > last.finished_at + wait_for_the_finished,

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include <roster/format/read_options.hpp>
 #include <roster/meeting/detail/source_reader.hpp>
 #include <roster/meeting/meet_options.hpp>
 #include <roster/meeting/meeting.hpp>
@@ -24,7 +25,7 @@ result<membership> compiled_join(const protocol::source_reader& source, const me
 namespace compiled {
 
 /// A `roster::file<roster::format::hosts>`.
-any_policy hosts_file(const std::string& path);
+any_policy hosts_file(const std::string& path, const read_options& options = {});
 
 inline namespace ROSTER_DETAIL_MODE {
 

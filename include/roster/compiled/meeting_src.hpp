@@ -23,8 +23,8 @@ result<membership> detail::compiled_join(const protocol::source_reader& source,
   return protocol::join_by(source, options, ctx);
 }
 
-any_policy compiled::hosts_file(const std::string& path) {
-  return file<format::hosts>{path};
+any_policy compiled::hosts_file(const std::string& path, const read_options& options) {
+  return file<format::hosts>{path, options};
 }
 // NOLINTEND(misc-definitions-in-headers)
 

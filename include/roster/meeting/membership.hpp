@@ -13,8 +13,9 @@ inline namespace ROSTER_DETAIL_MODE {
 /// Makes this process a member of a job that meets again whenever members go or come. It opens the
 /// meeting's port and returns; `next_round` waits for the others.
 ///
-/// The membership reads `source` on a thread of its own, which also calls the context's variable
-/// lookup and log. It takes over a resolver that is moved in. Any other must outlive it.
+/// The membership reads `source` on a thread of its own, which may call the context's variable
+/// lookup and log at any time. It takes over a resolver that is moved in. Any other must outlive
+/// it.
 template <class Resolver, class = detail::protocol::if_resolver<Resolver>>
 result<membership> join(Resolver&& source, const meet_options& options = {},
                         const context& ctx = {}) {

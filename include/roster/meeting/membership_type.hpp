@@ -46,7 +46,8 @@ class membership {
 
   /// Says that this member's work is complete, and waits until every member with a rank has said
   /// so. The job has then finished, its spares are told, and this member has left. If the round
-  /// ends first, it fails, and `next_round` goes on from there. It waits as `next_round` does.
+  /// ends first, it fails, and `next_round` goes on from there. It waits as a collective does, and
+  /// likewise ends the round if it gives up.
   ///@{
   result<void> finish() { return member_->finish(nullptr); }
   result<void> finish(const context& ctx) { return member_->finish(&ctx); }
@@ -56,7 +57,7 @@ class membership {
   bool has_finished() const noexcept { return member_->has_finished(); }
 
   /// Tells the others at once that this member's work has stopped, and that it takes part in no
-  /// further round. So does the destructor.
+  /// further round. So does the destructor. It waits up to 3 s for a member that does not answer.
   void leave() { member_->leave(); }
 
  private:

@@ -8,9 +8,9 @@
 
 #include <roster/meeting/detail/agreed_cluster.hpp>
 #include <roster/meeting/detail/make_listing_view.hpp>
+#include <roster/meeting/detail/round_errors.hpp>
 #include <roster/meeting/detail/state/node.hpp>
 #include <roster/meeting/detail/wire/frame_codec.hpp>
-#include <roster/meeting/detail/wording.hpp>
 #include <roster/source/static_list.hpp>
 
 #include "fuzz/target.hpp"
@@ -24,15 +24,16 @@ constexpr protocol::incarnation fuzzed_peer = 9;
 constexpr roster::detail::time_point fuzzed_start{std::chrono::seconds{1}};
 
 // The input's first byte holds these.
-enum fuzzed_mode : char { as_leader = 1, in_rounds = 2 };
+enum fuzzed_mode : char { as_leader = 1, in_rounds = 2, of_tasks = 4 };
 
-protocol::config fuzzed_config(bool by_host) {
+protocol::config fuzzed_config(char mode) {
   protocol::config own;
   own.port = 27100;
   own.heartbeat_timeout = std::chrono::seconds{10};
   own.has_secret = own.metered = own.preferred_leader = true;
-  own.by_host = by_host;
-  own.single_round = !by_host;
+  own.single_round = (mode & in_rounds) == 0;
+  own.by_host = !own.single_round && (mode & of_tasks) == 0;
+  own.leaves_will = own.shrinks_at_once = own.has_rounds_of_tasks();
   own.judge_failure = [](const protocol::payload&, const protocol::payload& failure,
                          roster::detail::duration) {
     return protocol::failure_decision{failure.bytes.empty()};
@@ -40,10 +41,10 @@ protocol::config fuzzed_config(bool by_host) {
   return own;
 }
 
-protocol::shared_listing fuzzed_listing(bool by_host) {
+protocol::shared_listing fuzzed_listing(char mode) {
   const auto found = roster::static_list{{"worker", {"elm:1", "oak:1"}}}.resolve({});
   return std::make_shared<const protocol::listing_view>(
-      *protocol::make_listing_view(*found, {{"worker", 0}}, fuzzed_config(by_host)));
+      *protocol::make_listing_view(*found, {{"worker", 0}}, fuzzed_config(mode)));
 }
 
 std::string conversation(char mode, const std::vector<protocol::message>& said) {
@@ -57,7 +58,7 @@ std::string conversation(char mode, const std::vector<protocol::message>& said) 
 }
 
 protocol::shared_patch fuzzed_patch(char mode) {
-  const auto listed = fuzzed_listing((mode & in_rounds) != 0);
+  const auto listed = fuzzed_listing(mode);
   return protocol::make_patch({{1, fuzzed_peer}, listed->facts, listed->entries, 2, 2}, nullptr);
 }
 
@@ -85,8 +86,7 @@ std::string from_a_member(char mode) {
        protocol::farewell{fuzzed_peer, {{first, {1}}}}, protocol::refusal{}});
 }
 
-std::string from_a_survivor() {
-  constexpr char mode = as_leader | in_rounds;
+std::string from_a_survivor(char mode) {
   protocol::invite_ok survivor{fuzzed_peer};
   survivor.started = {{1, fuzzed_peer}, {1}, true, 2, {}, fuzzed_patch(mode)};
   return conversation(mode, {survivor, protocol::ready{}, protocol::accept{2}});
@@ -95,9 +95,8 @@ std::string from_a_survivor() {
 // A node on elm. If it leads, its own follower is the real one, and the input is oak's.
 class fuzzed_node {
  public:
-  explicit fuzzed_node(char mode)
-      : member_{fuzzed_config((mode & in_rounds) != 0), fuzzed_member, 1, 0} {
-    if ((mode & as_leader) != 0) member_.listed(fuzzed_listing((mode & in_rounds) != 0), now_);
+  explicit fuzzed_node(char mode) : member_{fuzzed_config(mode), fuzzed_member, 1, 0} {
+    if ((mode & as_leader) != 0) member_.listed(fuzzed_listing(mode), now_);
     pass_time();
   }
 
@@ -117,16 +116,19 @@ class fuzzed_node {
 
   void perform(const protocol::action& step) {
     using kind = protocol::action::kind;
-    if (step.what == kind::dial) (step.to.host == "elm" ? own_link_ : peers_link_) = step.link;
+    // Only the contact of a will has a name.
+    if (step.what == kind::dial && step.to.who == 0)
+      (step.to.host == "elm" ? own_link_ : peers_link_) = step.link;
     if (step.what != kind::send || own_link_ == 0) return;
     if (step.link == own_link_) member_.receive(own_link_ + 101, *step.said, now_);
     if (step.link == own_link_ + 101) member_.receive(own_link_, *step.said, now_);
   }
 
   void check(const protocol::notice& news) {
-    if (const auto* told = std::get_if<protocol::status>(&news)) protocol::describe(*told);
+    if (const auto* told = std::get_if<protocol::status>(&news))
+      protocol::describe(*told, protocol::member_kind::task);
     if (const auto* why = std::get_if<protocol::stop>(&news)) {
-      protocol::describe(*why, "has left");
+      protocol::error_of(*why);
       member_.become_ready(1);
     }
     const auto* agreed = std::get_if<protocol::started>(&news);
@@ -167,7 +169,9 @@ void read_frames(std::string_view input) {
 const fuzz::target meeting_frames{
     "meeting_frames",
     {from_a_leader(0), from_a_leader(in_rounds), from_a_member(as_leader),
-     from_a_member(as_leader | in_rounds), from_a_survivor()},
+     from_a_member(as_leader | in_rounds), from_a_survivor(as_leader | in_rounds),
+     from_a_leader(in_rounds | of_tasks), from_a_member(as_leader | in_rounds | of_tasks),
+     from_a_survivor(as_leader | in_rounds | of_tasks)},
     read_frames};
 
 }  // namespace

@@ -254,6 +254,26 @@ BOOST_AUTO_TEST_CASE(finishing_fails_if_the_round_ends_first) {
   BOOST_TEST(next_round({0, 1, 2}) == (ranks{0, 1, 2}));
 }
 
+BOOST_AUTO_TEST_CASE(finishing_that_times_out_ends_the_round_and_names_the_rest) {
+  start();
+  const auto failed = groups[1]->finish(ctx.with_timeout(200ms));
+  test::fails(failed, errc::timeout, {"given to finish"});
+  BOOST_TEST(blamed_by(0) ==
+             "timed_out worker:1 127.0.0.2, busy worker:0 127.0.0.1, "
+             "busy worker:2 127.0.0.3, busy worker:3 127.0.0.4");
+}
+
+BOOST_AUTO_TEST_CASE(a_wait_does_not_blame_the_member_for_having_been_busy) {
+  options.quorums.clear();
+  start();
+  test::side_by_side(3, [&](std::size_t i) { return groups[i]->next_round(ctx.with_timeout(1s)); });
+  const auto failed = groups[3]->next_round(ctx.with_timeout(1500ms));
+  BOOST_TEST_REQUIRE(!failed);
+  BOOST_TEST(test::blamed(failed.error()) ==
+             "missing worker:0 127.0.0.1, "
+             "missing worker:1 127.0.0.2, missing worker:2 127.0.0.3");
+}
+
 BOOST_AUTO_TEST_CASE(tasks_that_share_a_host_keep_their_addresses) {
   const roster::static_list tasks{
       {"worker", {"127.0.0.1:1", "127.0.0.1:2", "127.0.0.1:3", "127.0.0.1:4"}}};
@@ -268,6 +288,7 @@ BOOST_AUTO_TEST_CASE(tasks_that_share_a_host_keep_their_addresses) {
   const std::string before = addresses();
   groups[0].reset();
   next_round({1, 2, 3});
+  BOOST_TEST(before.find("127.0.0.1:") != std::string::npos);
   BOOST_TEST(addresses() == before);
 }
 

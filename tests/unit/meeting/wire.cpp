@@ -121,9 +121,9 @@ std::vector<sample> samples() {
       {farewell{wide, {past}},
        "4a2c0888af9aadcbf8b4f1f101121f0a0408011002100010ac02180120032804320c0a080a04080310041200"
        "1005"},
-      {will{{wide, {past}}},
-       "da012e0a2c0888af9aadcbf8b4f1f101121f0a0408011002100010ac02180120032804320c0a080a04080310"
-       "0412001005"},
+      {will{{wide, {past}, true}},
+       "da01300a2e0888af9aadcbf8b4f1f101121f0a0408011002100010ac02180120032804320c0a080a04080310"
+       "04120010051801"},
       {will_ok{}, "e20100"},
       {ready{8, 40000, {wide, 1}}, "5213080810c0b8021888af9aadcbf8b4f1f1011801"},
       {assignment{{0, 70000}}, "5a06080008f0a204"},

@@ -77,6 +77,7 @@ inline const char* describe(refusal_reason why) {
 
 inline const char* name_of(collective_kind kind) {
   if (kind == collective_kind::barrier) return "barrier";
+  if (kind == collective_kind::finish) return "finish";
   return kind == collective_kind::broadcast ? "broadcast" : "all_gather";
 }
 

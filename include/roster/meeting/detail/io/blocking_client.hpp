@@ -67,8 +67,28 @@ class blocking_client {
       const result<void> go = ctx.may_continue();
       if (go) continue;
       if (has_finished_) return {};
-      return waited_in_vain(go.error(), start, "not every member has finished");
+      return abandon(*last_, *watch_, go.error(), start);
     }
+  }
+
+  /// Ends a round for all members, since `cause` has ended a wait in it that began at `start`. The
+  /// error names those who were waited for.
+  error abandon(const round_id& round, round_watch& watch, const error& cause, time_point start,
+                std::optional<open_collective> open = std::nullopt) {
+    rounds_.report(round, pack(own_stop{cause.code() == errc::timeout}));
+    // The leader's answer also shows that the others know the reason, which they would not if this
+    // process ended at once.
+    const time_point until = from_now(timing::answer_to_own_stop);
+    while (auto news = watch.notices.take(time_left(clock::now(), until))) {
+      const auto* over = std::get_if<stop>(&*news);
+      if (over == nullptr) continue;
+      if (over->collective) open = over->collective;
+      break;
+    }
+    watch.end(ended_here());
+    std::vector<error_member> late;
+    if (open) add_members(late, member_fault::busy, open->late);
+    return naming(waited_in_vain(cause, start, open ? describe(*open) : ""), std::move(late));
   }
 
   bool has_finished() const { return has_finished_; }
@@ -88,13 +108,17 @@ class blocking_client {
   }
 
  private:
+  static error ended_here() {
+    return {errc::unavailable, "this member has ended the round", false};
+  }
+
   result<void> become_ready(duration patience) {
     auto pipe = wakeup_pipe::open();
     if (!pipe) return pipe.error();
     if (last_) {
       const auto why = watch_->why_ended();
       last_stop_ = why ? cat("round ", last_->number, " has ended: ", why->message()) : "";
-      end_round({errc::unavailable, "this member has ended the round", false});
+      end_round(ended_here());
       rounds_.report(*last_, pack(own_stop{}));
     }
     watch_ = std::make_shared<round_watch>(std::move(*pipe));
@@ -166,7 +190,8 @@ class blocking_client {
       has_finished_ = true;
       if (running_) std::exchange(running_, nullptr)->end(job_has_finished());
     }
-    if (!running_) return false;
+    // How the meeting stood while this member was busy would mislead its next wait.
+    if (!running_) return !next_watch_ && std::holds_alternative<status>(news);
     if (const auto* over = std::get_if<stop>(&news)) {
       std::exchange(running_, nullptr)->end(error_of(*over), *over);
       return false;

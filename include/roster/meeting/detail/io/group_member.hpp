@@ -36,6 +36,8 @@ inline source_reader without_throwing(source_reader source) {
       return read(ctx);
     } catch (const std::exception& thrown) {
       return fail(errc::io, "the source has thrown an exception: ", thrown.what());
+    } catch (...) {
+      return error{errc::io, "the source has thrown an exception"};
     }
   });
 #endif
@@ -93,7 +95,7 @@ class group_member final : public membership_handle {
     round_client& rounds = client_->rounds();
     // First, since a policy may be slow to notice that it has been cancelled.
     rounds.leave();
-    rounds.become_ready(0, {});
+    rounds.become_ready(0, {});  // To one who is leaving, this says only that its work has stopped.
     rounds.interrupt_source();
     if (reader_.joinable()) reader_.join();
     rounds.release();

@@ -83,7 +83,7 @@ class live_round : public round_handle {
     if (!failure_ && bytes.size() > limits::shared_bytes) {
       failure_ = fail(errc::limit_exceeded, bytes.size(), " bytes are over the limit of ",
                       limits::shared_bytes);
-      end_round(false);
+      client_->abandon(round_, *watch_, *failure_, clock::now());
     }
     if (failure_) return failure_->within(name_of(kind));
     client_->rounds().post(
@@ -101,34 +101,20 @@ class live_round : public round_handle {
     const time_point start = clock::now();
     std::optional<open_collective> open;
     for (result<void> go; go; go = ctx.may_continue()) {
+      const bool is_over = watch_->has_ended();
       const duration nap = can_be_cancelled(ctx) ? cancellation_latency : timing::progress_repeat;
-      auto news = watch_->notices.take(std::min(nap, time_left(clock::now(), ctx.deadline())));
-      if (auto* all = news ? std::get_if<gathered>(&*news) : nullptr) return std::move(*all);
-      if (const auto* told = news ? std::get_if<status>(&*news) : nullptr) {
-        open = told->collective;
-      } else if (news && (failure_ = watch_->why_ended())) {
+      const duration patience = std::min(nap, time_left(clock::now(), ctx.deadline()));
+      auto news = watch_->notices.take(is_over ? duration{} : patience);
+      if (!news && is_over) {
+        failure_ = watch_->why_ended();
         return std::nullopt;
       }
+      if (!news) continue;
+      if (auto* all = std::get_if<gathered>(&*news)) return std::move(*all);
+      if (const auto* told = std::get_if<status>(&*news)) open = told->collective;
     }
-    const error cause = ctx.may_continue().error();
-    if (auto latest = end_round(cause.code() == errc::timeout)) open = std::move(latest);
-    std::vector<error_member> late;
-    if (open) add_members(late, member_fault::busy, open->late);
-    failure_ = with_owner_of_deadline(
-        naming(waited_in_vain(cause, start, open ? describe(*open) : ""), std::move(late)), given,
-        given_to);
-    return std::nullopt;
-  }
-
-  // The leader's answer says whom it was waiting for. It also shows that the others know the
-  // reason, which they would not if this process ended at once.
-  std::optional<open_collective> end_round(bool timed_out) {
-    client_->rounds().report(round_, pack(own_stop{timed_out}));
-    const time_point until = from_now(timing::answer_to_own_stop);
-    while (auto news = watch_->notices.take(time_left(clock::now(), until))) {
-      if (auto* over = std::get_if<stop>(&*news)) return std::move(over->collective);
-    }
-    watch_->end({errc::unavailable, "this member has ended the round", false});
+    const error why = client_->abandon(round_, *watch_, ctx.may_continue().error(), start, open);
+    failure_ = with_owner_of_deadline(why, given, given_to);
     return std::nullopt;
   }
 

@@ -15,7 +15,7 @@
 namespace roster::detail::protocol {
 
 /// One member's part in the rounds, without blocking. `meet`, `membership` and `run_job` are built
-/// on it. One thread takes its notices and does its waiting; any thread may give it commands.
+/// on it. One thread takes its notices, and has `wait`, `become_ready` and `review_wait` to itself.
 class round_client {
  public:
   /// Sees each notice first, on the node's thread. It returns true to keep one for itself.

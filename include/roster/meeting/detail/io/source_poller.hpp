@@ -17,7 +17,7 @@
 
 namespace roster::detail::protocol {
 
-/// Reads the source for a node, on the thread of whoever gave the source.
+/// Reads the source for a node, on any one thread but the node's.
 class source_poller {
  public:
   source_poller(config own, std::string listen_address)

@@ -256,6 +256,7 @@ class leader {
     table_.for_each([&](peer& each) {
       if (each.is_attached() && each.member.who == said.who) {
         if (!is_running()) rounds_.history.note_spare_leaves(each);
+        if (said.has_left) rounds_.lose(each, stop_cause::left, now);
         lose(each, {refusal_reason::closed}, now);
       }
       each.at->forget_spare(said.who);

@@ -232,6 +232,7 @@ class round_driver {
   void end_round(stop why, time_point now) {
     if (phase_ == phase::running && !config_.single_round) discount_leaving_spares(now);
     if (!why.collective) why.collective = open_call();
+    if (!why.collective) why.collective = open_finish();
     table_.send_to([](const peer& each) { return each.voted != vote::not_asked; }, std::move(why));
     table_.for_each([](peer& each) {
       each.voted = vote::not_asked;
@@ -264,9 +265,24 @@ class round_driver {
     duration ran_for;
   };
 
-  // Whether the running round cannot go on without this follower.
+  // Whether the running round cannot go on without this follower. A task that has finished stays
+  // until all have, so the others are told if it goes.
   bool is_needed(const peer& each) const {
-    return phase_ == phase::running && !round_->is_done_with(each.assigned);
+    if (phase_ != phase::running) return false;
+    return config_.by_host ? !round_->is_done_with(each.assigned) : !each.assigned.empty();
+  }
+
+  // Whom the tasks that have finished are waiting for, if any have.
+  std::optional<open_collective> open_finish() const {
+    const std::vector<bool>& finished = round_->finished;
+    if (config_.by_host || std::count(finished.begin(), finished.end(), true) == 0)
+      return std::nullopt;
+    open_collective open{collective_kind::finish};
+    for (std::size_t i = 0; i < finished.size(); ++i) {
+      if (!finished[i] && round_->has_rank_at(i))
+        open.late.add([&] { return name_at(*round_->list, i); });
+    }
+    return open;
   }
 
   // The count of witnesses is final once the round ends, and those who stop need a majority of it.

@@ -90,6 +90,8 @@ class start_condition {
 
  private:
   time_point reports_due() const {
+    // Tasks keep their state, so another round costs them less than the wait.
+    if (!config_.by_host) return long_ago;
     const known_round* finishing = history_.find_among_last(
         [](const known_round& each) { return each.may_run() && each.may_have_succeeded(); });
     if (finishing == nullptr) return long_ago;

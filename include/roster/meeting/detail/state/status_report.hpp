@@ -75,10 +75,10 @@ inline std::vector<absentees> list_absent(const peer_table& table, const turnout
   }
   std::vector<absentees> all;
   for (auto& [reason, who] : groups) {
-    // These come and go at every restart, and their names would be most of its bytes.
+    // These come and go at every restart of workers, and their names would be most of its bytes.
     const bool is_passing =
         reason.first == refusal_reason::stopping || reason.first == refusal_reason::yet_to_accept;
-    if (is_passing && who.count > member_group::most_names) who.names.clear();
+    if (is_passing && own.by_host && who.count > member_group::most_names) who.names.clear();
     all.push_back({reason.first, reason.second, std::move(who)});
   }
   return all;

@@ -262,11 +262,13 @@ struct farewell {
 
   incarnation who = 0;
   std::vector<past_round> rounds{};
+  bool has_left = false;  // In a will, which may overtake the member's `leaving`.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
     field(1, x.who);
     field(2, x.rounds);
+    field(3, x.has_left);
   }
 };
 

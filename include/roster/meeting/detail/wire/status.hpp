@@ -86,7 +86,12 @@ struct tally {
   }
 };
 
-enum class collective_kind : std::uint32_t { barrier = 0, broadcast = 1, all_gather = 2 };
+enum class collective_kind : std::uint32_t {
+  barrier = 0,
+  broadcast = 1,
+  all_gather = 2,
+  finish = 3
+};
 
 /// A collective that some have called.
 struct open_collective {
