@@ -49,6 +49,9 @@ BOOST_AUTO_TEST_CASE(promises_are_kept_in_rare_orders_of_events) {
       {672658, "a spare is back on a new link before its old one has closed"},
       {650925, "a spare is missing from the leader's listing"},
       {966728, "of two rounds with one number, the lower has succeeded"},
+      {700228, "a member is back on a new link before its old one has closed"},
+      {751800, "a leader is back on a new link to itself before its old one has closed"},
+      {715431, "a round succeeds with a lower number than eight rounds before it"},
   };
   for (const auto& [seed, what] : schedules) {
     BOOST_TEST(simulation::run_schedule(seed).broken == "", what);

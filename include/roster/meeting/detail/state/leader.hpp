@@ -215,12 +215,14 @@ class leader {
     heartbeat_sender::take_stamp(from, from.member.sent, now);
     if (!rounds_.welcome(from, now)) return lose(from, {refusal_reason::closed}, now);
     has_unlisted_follower_ = has_unlisted_follower_ || from.at->entries.empty();
-    if (!is_own) return;
-    if (auto twin = calls_.search.find_twin(from)) {
-      out_.tell(cannot_start{std::move(*twin)});
-      resigned_ = true;
+    if (is_own) {
+      if (auto twin = calls_.search.find_twin(from)) {
+        out_.tell(cannot_start{std::move(*twin)});
+        resigned_ = true;
+      }
+      calls_.found_self(from, now);
     }
-    calls_.found_self(from, now);
+    lose_earlier_link(from, now);
   }
 
   void take(peer& from, refusal& no, time_point now) {
@@ -296,6 +298,16 @@ class leader {
     }
     calls_.dialler.drop(each, std::move(why), now);
     changed(now);
+  }
+
+  // A member that tells of this round on a new link has closed the one on which it was given its
+  // rank. Until that showed, it would pass for a spare.
+  void lose_earlier_link(const peer& from, time_point now) {
+    if (!rounds_.is_in_round() || from.part_in(rounds_.round()->id()) == nullptr) return;
+    for (peer& each : from.at->peers) {
+      if (!each.assigned.empty() && each.member.who == from.member.who)
+        lose(each, {refusal_reason::closed}, now);
+    }
   }
 
   void drop_silent(time_point now) {

@@ -38,8 +38,8 @@ class lease_seeker {
  private:
   // It is the result for those who were in the job, and an error for those who come after it.
   void pass_on_success(time_point now) {
-    if (rounds_.history.last_started() != nullptr) {
-      return rounds_.adopt_result({rounds_.history.recent_ids()}, now);
+    if (const known_round* last = rounds_.history.last_started()) {
+      return rounds_.adopt_result({rounds_.history.recent_ids(last)}, now);
     }
     table_.send_to([](const peer&) { return true; }, turn_away{rounds_.lease.succeeded_at()});
   }

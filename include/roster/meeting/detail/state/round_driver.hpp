@@ -118,7 +118,7 @@ class round_driver {
     failure_decision decided =
         config_.judge_failure(round_->list->notes, failed.report, failed.ran_for);
     if (decided.ends_job) {
-      return conclude({history.recent_ids(), std::move(failed.report)}, *round_,
+      return conclude({history.recent_ids(round_), std::move(failed.report)}, *round_,
                       timing::stay_with_result(config_), now);
     }
     notes_ = std::move(decided.notes);
@@ -132,7 +132,7 @@ class round_driver {
     const auto has_succeeded = [](const known_round& each) { return each.has_succeeded(); };
     const known_round* last = is_in_round() ? round_ : history.find_among_last(has_succeeded);
     if (last == nullptr || !last->has_succeeded()) return;
-    conclude({history.recent_ids()}, *last, timing::wait_for_last_reports(config_), now);
+    conclude({history.recent_ids(last)}, *last, timing::wait_for_last_reports(config_), now);
   }
 
   /// Takes the result from a member that has it, or from the lease.
@@ -158,7 +158,7 @@ class round_driver {
     const known_round* last = history.last_proposed();
     proposal list{{config_.leased ? lease.take_round() : next_round_number(), self_}};
     list.job = job_identity(come, config_);
-    if (!config_.single_round) list.ended = history.recent_ids();
+    if (!config_.single_round) list.ended = history.recent_ids(last);
     list.notes = notes_            ? *std::exchange(notes_, std::nullopt)
                  : last != nullptr ? last->list->notes
                                    : payload{};

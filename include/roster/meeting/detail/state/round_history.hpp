@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <list>
 #include <map>
 #include <set>
@@ -215,14 +216,18 @@ class round_history {
     return ids;
   }
 
-  /// The last few of all rounds that it has heard of.
-  std::vector<round_id> recent_ids() const {
+  /// The last few of all rounds that it has heard of. Newcomers number their rounds afresh, so
+  /// `last` is among them whatever its number. It may be null.
+  std::vector<round_id> recent_ids(const known_round* last) const {
     std::set<round_id> ids{ended_.begin(), ended_.end()};
     for (const known_round& each : rounds_) {
       ids.insert(each.id());
       ids.insert(each.list->ended.begin(), each.list->ended.end());
     }
-    while (ids.size() > most_remembered) ids.erase(ids.begin());
+    while (ids.size() > most_remembered) {
+      const bool keeps_lowest = last != nullptr && *ids.begin() == last->id();
+      ids.erase(keeps_lowest ? std::next(ids.begin()) : ids.begin());
+    }
     return {ids.begin(), ids.end()};
   }
 
