@@ -145,8 +145,7 @@ class error {
   friend error detail::naming(error failure, std::vector<error_member> members);
 
   error reworded(std::string message, std::string_view hint) const {
-    error made{code_, std::move(message), retryable_};
-    made.hint_ += hint;
+    error made = detail::hinted({code_, std::move(message), retryable_}, hint);
     made.members_ = members_;
     return made;
   }

@@ -32,7 +32,6 @@ inline protocol::config config_of(const settings& job) {
   own.heartbeat_timeout = job.heartbeat_timeout;
   own.by_host = job.in_rounds && !job.joins;
   own.single_round = !job.in_rounds;
-  own.leaves_will = own.shrinks_at_once = job.joins;
   if (job.joins) return own;
   own.longest_stop = job.grace;
   own.judge_failure = [most = job.max_restarts](const protocol::payload& notes,

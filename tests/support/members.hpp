@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <future>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,14 @@ struct loopback_rack {
   }
 
   std::size_t size;
+};
+
+/// It is metered, so that only a leader reads it.
+struct metered_thrower {
+  roster::result<roster::resolution> resolve(const roster::context&) const {
+    throw std::runtime_error{"it is down"};
+  }
+  bool metered() const { return true; }
 };
 
 /// What `work(i)` gives for each `i` below `count`.

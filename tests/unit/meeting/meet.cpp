@@ -211,15 +211,10 @@ BOOST_AUTO_TEST_CASE(a_wait_can_be_cancelled_and_says_who_was_missing) {
 }
 
 BOOST_AUTO_TEST_CASE(a_policy_is_called_on_the_callers_thread_and_may_throw) {
-  struct metered_thrower {
-    result<roster::resolution> resolve(const roster::context&) const {
-      throw std::runtime_error{"down"};
-    }
-    bool metered() const { return true; }
-  };
   options.lead = true;
-  BOOST_CHECK_THROW((void)roster::meet(roster::resolver{metered_thrower{}}, options_of(0), ctx),
-                    std::runtime_error);
+  BOOST_CHECK_THROW(
+      (void)roster::meet(roster::resolver{test::metered_thrower{}}, options_of(0), ctx),
+      std::runtime_error);
 }
 
 BOOST_AUTO_TEST_CASE(a_secret_in_the_environment_is_never_passed_over) {

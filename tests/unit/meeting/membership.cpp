@@ -5,7 +5,6 @@
 #include <future>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <thread>
 #include <utility>
@@ -293,15 +292,9 @@ BOOST_AUTO_TEST_CASE(tasks_that_share_a_host_keep_their_addresses) {
 }
 
 BOOST_AUTO_TEST_CASE(what_a_policy_throws_is_an_error) {
-  struct thrower {
-    result<roster::resolution> resolve(const roster::context&) const {
-      throw std::runtime_error{"it is down"};
-    }
-    bool metered() const { return true; }
-  };
   options.lead = true;
   options.listen_address = "127.0.0.1";
-  auto group = test::must(roster::join(roster::resolver{thrower{}}, options, ctx));
+  auto group = test::must(roster::join(roster::resolver{test::metered_thrower{}}, options, ctx));
   test::fails(group.next_round(), errc::io, {"it is down"});
 }
 

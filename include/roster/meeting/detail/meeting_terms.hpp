@@ -21,13 +21,9 @@ struct meeting_terms {
 /// A meeting is a single round, of tasks.
 inline result<config> config_of_meeting(const meet_options& options, const meeting_terms& terms,
                                         bool metered, const context& ctx) {
-  auto own = config_of(options, metered, time_left(clock::now(), ctx.deadline()), ctx);
+  auto own = config_of_task(options, "meet", metered, ctx);
   if (!own) return own;
-  const auto claim = claim_of(options, ctx);
-  if (!claim) return claim.error();
-  own->claim = *claim;
   own->single_round = true;
-  own->job = job_of(options, "meet", ctx);
   own->command = command_of(terms.command, options, ctx);
   if (!terms.command.empty()) own->command_line = digest_of(terms.command);
   own->settings.insert(own->settings.end(), terms.settings.begin(), terms.settings.end());

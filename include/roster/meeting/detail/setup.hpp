@@ -118,7 +118,8 @@ inline result<void> check_options(const meet_options& options, const context& ct
   return {};
 }
 
-/// What `meet` and `run_job` have in common. `patience` is how long the member is going to wait.
+/// What `meet`, `join` and `run_job` have in common. `patience` is how long the member is going to
+/// wait.
 inline result<config> config_of(const meet_options& options, bool metered, duration patience,
                                 const context& ctx) {
   if (auto sound = check_options(options, ctx); !sound) return sound.error();
@@ -135,6 +136,18 @@ inline result<config> config_of(const meet_options& options, bool metered, durat
   own.preferred_leader = options.lead;
   own.metered = metered;
   own.claim.task = options.task;
+  return own;
+}
+
+/// The same for `meet` and `join`, whose members are tasks. It waits until the deadline of `ctx`.
+inline result<config> config_of_task(const meet_options& options, const char* kind, bool metered,
+                                     const context& ctx) {
+  auto own = config_of(options, metered, time_left(clock::now(), ctx.deadline()), ctx);
+  if (!own) return own;
+  const auto claim = claim_of(options, ctx);
+  if (!claim) return claim.error();
+  own->claim = *claim;
+  own->job = job_of(options, kind, ctx);
   return own;
 }
 

@@ -126,11 +126,7 @@ class blocking_client {
     rounds_.become_ready(0, patience);
     is_waiting_ = true;
     // Only now, so that a round never starts with a program that is not asking for one.
-    if (!last_) {
-      round_client::notice_filter filter;
-      filter.assign([this](notice& news) { return watch_over(news); });
-      rounds_.start(std::move(filter));
-    }
+    if (!last_) rounds_.start([this](notice& news) { return watch_over(news); });
     return {};
   }
 

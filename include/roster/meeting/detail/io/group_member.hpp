@@ -11,21 +11,6 @@
 #include <roster/meeting/membership_type.hpp>
 
 namespace roster::detail::protocol {
-
-/// A membership is rounds of tasks, whose work runs in the member's own process.
-inline result<config> config_of_membership(const meet_options& options, bool metered,
-                                           const context& ctx) {
-  const time_point deadline = ctx.with_default_timeout(default_wait_timeout).deadline();
-  auto own = config_of(options, metered, time_left(clock::now(), deadline), ctx);
-  if (!own) return own;
-  const auto claim = claim_of(options, ctx);
-  if (!claim) return claim.error();
-  own->claim = *claim;
-  own->job = job_of(options, "join", ctx);
-  own->leaves_will = own->shrinks_at_once = true;
-  return own;
-}
-
 inline namespace ROSTER_DETAIL_MODE {
 
 /// On the source's own thread, nobody could catch what a policy throws.
@@ -117,7 +102,8 @@ class group_member final : public membership_handle {
 inline result<membership> join_by(source_reader source, const meet_options& options,
                                   const context& ctx) {
   if (auto go = ctx.may_continue(); !go) return go.error();
-  const auto own = config_of_membership(options, source.metered, ctx);
+  const auto own = config_of_task(options, "join", source.metered,
+                                  ctx.with_default_timeout(default_wait_timeout));
   if (!own) return own.error();
   auto member = std::make_unique<group_member>(*own, std::move(source), options, ctx);
   if (auto opened = member->open(); !opened) return opened.error();

@@ -18,9 +18,6 @@ namespace roster::detail::protocol {
 /// on it. One thread takes its notices, and has `wait`, `become_ready` and `review_wait` to itself.
 class round_client {
  public:
-  /// Sees each notice first, on the node's thread. It returns true to keep one for itself.
-  using notice_filter = callback<bool(notice&)>;
-
   round_client(const config& own, const meet_options& options)
       : wait{own}, signer_{options.signer}, poller_{own, options.listen_address} {}
 
@@ -37,8 +34,10 @@ class round_client {
     return {};
   }
 
-  void start(notice_filter filter) {
-    filter_ = std::move(filter);
+  /// `filter` sees each notice first, on the node's thread. It returns true to keep one for itself.
+  template <class Filter>
+  void start(Filter filter) {
+    filter_.assign(std::move(filter));
     node_->start({[this](notice& news) { pass_on(news); },
                   [this](const error& fault) { hear_of_fault(fault); }});
   }
@@ -154,7 +153,7 @@ class round_client {
 
   const any_signer signer_;
   source_poller poller_;
-  notice_filter filter_;
+  callback<bool(notice&)> filter_;
   mailbox<bool> listing_requests_;
   mailbox<notice> notices_;
   mailbox<error> faults_;

@@ -74,7 +74,7 @@ class source_poller {
     }
     auto made = make_listing_view(*found, likely_tasks(*found, ctx), config_);
     if (!made) return made.error();
-    const auto room = files_.make_room_for(made->facts.members, config_.leaves_will);
+    const auto room = files_.make_room_for(made->facts.members, config_.leaves_will());
     if (!room) return room.error();
     return std::make_shared<const listing_view>(std::move(*made));
   }

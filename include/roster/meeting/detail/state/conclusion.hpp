@@ -28,8 +28,7 @@ class conclusion {
 
   void note_told(peer& each) {
     each.has_result = true;
-    const past_round* part = each.part_in(last_.id());
-    (part != nullptr && !part->own.empty() ? told_members_ : told_spares_).insert(each.member.who);
+    (each.is_member_of(last_.id()) ? told_members_ : told_spares_).insert(each.member.who);
   }
 
   /// Nobody goes until all who follow have the result. Returns whether the leader may go too.

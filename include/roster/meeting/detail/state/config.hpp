@@ -58,10 +58,6 @@ struct config {
 
   /// The first round that starts is the last, so nobody needs a deadline or waits as a spare.
   bool single_round = false;
-  /// The work runs in the member's own process, so no reaper says its farewell.
-  bool leaves_will = false;
-  /// After a loss, those who are left do not wait `settle` for a replacement.
-  bool shrinks_at_once = false;
   /// How long a member that is in touch may take to stop its work.
   duration longest_stop{};
   /// Given the notes of the round that has failed. Without it, every failure is followed by
@@ -73,6 +69,10 @@ struct config {
 
   /// Whether one host may have several members, which meet round after round.
   bool has_rounds_of_tasks() const { return !by_host && !single_round; }
+  /// The work runs in the member's own process, so no reaper says its farewell.
+  bool leaves_will() const { return has_rounds_of_tasks(); }
+  /// After a loss, those who are left do not wait `settle` for a replacement.
+  bool shrinks_at_once() const { return has_rounds_of_tasks(); }
 };
 
 }  // namespace roster::detail::protocol

@@ -133,7 +133,7 @@ class follower {
   void leave(bool still_leads, time_point now) {
     if (std::exchange(state_.is_leaving, true)) return;
     link().send(leaving{});
-    if (config_.leaves_will && state_.rounds.latest() != nullptr) leave_last_words(now);
+    if (config_.leaves_will() && state_.rounds.latest() != nullptr) leave_last_words(now);
     if (state_.now_in == stage::concluded) return record_and_go();
     leave_round(now);
     if (!has_work_ && !still_leads) link().close();
@@ -162,7 +162,7 @@ class follower {
 
   void leave_last_words(time_point now) {
     last_words words = state_.rounds.words_of(state_.self);
-    if (!config_.leaves_will) return out_.tell(std::move(words));
+    if (!config_.leaves_will()) return out_.tell(std::move(words));
     words.said.has_left = state_.is_leaving;
     will_.set(words, now);
   }

@@ -51,8 +51,7 @@ class heartbeat_sender {
     table_.for_each([&](const peer& each) {
       if (!backs(each, round) && !(is_whole && each.voted != vote::not_asked)) return;
       promises.push_back(after(each.beats.promised_at, timing::deadline_span(config_)));
-      const past_round* part = each.part_in(round.id());
-      if (part == nullptr || part->own.empty()) return;
+      if (!each.is_member_of(round.id())) return;
       all_members = std::min(all_members, promises.back());
       ++members;
     });

@@ -85,6 +85,12 @@ struct peer {
     if (member.accepted && member.accepted->id == id) return &*member.accepted;
     return member.started && member.started->id == id ? &*member.started : nullptr;
   }
+
+  /// Whether it has said that it has a place in a round, which a spare has not.
+  bool is_member_of(const round_id& id) const {
+    const past_round* part = part_in(id);
+    return part != nullptr && !part->own.empty();
+  }
 };
 
 /// A host that a leader calls.

@@ -125,7 +125,7 @@ class proposer {
         if (!each.is_available() || (each.member.who == self_) != wants_leader) return;
         if (contacts.size() < most_contacts && !config_.single_round) {
           contacts.push_back(table_.address_of(each));
-          if (config_.leaves_will) contacts.back().who = each.member.who;
+          if (config_.leaves_will()) contacts.back().who = each.member.who;
         }
       });
     }

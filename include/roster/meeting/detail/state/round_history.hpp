@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
 #include <list>
 #include <map>
@@ -291,9 +292,10 @@ class round_history {
     const auto before =
         changes ? std::find_if(rounds_.begin(), rounds_.end(), is_before) : rounds_.end();
     return before != rounds_.end() && table_.any([&](const peer& each) {
-      const past_round* part = each.is_attached() ? each.part_in(before->id()) : nullptr;
-      return part != nullptr && !part->own.empty() && before->has_rank_at(part->own.front()) &&
-             std::count(changes->lost.begin(), changes->lost.end(), part->own.front()) == 0 &&
+      if (!each.is_attached() || !each.is_member_of(before->id())) return false;
+      const std::uint32_t position = each.part_in(before->id())->own.front();
+      return before->has_rank_at(position) &&
+             std::count(changes->lost.begin(), changes->lost.end(), position) == 0 &&
              each.member.highest_round < round.id().number;
     });
   }
@@ -320,9 +322,9 @@ class round_history {
   bool blocks_renewals(const known_round& round) const {
     bool has_member = false;
     const std::size_t here = table_.count([&](const peer& each) {
-      const past_round* part = each.is_available() ? each.part_in(round.id()) : nullptr;
-      has_member = has_member || (part != nullptr && !part->own.empty());
-      return part != nullptr;
+      if (!each.is_available()) return false;
+      has_member = has_member || each.is_member_of(round.id());
+      return each.part_in(round.id()) != nullptr;
     });
     return 2 * here > round.witnesses || (2 * here == round.witnesses && has_member);
   }

@@ -24,9 +24,10 @@ struct turnout {
 /// The entry that a task has asked for or, if that is still free, the one that it had in `last`.
 inline std::optional<offer> wanted_by(const peer& member, const known_round* last,
                                       const turnout& come) {
-  const past_round* part = last != nullptr ? member.part_in(last->id()) : nullptr;
-  if (member.member.wanted || part == nullptr || part->own.empty()) return member.member.wanted;
-  const std::uint16_t port = port_of(last->list->entries->items[part->own.front()].address);
+  if (member.member.wanted) return member.member.wanted;
+  if (last == nullptr || !member.is_member_of(last->id())) return std::nullopt;
+  const std::uint32_t position = member.part_in(last->id())->own.front();
+  const std::uint16_t port = port_of(last->list->entries->items[position].address);
   for (const offer& each : member.at->offers) {
     if (each.port == port && come.holders[each.position] == nullptr) return each;
   }
@@ -64,8 +65,7 @@ inline turnout find_turnout(const peer_table& table, const listing_view& listed,
   turnout come{std::vector<const peer*>(listed.size()), {}};
   if (listed.facts.jobs.size() == 1) come.commands[listed.facts.jobs.front()] = own.command;
   const auto turn_of = [leader, last](const peer& each) {
-    const past_round* part = last != nullptr ? each.part_in(last->id()) : nullptr;
-    if (part != nullptr && !part->own.empty()) return 0;
+    if (last != nullptr && each.is_member_of(last->id())) return 0;
     if (each.member.started) return each.member.wanted ? 1 : 2;
     return (each.member.wanted ? 3 : 5) + (each.member.who == leader ? 0 : 1);
   };
@@ -109,8 +109,7 @@ class selector {
     const std::vector<bound>& bounds = listed_.facts.bounds;
     chosen_ = {std::vector<const peer*>(listed_.size()), std::vector<std::size_t>(bounds.size())};
     const auto turn_of = [&](const peer& each) {
-      const past_round* part = last != nullptr ? each.part_in(last->id()) : nullptr;
-      if (part != nullptr && !part->own.empty()) return 0;
+      if (last != nullptr && each.is_member_of(last->id())) return 0;
       return each.member.who == leader ? 1 : 2;
     };
     for (int turn = 0; turn < 3; ++turn) {

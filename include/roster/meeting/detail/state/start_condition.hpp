@@ -43,7 +43,7 @@ class start_condition {
                        select(come, listed, counting::the_busy_too)};
     const selection& expected = state.expected;
     const bool is_whole_again = last != nullptr && expected.members >= last->list->members;
-    const bool goes_on = is_whole_again || (last != nullptr && config_.shrinks_at_once);
+    const bool goes_on = is_whole_again || (last != nullptr && config_.shrinks_at_once());
     const time_point settled_at = goes_on ? long_ago : settles_at(expected, now);
     enough_since_ = expected.enough() ? std::min(enough_since_, now) : never;
     const time_point quiet_at = history_.quiet_at(enough_since_);
@@ -107,7 +107,7 @@ class start_condition {
     };
     const auto& hosts = table_.hosts();
     const bool is_any_awaited = std::any_of(hosts.begin(), hosts.end(), is_awaited) ||
-                                (config_.shrinks_at_once && has_lost_a_survivor());
+                                (config_.shrinks_at_once() && has_lost_a_survivor());
     if (!is_any_awaited) survivors_due_ = long_ago;
     if (is_any_awaited && survivors_due_ == long_ago)
       survivors_due_ = after(now, timing::wait_for_survivors);
@@ -118,10 +118,8 @@ class start_condition {
   bool has_lost_a_survivor() const {
     const known_round* last = history_.last_started();
     if (last == nullptr) return false;
-    const std::size_t here = table_.count([last](const peer& each) {
-      const past_round* part = each.is_available() ? each.part_in(last->id()) : nullptr;
-      return part != nullptr && !part->own.empty();
-    });
+    const std::size_t here = table_.count(
+        [last](const peer& each) { return each.is_available() && each.is_member_of(last->id()); });
     const auto stopped = std::count(last->stopped.begin(), last->stopped.end(), true);
     return static_cast<std::size_t>(stopped) > here + last->gone.size();
   }

@@ -18,8 +18,7 @@ class witness_count {
 
   void update(known_round& round, time_point now) {
     const std::size_t spares = table_.count([&round](const peer& each) {
-      const past_round* part = each.part_in(round.id());
-      const bool is_member = !each.assigned.empty() || (part != nullptr && !part->own.empty());
+      const bool is_member = !each.assigned.empty() || each.is_member_of(round.id());
       return each.voted != vote::not_asked && !is_member;
     });
     const std::size_t count = round.list->members + spares + count_lost_spares();

@@ -54,9 +54,7 @@ class agent {
  private:
   ROSTER_DETAIL_PER_MODE result<job_outcome> take_part(const protocol::source_reader& source) {
     if (auto ready = supervisor_.become_ready(); !ready) return ready.error();
-    protocol::round_client::notice_filter filter;
-    filter.assign([this](protocol::notice& news) { return take_urgent(news); });
-    rounds_.start(std::move(filter));
+    rounds_.start([this](protocol::notice& news) { return take_urgent(news); });
     thread_ = start_quiet_thread([this] {
       ending_ = supervisor_.run();
       over_.cancel();
