@@ -210,6 +210,16 @@ BOOST_AUTO_TEST_CASE(a_wait_can_be_cancelled_and_says_who_was_missing) {
               {"1 of 3 members", "refusing connections: worker:1 (127.0.0.2:"});
 }
 
+BOOST_AUTO_TEST_CASE(a_timeout_blames_those_whom_its_message_begins_with) {
+  const roster::detail::time_point start{1s};
+  roster::detail::protocol::progress_report report;
+  report.update({2, 3, "oak"}, start, {{roster::member_fault::missing, "worker", 2, "oak"}});
+  report.update({1, 3, "fir"}, start, {{roster::member_fault::missing, "worker", 1, "fir"}});
+  for (const auto age : {1000ms, 4700ms, 9000ms}) {
+    BOOST_TEST(report.members(start + age).at(0).host == report.summary(start + age).substr(0, 3));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_policy_is_called_on_the_callers_thread_and_may_throw) {
   options.lead = true;
   BOOST_CHECK_THROW(

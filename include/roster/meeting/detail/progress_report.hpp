@@ -51,18 +51,21 @@ class progress_report {
 
   /// Who was missing, for a timeout. It is empty if nothing has been heard.
   std::string summary(time_point now) const {
-    const auto age = std::chrono::round<std::chrono::seconds>(time_left(fullest_until_, now));
+    const std::chrono::seconds age = age_of_fullest(now);
     if (age < timing::same_timeout || latest_.summary == fullest_.summary) return fullest_.summary;
     return cat(latest_.summary, "; ", age.count(), " s ago it was: ", fullest_.summary);
   }
 
   /// Those whom the summary begins with.
   const std::vector<error_member>& members(time_point now) const {
-    return time_left(fullest_until_, now) < timing::same_timeout ? fullest_missing_
-                                                                 : latest_missing_;
+    return age_of_fullest(now) < timing::same_timeout ? fullest_missing_ : latest_missing_;
   }
 
  private:
+  std::chrono::seconds age_of_fullest(time_point now) const {
+    return std::chrono::round<std::chrono::seconds>(time_left(fullest_until_, now));
+  }
+
   wait_progress latest_;
   std::vector<error_member> latest_missing_;
   time_point due_ = never;
