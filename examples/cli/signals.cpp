@@ -1,5 +1,6 @@
 #include "signals.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -10,6 +11,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <string_view>
+
+#include "text.hpp"
 
 namespace cli {
 namespace {
@@ -26,6 +29,7 @@ std::atomic<int> clean_up_scopes{0};
 std::atomic<bool> interruption_is_success{false};
 std::atomic<int> first_signal{0};
 std::atomic<bool> told_to_hurry{false};
+int signal_pipe[2] = {-1, -1};
 
 void handle_signal(int number, void (*handler)(int), int flags) {
   struct sigaction handling {};
@@ -67,6 +71,13 @@ void cancel_and_remember(int number) {
   int none = 0;
   if (!first_signal.compare_exchange_strong(none, number) && number == SIGINT) told_to_hurry = true;
   interruption.cancel();
+}
+
+void write_to_signal_pipe(int number) {
+  const int interrupted_calls_errno = errno;
+  const auto byte = static_cast<unsigned char>(number);
+  [[maybe_unused]] const auto count = ::write(signal_pipe[1], &byte, 1);
+  errno = interrupted_calls_errno;
 }
 
 void catch_signals(int flags, void (*handler)(int) = cancel_and_start_grace) {
@@ -111,9 +122,14 @@ void outlast_repeated_signals() {
 
 void pass_signals_to_workers() {
   catch_signals(SA_RESTART, cancel_and_remember);
-  for (const int number : {SIGQUIT, SIGUSR1, SIGUSR2}) {
-    handle_signal(number, cancel_and_remember, SA_RESTART);
-  }
+  handle_signal(SIGQUIT, cancel_and_remember, SA_RESTART);
+}
+
+roster::result<int> pipe_user_signals() {
+  if (::pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK) != 0) return cannot("open", "a pipe", errno);
+  for (const int number : {SIGUSR1, SIGUSR2})
+    handle_signal(number, write_to_signal_pipe, SA_RESTART);
+  return signal_pipe[0];
 }
 
 int signal_for_workers() {

@@ -30,9 +30,12 @@ class clean_up_scope {
 /// From now on a repeated signal only cancels, so that a clean-up gets to its end.
 void outlast_repeated_signals();
 
-/// From now on those signals, SIGQUIT, SIGUSR1 and SIGUSR2 only cancel, and leave the process time
-/// to stop its workers.
+/// From now on those signals and SIGQUIT only cancel, and leave the process time to stop its
+/// workers.
 void pass_signals_to_workers();
+
+/// From now on SIGUSR1 and SIGUSR2 end nothing. It returns a `run_options::signal_pipe` for them.
+roster::result<int> pipe_user_signals();
 
 /// The signal that has come, or SIGKILL after a second Ctrl-C.
 int signal_for_workers();

@@ -134,7 +134,7 @@ def test_killing_by_command_line_leaves_the_helpers_to_clean_up(job):
     assert "\0run\0" in lines[0]
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 def test_a_signal_is_passed_on_and_is_no_success(job, number):
     job.script(f"trap 'echo got it; exit 0' {number.name[3:]}; sleep 600 & {ANNOUNCE}; wait")
     job.begin("oak")

@@ -127,6 +127,9 @@ roster::result<void> run_run(run_flags& flags, const invocation& call) {
         "roster run does not need it, because its hosts meet to agree on the list"};
   }
   const roster::context ctx = with_console_log(call.ctx, flags.shared.verbose);
+  const auto user_signals = pipe_user_signals();
+  if (!user_signals) return user_signals.error();
+  flags.options.signal_pipe = *user_signals;
   const auto processes = count_processes(flags.processes, ctx);
   if (!processes) return processes.error();
   flags.options.processes = *processes;
@@ -174,7 +177,7 @@ void add_running_flags(CLI::App& command, run_flags& flags) {
       ->group(group);
   add_seconds(command, "--grace", flags.options.grace,
               "How long workers have between SIGTERM and SIGKILL,\nand what they leave running has "
-              "to finish (default: 15)",
+              "to finish (default: 30)",
               true)
       ->group(group);
   command

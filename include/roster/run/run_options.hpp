@@ -27,7 +27,7 @@ struct run_options {
   clock::duration longest_backoff = std::chrono::seconds{15};
   /// How long workers have between SIGTERM and SIGKILL. What a successful worker leaves running
   /// has as long to end by itself.
-  clock::duration grace = std::chrono::seconds{15};
+  clock::duration grace = std::chrono::seconds{30};
   /// A folder that gets a file for each worker and round; empty for none.
   std::string log_dir{};
   /// A lease that the leader must hold to run a round. With a lease, no majority is needed.
@@ -39,6 +39,9 @@ struct run_options {
   /// Once the context is cancelled, this is asked again and again which signal the workers are to
   /// get. By default SIGTERM.
   std::function<int()> stop_signal{};
+  /// The reading end of a pipe, or -1. Each byte that comes is the number of a signal, which this
+  /// host's workers then get while the job goes on. A signal's handler may write to the other end.
+  int signal_pipe = -1;
   /// Called before each round's workers start, with a task for every worker of the job. This host's
   /// workers are the cluster's `self_candidates()`. They start once it has returned.
   std::function<void(std::uint64_t round, const resolution& cluster)> on_round{};

@@ -17,6 +17,7 @@
 #include <roster/os/detail/cancellation_descriptors.hpp>
 #include <roster/run/detail/agent/held_port.hpp>
 #include <roster/run/detail/agent/round_plans.hpp>
+#include <roster/run/detail/agent/signal_inbox.hpp>
 #include <roster/run/detail/process/worker_group.hpp>
 
 namespace roster::detail {
@@ -54,14 +55,15 @@ class supervisor {
 
   /// Returns when the job is over for this host, and no worker is left.
   result<job_outcome> run() {
-    auto wake_on = cancellation_descriptors(ctx_);
-    if (!wake_on) return wake_on.error();
-    wake_on->push_back(wakeup_->reader().get());
+    const auto cancellations = cancellation_descriptors(ctx_);
+    if (!cancellations) return cancellations.error();
     while (!is_over()) {
-      // Once cancelled, the others stay readable.
-      if (interruption_) *wake_on = {wakeup_->reader().get()};
-      group_.wait(*wake_on, next_wakeup());
+      // Once cancelled, they stay readable.
+      std::vector<int> wake_on = interruption_ ? std::vector<int>{} : *cancellations;
+      wake_on.insert(wake_on.end(), {wakeup_->reader().get(), signals_.reader()});
+      group_.wait(wake_on, next_wakeup());
       wakeup_->clear();
+      while (const auto number = signals_.take()) group_.pass_on(*number);
       // First, since a worker that got the same signal may have exited with 0.
       if (auto go = ctx_.may_continue(); !go) take_interruption(go.error());
       while (auto news = rounds_.take_notice(ctx_))
@@ -312,6 +314,7 @@ class supervisor {
   const round_announcer announce_;
   const context ctx_;
 
+  signal_inbox signals_{options_.signal_pipe};
   stage stage_ = stage::meeting;
   std::optional<held_port> port_;
   protocol::started round_;  // The last; it has no list before the first.

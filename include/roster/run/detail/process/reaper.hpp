@@ -57,6 +57,7 @@ class reaper {
       while (const auto message = link_.next()) {
         if (message->kind == type::start) start(*message);
         if (message->kind == type::stop) stop(message->signal);
+        if (message->kind == type::pass_on) pass_on(message->signal);
         if (message->kind == type::finish) finish();
         if (message->kind == type::pause) paused_at_ = clock::now();
         if (message->kind == type::resume) resume();
@@ -149,6 +150,10 @@ class reaper {
     kill_at_ = signal == SIGKILL ? clock::time_point::max() : std::min(kill_at_, from_now(grace_));
     told_.clear();
     for (const auto& each : workers_) tell(-each.first, signal);
+  }
+
+  void pass_on(int signal) const {
+    for (const auto& each : workers_) ::kill(each.first, signal);
   }
 
   // An upload that a worker has left running in the background may be the job's result.

@@ -27,6 +27,7 @@ struct reaper_message {
     expired,  ///< The deadline has passed. Until `cleared`, all is killed and every `start`
               ///< refused.
     stop,     ///< Send `signal` to all, and SIGKILL after the grace.
+    pass_on,  ///< Send `signal` to the workers, and end nothing.
     finish,   ///< As `stop` with SIGTERM, but what workers have left behind has a grace first.
     pause,    ///< The grace does not run until `resume`.
     resume,   ///< It runs on.

@@ -101,6 +101,9 @@ class worker_group {
     clear(type::stop, signal);
   }
 
+  /// Gives `signal` to the workers, and ends nothing.
+  void pass_on(int signal) { link().send({type::pass_on, 0, 0, signal}); }
+
   /// Ends a round that has succeeded. It is as `stop`, but what workers have left behind first has
   /// the grace period to end by itself, so it may take twice as long. That time does not run while
   /// `output_is_held()`.
