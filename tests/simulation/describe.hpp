@@ -33,11 +33,21 @@ inline std::string name_of(protocol::refusal_reason why) {
 }
 
 inline std::string name_of(protocol::stop_cause cause) {
-  constexpr std::array names{"unknown",        "failed",      "left",
-                             "gone",           "silent",      "grows",
-                             "lease_lost",     "no_majority", "different_collectives",
-                             "too_many_bytes", "dropped",     "out_of_step",
-                             "deadline_passed"};
+  constexpr std::array names{"unknown",
+                             "failed",
+                             "left",
+                             "gone",
+                             "silent",
+                             "grows",
+                             "lease_lost",
+                             "no_majority",
+                             "different_collectives",
+                             "too_many_bytes",
+                             "dropped",
+                             "out_of_step",
+                             "deadline_passed",
+                             "stop_asked",
+                             "restart_asked"};
   return names.at(static_cast<std::size_t>(cause));
 }
 
@@ -131,6 +141,35 @@ inline std::string of(const protocol::status& told) {
   return text;
 }
 
+inline std::string of(const protocol::leaving& why) {
+  constexpr std::array names{"", " drained", " notice", " job_stopped"};
+  return names.at(static_cast<std::size_t>(why.reason));
+}
+
+inline std::string of(const protocol::release& told) {
+  return of(told.why);
+}
+
+inline std::string of(const protocol::end_warning& told) {
+  return told.cause.empty() ? " withdrawn" : " time_left=" + in_seconds(told.time_left);
+}
+
+inline std::string of(const protocol::control_request& asked) {
+  constexpr std::array names{" status", " stop", " restart", " drain "};
+  return names.at(static_cast<std::size_t>(asked.kind)) + asked.host;
+}
+
+inline std::string of(const protocol::control_reply& given) {
+  constexpr std::array names{"unsupported",     "done",           "target_found",   "target_leaves",
+                             "target_is_asker", "target_unknown", "target_missing", "no_leader"};
+  return cat(" ", names.at(static_cast<std::size_t>(given.outcome)),
+             given.untold.count != 0 ? cat(" untold=", given.untold.count) : "");
+}
+
+inline std::string of(const protocol::host_loss& news) {
+  return of(news.what);
+}
+
 template <class Plain>
 std::string of(const Plain&) {
   return "";
@@ -140,11 +179,13 @@ std::string of(const Plain&) {
 
 inline std::string describe(const protocol::message& said) {
   constexpr std::array names{
-      "unknown",    "invite",       "invite_ok",  "refusal",       "verify",  "verify_ok",
-      "heartbeat",  "heartbeat_ok", "take_over",  "farewell",      "ready",   "assignment",
-      "propose",    "accept",       "commit",     "readmit",       "report",  "leaving",
-      "stop",       "stop_ok",      "job_result", "job_result_ok", "dismiss", "turn_away",
-      "contribute", "gathered",     "status",     "will",          "will_ok"};
+      "unknown",         "invite",        "invite_ok",    "refusal",   "verify",
+      "verify_ok",       "heartbeat",     "heartbeat_ok", "take_over", "farewell",
+      "ready",           "assignment",    "propose",      "accept",    "commit",
+      "readmit",         "report",        "leaving",      "stop",      "stop_ok",
+      "job_result",      "job_result_ok", "dismiss",      "turn_away", "contribute",
+      "gathered",        "status",        "will",         "will_ok",   "end_warning",
+      "control_request", "control_reply", "release",      "host_loss"};
   static_assert(names.size() == std::variant_size_v<protocol::message>);
   return names.at(said.index()) + std::visit([](const auto& x) { return details::of(x); }, said);
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "request_progress.hpp"
 #include "stepper.hpp"
 #include "storm.hpp"
 
@@ -13,8 +14,8 @@ namespace simulation {
 /// promised speed, and ends.
 class job_progress {
  public:
-  job_progress(world& all, fleet& ours, storm& faults, stepper& steps)
-      : world_{all}, fleet_{ours}, storm_{faults}, steps_{steps} {}
+  job_progress(world& all, fleet& ours, storm& faults, users& people, stepper& steps)
+      : world_{all}, fleet_{ours}, storm_{faults}, users_{people}, steps_{steps} {}
 
   void require() {
     // Those that are leaving or finishing need their time first.
@@ -28,6 +29,10 @@ class job_progress {
     if (!require_steady_round()) return;
     if (job_.joins && storm_.has_left_nothing()) {
       require_gather();
+      if (!require_steady_round()) return;
+    }
+    if (users_.are_there() && storm_.has_left_nothing() && !fleet_.shares_hosts) {
+      if (!request_progress{world_, fleet_, users_, steps_}.require()) return;
       if (!require_steady_round()) return;
     }
     if (job_.has(hazard::lone_fault) && storm_.has_left_nothing()) {
@@ -243,6 +248,7 @@ class job_progress {
   world& world_;
   fleet& fleet_;
   storm& storm_;
+  users& users_;
   stepper& steps_;
   timeline& time_ = world_.time;
   const settings& job_ = world_.job;

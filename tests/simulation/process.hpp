@@ -116,6 +116,7 @@ struct process {
   bool exiting = false;
   bool has_gathered = false;
   std::optional<job_end> told;
+  std::optional<protocol::leave_reason> released;
 
   // Its reaper's.
   time_point deadline = protocol::never;

@@ -82,6 +82,9 @@ class script {
     } else if (verb == "wait" || verb == "skip") {
       stepper{*world_}.pass(length_of(given.at(0)));
       if (verb == "skip") output_.clear();
+    } else if (verb == "drain") {
+      ask(*host_named(given.at(1)).listeners.at(0),
+          {1, protocol::request_kind::drain, given.at(0)});
     } else if (verb == "cut") {
       const host* other = given.at(1) == "all" ? nullptr : &host_named(given.at(1));
       world_->net.filter.add_both_ways(&host_named(given.at(0)), other, passage::dropped,
@@ -101,7 +104,12 @@ class script {
     if (verb == "finish") return world_->end_workers(who, job_end::succeeded);
     if (verb == "fail") return world_->end_workers(who, job_end::failed);
     if (verb == "gather") return world_->gather(who);
+    if (verb == "stop") return ask(who, {1, protocol::request_kind::stop});
     throw std::invalid_argument{verb + " is not a command"};
+  }
+
+  void ask(process& agent, const protocol::control_request& said) {
+    world_->loop.post(agent, [&agent, said](time_point) { agent.member->requests().ask(said); });
   }
 
   host& host_named(const std::string& name) {

@@ -28,15 +28,16 @@ enum class hazard {
   latecomers,
   lone_fault,
   all_leave,
+  requests,
 };
 
-inline constexpr std::array<std::string_view, 16> hazard_names{
+inline constexpr std::array<std::string_view, 17> hazard_names{
     "batches",       "stalls",           "rejections",
     "bad_links",     "lasting_bad_link", "lasting_lease_outage",
     "narrow_links",  "other_command",    "stranger",
     "spares",        "cut_at_the_end",   "loss_after_failure",
     "second_agents", "latecomers",       "lone_fault",
-    "all_leave"};
+    "all_leave",     "requests"};
 
 using hazards = std::bitset<hazard_names.size()>;
 
@@ -83,6 +84,8 @@ struct settings {
 inline settings choose_settings(timeline& chance, bool joins, hazards allowed, sabotage undone) {
   settings chosen;
   for (std::size_t i = 0; i < allowed.size(); ++i) {
+    // Without it, the seeds of the rare cases that tests have pinned keep their meaning.
+    if (i == static_cast<std::size_t>(hazard::requests) && !allowed[i]) continue;
     chosen.present[i] = chance.one_in(allowed.count() > 3 ? 4 : 1) && allowed[i];
   }
   chosen.undone = undone;

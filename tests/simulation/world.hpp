@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -27,6 +28,7 @@ class world : public environment {
   std::size_t listings_made = 0;
   std::size_t starts = 0;
   bool has_result = false;
+  std::function<void(process&, const protocol::control_reply&)> on_reply;
 
   process& start(host& home, owner whose = owner::us, bool leads = false) {
     process& born = processes.emplace_back();
@@ -203,6 +205,17 @@ class world : public environment {
     checks.told(who, ended.rounds, *who.told);
     has_result = has_result || who.whose == owner::us;
     if (who.running != nullptr) stop_workers(who);
+  }
+
+  void take(process& who, const protocol::release& told) {
+    trace(who, "is released:" + details::of(told));
+    who.leaving = true;
+    who.released = told.why.reason;
+    if (who.running != nullptr) stop_workers(who);
+  }
+
+  void take(process& who, const protocol::control_reply& given) {
+    if (on_reply) on_reply(who, given);
   }
 
   void take(process& who, const protocol::dismissed&) {

@@ -53,9 +53,19 @@ BOOST_AUTO_TEST_CASE(promises_are_kept_in_rare_orders_of_events) {
       {751800, "a leader is back on a new link to itself before its old one has closed"},
       {715431, "a round succeeds with a lower number than eight rounds before it"},
   };
+  auto allowed = simulation::all_hazards;
+  allowed.reset(static_cast<std::size_t>(hazard::requests));
   for (const auto& [seed, what] : schedules) {
-    BOOST_TEST(simulation::run_schedule(seed).broken == "", what);
+    BOOST_TEST(simulation::run_schedule(seed, allowed).broken == "", what);
   }
+}
+
+BOOST_AUTO_TEST_CASE(requests_and_notices_are_obeyed) {
+  simulation::hazards allowed;
+  for (const auto each : {hazard::requests, hazard::spares})
+    allowed.set(static_cast<std::size_t>(each));
+  for (std::uint64_t seed = 0; seed < 30; ++seed)
+    BOOST_TEST(simulation::run_schedule(seed, allowed).broken == "", "seed " << seed);
 }
 
 BOOST_AUTO_TEST_CASE(a_seed_replays_its_schedule) {

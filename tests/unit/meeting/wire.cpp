@@ -90,6 +90,11 @@ std::vector<sample> samples() {
   const member_group some{2, {{"worker"}}};
   const open_collective open{collective_kind::all_gather, some};
   const job_result result{{{1, 2}, {3, 4}}, payload{"why"}};
+  const leaving drained{leave_reason::drained, "spot"};
+  const host_view shown{"oak", "::1", host_part::spare,     {{4, 5}},           true,
+                        true,  true,  refusal_reason::mute, end_warning{"spot"}};
+  const job_view view{job_phase::stopping, 6, {"elm", 7}, {"notes"}, {shown}, status{8},
+                      microseconds{9}};
   return {
       {invite{wide,
               {{"grace", 7}},
@@ -173,6 +178,16 @@ std::vector<sample> samples() {
        "d20171080112100802120c080212080a06776f726b65721a0c0a080a0270731002180310042005280630013a"
        "170a0753544147494e47120c080212080a06776f726b65724217081a120567726163651a0c080212080a0677"
        "6f726b6572480450015a057072696e746204736c6f776a04646f776e"},
+      {drained, "8a01080801120473706f74"},
+      {end_warning{"spot", std::chrono::seconds{2}}, "ea010a0a0473706f741080897a"},
+      {control_request{1, request_kind::drain, "oak", wide, true},
+       "f20116080110031a036f616b2088af9aadcbf8b4f1f1012801"},
+      {control_reply{1, request_outcome::target_found, 2, view, {3}, true},
+       "fa014c080110021802223e080210061a070a03656c6d100722056e6f7465732a220a036f616b12033a3a3118022"
+       "2040804100528013001380140044a060a0473706f743202080838092a0208033001"},
+      {release{drained, oak}, "82021e0a080801120473706f7412120a02707310011a036f616b22056f616b3a31"},
+      {host_loss{{stop_cause::left, {}, {}, 0, "", {}, {}, {}, drained}, true},
+       "8a02140a100802120042004a080801120473706f741001"},
   };
 }
 
@@ -259,8 +274,19 @@ BOOST_AUTO_TEST_CASE(every_enum_has_these_values) {
   using cause = stop_cause;
   BOOST_TEST(values_of(cause::unknown, cause::failed, cause::left, cause::gone, cause::silent,
                        cause::grows, cause::lease_lost, cause::no_majority,
-                       cause::different_collectives,
-                       cause::too_many_bytes) == "0 1 2 3 4 5 6 7 8 9 ");
+                       cause::different_collectives, cause::too_many_bytes, cause::stop_asked,
+                       cause::restart_asked) == "0 1 2 3 4 5 6 7 8 9 13 14 ");
+  BOOST_TEST(values_of(leave_reason::own, leave_reason::drained, leave_reason::notice,
+                       leave_reason::job_stopped) == "0 1 2 3 ");
+  BOOST_TEST(values_of(host_part::missing, host_part::member, host_part::spare) == "0 1 2 ");
+  BOOST_TEST(values_of(job_phase::meeting, job_phase::running, job_phase::stopping,
+                       job_phase::ending) == "0 1 2 3 ");
+  BOOST_TEST(values_of(request_kind::status, request_kind::stop, request_kind::restart,
+                       request_kind::drain) == "0 1 2 3 ");
+  using outcome = request_outcome;
+  BOOST_TEST(values_of(outcome::unsupported, outcome::done, outcome::target_found,
+                       outcome::target_leaves, outcome::target_is_asker, outcome::target_unknown,
+                       outcome::target_missing) == "0 1 2 3 4 5 6 ");
   BOOST_TEST(values_of(obstacle::none, obstacle::job_has_started, obstacle::list_has_shrunk,
                        obstacle::settling, obstacle::lease, obstacle::last_round,
                        obstacle::may_have_finished, obstacle::pause) == "0 1 2 3 4 5 6 7 ");

@@ -177,13 +177,20 @@ inline std::string describe(const status& told, member_kind kind) {
   return text;
 }
 
+/// Such as `is being drained`.
+inline std::string describe(const leaving& why) {
+  if (why.reason == leave_reason::drained) return "is being drained";
+  return why.notice.empty() ? "is leaving" : "is leaving before its " + why.notice;
+}
+
 /// Why a round has ended. Only the program can put a failure into words.
 inline std::string describe(const stop& why, member_kind kind) {
   const char* const noun = noun_of(kind);
   const std::string who = describe(why.who);
   switch (why.cause) {
     case stop_cause::left:
-      return who + (kind == member_kind::host ? " is leaving" : " has left");
+      if (kind == member_kind::task) return who + " has left";
+      return cat(who, " ", describe(why.left.value_or(leaving{})));
     case stop_cause::gone:
       return who + " has gone";
     case stop_cause::silent:
@@ -206,6 +213,10 @@ inline std::string describe(const stop& why, member_kind kind) {
       return who + " is out of step";
     case stop_cause::deadline_passed:
       return cat(who, " has not renewed this ", noun, "'s deadline in time");
+    case stop_cause::stop_asked:
+      return "a stop was asked for on " + who;
+    case stop_cause::restart_asked:
+      return "a restart was asked for on " + who;
     default:
       return "the leader has ended it";
   }

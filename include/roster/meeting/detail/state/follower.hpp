@@ -9,6 +9,7 @@
 
 #include <roster/meeting/detail/state/invariant.hpp>
 #include <roster/meeting/detail/state/member_state.hpp>
+#include <roster/meeting/detail/state/request_sender.hpp>
 #include <roster/meeting/detail/state/will_sender.hpp>
 
 namespace roster::detail::protocol {
@@ -24,6 +25,7 @@ class follower {
 
   const member_state& state() const { return state_; }
   will_sender& own_will() { return will_; }
+  request_sender& requests() { return requests_; }
 
   void set_listing(shared_listing listed) {
     const bool is_new =
@@ -60,7 +62,8 @@ class follower {
     answer.command_line = config_.command_line;
     link().send(std::move(answer));
     for (const farewell& each : state_.rounds.farewells()) link().send(each);
-    if (state_.is_leaving) link().send(leaving{});
+    if (state_.is_leaving) link().send(left_);
+    requests_.repeat(now);
     send_ready();
   }
 
@@ -91,8 +94,8 @@ class follower {
 
   time_point next_tick() const {
     const time_point deadline = state_.now_in == stage::running ? deadline_ : never;
-    return std::min(
-        {stays_until_, accepts_by_, deadline, state_.link.next_tick(), will_.next_tick()});
+    return std::min({stays_until_, accepts_by_, deadline, state_.link.next_tick(),
+                     will_.next_tick(), requests_.next_tick()});
   }
 
   // The program.
@@ -130,9 +133,10 @@ class follower {
   }
 
   /// This member takes part in no further round.
-  void leave(bool still_leads, time_point now) {
+  void leave(const leaving& why, bool still_leads, time_point now) {
     if (std::exchange(state_.is_leaving, true)) return;
-    link().send(leaving{});
+    left_ = why;
+    link().send(why);
     if (config_.leaves_will() && state_.rounds.latest() != nullptr) leave_last_words(now);
     if (state_.now_in == stage::concluded) return record_and_go();
     leave_round(now);
@@ -155,6 +159,8 @@ class follower {
 
  private:
   leader_link& link() { return state_.link; }
+
+  bool is_spare_host() const { return config_.by_host && state_.now_in == stage::standing_by; }
 
   bool is_overdue(time_point now) const {
     return state_.now_in == stage::running && now >= deadline_;
@@ -204,7 +210,7 @@ class follower {
 
   void give_up(error why, time_point now) {
     out_.tell(cannot_start{std::move(why)});
-    leave(false, now);
+    leave({}, false, now);
   }
 
   void take(assignment& given, time_point) { assigned_ = std::move(given.own); }
@@ -238,7 +244,8 @@ class follower {
     if (!stands_by && now >= deadline_) return lose_leader(stop_cause::deadline_passed, now);
     state_.rounds.commit();
     state_.now_in = stage::standing_by;
-    if (!stands_by) start_work();
+    if (!stands_by) return start_work();
+    if (config_.by_host) out_.tell(standing_by{state_.rounds.started->list});
   }
 
   void take(const readmit& back, time_point now) {
@@ -279,7 +286,11 @@ class follower {
   void take(stop& why, time_point now) {
     // A member that has stopped because of its own failure still learns which failure came first.
     const bool was_its_round = has_work_ || state_.now_in == stage::waiting;
-    if (was_its_round && state_.now_in != stage::concluded) out_.tell(std::move(why));
+    if (was_its_round && state_.now_in != stage::concluded) {
+      out_.tell(std::move(why));
+    } else if (is_spare_host()) {
+      out_.tell(stood_down{std::move(why)});
+    }
     leave_round(now);
     link().send(stop_ok{});
   }
@@ -331,6 +342,9 @@ class follower {
     go();
   }
 
+  void take(control_reply& given, time_point) { requests_.take(given); }
+  void take(release& told, time_point) { requests_.take(std::move(told)); }
+  void take(host_loss& news, time_point) { out_.tell(std::move(news)); }
   void take(const unknown_message&, time_point) {}
 
   template <class MembersOwn>
@@ -353,6 +367,7 @@ class follower {
       stays_until_ = after(now, timing::stay_with_result(config_));
     }
     if (state_.now_in == stage::running) out_.tell(stop{how, leaders_name()});
+    if (is_spare_host()) out_.tell(stood_down{{how, leaders_name()}});
     leave_round(now);
   }
 
@@ -376,6 +391,8 @@ class follower {
   outbox& out_;
   member_state state_;
   will_sender will_{config_, out_};
+  request_sender requests_{config_, state_.link, out_};
+  leaving left_;
   std::optional<offer> wanted_;       // Of the present leader's offers.
   positions assigned_;                // For the list that comes next.
   std::vector<shared_entries> held_;  // What a patch may build on.

@@ -10,6 +10,7 @@
 #include <roster/meeting/detail/state/inviter.hpp>
 #include <roster/meeting/detail/state/lease_seeker.hpp>
 #include <roster/meeting/detail/state/readmission.hpp>
+#include <roster/meeting/detail/state/request_handler.hpp>
 #include <roster/meeting/detail/state/round_driver.hpp>
 #include <roster/meeting/detail/state/status_report.hpp>
 #include <roster/meeting/detail/state/status_sender.hpp>
@@ -37,7 +38,8 @@ class leader {
         rounds_{own, self.from.leader, table_, wake_, out, self.granted_before},
         handover_{own, self.from.term, self.seed},
         calls_{own, self.token, self.port_offset, table_, rounds_, readmission_},
-        statuses_{table_, wake_, out, now} {
+        statuses_{table_, wake_, out, now},
+        requests_{own, table_, rounds_, wake_, out} {
     rounds_.own_ballot = self.from;
     rounds_.heartbeats.wait_for_rivals(now);
     set_listing(std::move(listed), long_ago, now);
@@ -111,6 +113,7 @@ class leader {
     drop_silent(now);
     rounds_.conclude_if_succeeded(now);
     if (rounds_.is_in_round()) rounds_.check_backing(*listing_, now);
+    if (config_.by_host && is_confirmed()) act_on_requests(now);
     if (rounds_.current() == phase::proposing) rounds_.commit_if_accepted(now);
     if (takes_spares() && std::exchange(has_changed_, false)) review_spares(now);
     if (was_running_ && !is_running()) call_after_round(now);
@@ -120,6 +123,9 @@ class leader {
     if (!config_.single_round || rounds_.current() == phase::gathering)
       calls_.place_calls(*listing_, wake_, now);
     if (rounds_.current() == phase::gathering) gather(now);
+    if (is_confirmed() && (requests_.has_requests() || requests_.stops_job()))
+      requests_.conclude(
+          *listing_, may_start_, [&] { return describe(now); }, now);
     if (rounds_.current() == phase::concluding && rounds_.dismiss_all(calls_.own_link(), now))
       resigned_ = true;
 
@@ -181,13 +187,15 @@ class leader {
   }
 
   /// Tells the followers what it knows, and ends any round, before this process stops leading.
-  void take_leave(time_point now) {
+  void take_leave(const leaving& why, time_point now) {
     if (rounds_.current() == phase::gathering && is_confirmed()) {
       table_.send_to([](const peer&) { return true; }, describe(now));
     }
     const peer* own = table_.find(calls_.own_link());
     if (rounds_.is_in_round() && own != nullptr) {
-      rounds_.end_round({stop_cause::left, rounds_.name_of(*own)}, now);
+      stop said{stop_cause::left, rounds_.name_of(*own)};
+      if (why.reason != leave_reason::own) said.left = why;
+      rounds_.end_round(std::move(said), now);
     }
   }
 
@@ -245,8 +253,10 @@ class leader {
     rounds_.history.note_stopped(from);
   }
 
-  void take(peer& from, const leaving&, time_point now) {
+  void take(peer& from, leaving& why, time_point now) {
     from.is_leaving = true;
+    from.left = std::move(why);
+    requests_.note_leaving(from.member.who);
     rounds_.lose(from, stop_cause::left, now);
     if (from.readiness) rounds_.history.note_stopped(from);
     // A round that runs takes it off its count of witnesses instead.
@@ -255,6 +265,7 @@ class leader {
 
   void take(peer&, const farewell& said, time_point now) {
     rounds_.history.learn(said);
+    requests_.note_leaving(said.who);
     table_.for_each([&](peer& each) {
       if (each.is_attached() && each.member.who == said.who) {
         if (!is_running()) rounds_.history.note_spare_leaves(each);
@@ -271,6 +282,15 @@ class leader {
     if (is_running() ? awaits_heartbeats_ : answer.promise_at != 0 || from.has_work())
       wake_.by(now);
     if (answer.moved_to && table_.move(from, *answer.moved_to)) changed(now);
+  }
+
+  static void take(peer& from, end_warning& told, time_point now) {
+    from.end_cause = std::move(told.cause);
+    from.ends_at = after(now, told.time_left);
+  }
+
+  void take(peer& from, control_request& asked, time_point now) {
+    if (config_.by_host) requests_.take(from, std::move(asked), now);
   }
 
   void take(peer& from, const accept& yes, time_point) { rounds_.take(from, yes); }
@@ -335,6 +355,12 @@ class leader {
     return come;
   }
 
+  void act_on_requests(time_point now) {
+    // This drops the agents of other commands, whose users mean another job.
+    if (requests_.has_requests()) take_turnout(now);
+    requests_.act(*listing_, now);
+  }
+
   void gather(time_point now) {
     if (!is_confirmed()) {
       lacks_members_ = true;
@@ -345,13 +371,14 @@ class leader {
     const start_review state = rounds_.start.review(come, *listing_, now);
     lacks_members_ = state.lacks_members;
     is_shut_out_ = state.is_shut_out;
+    may_start_ = state.has_members;
     const peer* own = table_.find(calls_.own_link());
     resigned_ =
         resigned_ || own == nullptr || (own->at->entries.empty() && !has_followers_at_work());
-    if (resigned_) return;
+    if (resigned_ || (requests_.stops_job() && !has_followers_at_work())) return;
     const bool has_lease =
         !config_.leased || lease_seeker{config_, table_, rounds_}.seek(come, state, now);
-    if (rounds_.current() != phase::gathering) return;
+    if (rounds_.current() != phase::gathering || requests_.stops_job()) return;
     if (state.has_members && state.held_by == obstacle::none && has_lease && state.ready.enough() &&
         state.ready.voters == state.expected.voters && !rounds_.has_unjudged_failure()) {
       return rounds_.propose(come, state.ready, *listing_, now);
@@ -424,6 +451,7 @@ class leader {
   readmission readmission_;
   inviter calls_;
   status_sender statuses_;
+  request_handler requests_;
 
   bool resigned_ = false;
   bool has_changed_ = false;
@@ -432,6 +460,7 @@ class leader {
   bool lacks_members_ = false;
   bool has_unlisted_follower_ = false;  // One has come since the last listing, which may be old.
   bool is_shut_out_ = false;
+  bool may_start_ = false;
   time_point reviewed_at_{};
   time_point next_call_again_{};
 };

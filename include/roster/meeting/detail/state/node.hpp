@@ -146,11 +146,14 @@ class node {
 
   /// Takes part in no further round, and tells the others so. `dismissed` follows once its work has
   /// stopped, and nobody needs it to renew a deadline.
-  void leave(time_point now) {
-    if (leader_) leader_->take_leave(now);
+  void leave(time_point now, const leaving& why = {}) {
+    if (leader_) leader_->take_leave(why, now);
     if (!is_needed_as_leader()) stop_leading();
-    follower_.leave(leader_ != nullptr, now);
+    follower_.leave(why, leader_ != nullptr, now);
   }
+
+  /// Where members are hosts: what this one's users ask, and its machine's end.
+  request_sender& requests() { return follower_.requests(); }
 
   /// The process has become its command. It now gives the list to members that are restarted.
   void offer_list() { offers_list_ = true; }
@@ -162,6 +165,7 @@ class node {
                     [this](const std::string& host) { return member().knows_host(host); });
     follower_.tick(now);
     wills_.tick(now);
+    if (auto told = requests().take_release(now)) obey(*told, now);
     follow_or_lead(now);
     if (leader_) leader_->tick(now);
     if (leader_ && leader_->has_resigned()) stop_leading();
@@ -209,6 +213,13 @@ class node {
       return std::holds_alternative<cannot_start>(each);
     };
     return std::any_of(out.notices.begin(), out.notices.end(), is_fatal);
+  }
+
+  // A job that has its result ends by itself.
+  void obey(const release& told, time_point now) {
+    if (!config_.by_host || member().is_leaving || member().now_in == stage::concluded) return;
+    out.tell(told);
+    leave(now, told.why);
   }
 
   // Callers.

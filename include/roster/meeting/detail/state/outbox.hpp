@@ -45,6 +45,16 @@ struct started {
   bool is_readmitted = false;  // To a round that was running already.
 };
 
+/// A round of hosts runs, and this one is a spare of it.
+struct standing_by {
+  shared_proposal list;
+};
+
+/// That round has ended.
+struct stood_down {
+  stop why;
+};
+
 /// This member's work must not run past this time, whatever becomes of this process.
 struct new_deadline {
   time_point until;
@@ -98,9 +108,11 @@ struct lease_answer {
 };
 
 /// News for the program around the protocol. A `stop` ends the round, and a `job_result` the job.
+/// After a `release`, the member has left.
 using notice =
     std::variant<list_source, cancel_listing, status, started, new_deadline, last_words, gathered,
-                 stop, gave_up, cannot_start, job_result, dismissed, lease_request>;
+                 stop, gave_up, cannot_start, job_result, dismissed, lease_request, standing_by,
+                 stood_down, control_reply, release, host_loss>;
 
 class outbox {
  public:

@@ -52,13 +52,18 @@ struct peer {
   invite_ok member{};  // Its rounds are kept up to date.
   std::optional<ready> readiness{};
   bool is_leaving = false;
+  leaving left{};  // Why.
   heartbeat_record beats{};
   vote voted = vote::not_asked;
   positions assigned{};  // In the present proposal or round; none for a spare.
   bool owes_stop_ok = false;
   bool has_result = false;
   bool has_status = false;
+  bool is_released = false;
+  std::string end_cause{};  // Of the notice that its machine has; empty if it has none.
+  time_point ends_at = never;
 
+  bool has_notice() const { return !end_cause.empty(); }
   refusal_reason why() const { return last_refusal.why; }
   bool is_attached() const { return state == link_state::attached; }
   bool is_refusing(refusal_reason reason) const { return !is_attached() && why() == reason; }
@@ -106,6 +111,34 @@ struct host {
 
   void forget_spare(incarnation who) {
     lost_spares.erase(std::remove(lost_spares.begin(), lost_spares.end(), who), lost_spares.end());
+  }
+
+  /// Where members are hosts: the agent that follows, or null.
+  const peer* agent() const {
+    const auto is_attached = [](const peer& each) { return each.is_attached(); };
+    const auto found = std::find_if(peers.begin(), peers.end(), is_attached);
+    return found == peers.end() ? nullptr : &*found;
+  }
+
+  /// Whether its agent does not follow, but may be about to.
+  bool may_follow_soon() const {
+    const auto may_follow = [](const peer& each) {
+      const refusal_reason why = each.why();
+      const bool has_just_hung_up = why == refusal_reason::closed && each.failures == 1;
+      return has_just_hung_up || each.lacks_listing() || why == refusal_reason::untried ||
+             why == refusal_reason::probed || why == refusal_reason::led_by_another ||
+             why == refusal_reason::running;
+    };
+    return agent() == nullptr && std::any_of(peers.begin(), peers.end(), may_follow);
+  }
+
+  /// The most informative reason for which nobody follows from here.
+  refusal_reason why_missing() const {
+    refusal_reason why = refusal_reason::untried;
+    for (const peer& each : peers) {
+      if (!each.is_uncalled() && interest_of(each.why()) >= interest_of(why)) why = each.why();
+    }
+    return why;
   }
 
   std::size_t count_followers() const {

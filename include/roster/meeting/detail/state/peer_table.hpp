@@ -156,6 +156,11 @@ class peer_table {
     return any([](const peer& each) { return each.is_refusing(refusal_reason::running); });
   }
 
+  bool awaits_a_host() const {
+    return std::any_of(hosts_.begin(), hosts_.end(),
+                       [](const auto& each) { return each.second.may_follow_soon(); });
+  }
+
   template <class Wanted>
   void send_to(Wanted wanted, message said) {
     const shared_message shared = outbox::share(std::move(said));

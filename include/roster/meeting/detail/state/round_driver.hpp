@@ -57,6 +57,14 @@ class round_driver {
     return collective_ ? collective_->describe() : std::nullopt;
   }
 
+  time_point started_at() const { return started_at_; }
+
+  /// What the next proposal carries over.
+  payload notes() const {
+    const known_round* last = history.last_proposed();
+    return notes_ ? *notes_ : last != nullptr ? last->list->notes : payload{};
+  }
+
   // What followers say.
 
   /// Returns false if the follower has no business here.
@@ -99,12 +107,22 @@ class round_driver {
 
   /// A follower is leaving, or has been lost.
   void lose(peer& each, stop_cause how, time_point now) {
+    const auto news = [&] {
+      stop why{how, name_of(each)};
+      if (each.left.reason != leave_reason::own) why.left = each.left;
+      return why;
+    };
     // The loss of one host makes the work of the others fail too.
     if (each.owes_stop_ok) failure_.reset();
-    if (phase_ == phase::proposing ? each.voted != vote::not_asked : is_needed(each)) {
-      end_round({how, name_of(each)}, now);
-    } else if (phase_ == phase::running && each.voted != vote::not_asked) {
-      witnesses.expect_farewell(each, now);
+    if (phase_ == phase::proposing ? each.voted != vote::not_asked : is_needed(each))
+      return end_round(news(), now);
+    const bool is_witness = phase_ == phase::running && each.voted != vote::not_asked;
+    if (is_witness) witnesses.expect_farewell(each, now);
+    const bool is_news = !each.is_leaving || how == stop_cause::left;
+    if (config_.by_host && is_news && (is_witness || each.owes_stop_ok)) {
+      const bool is_spare = !each.member.started || each.member.started->own.empty();
+      table_.send_to([&each](const peer& other) { return &other != &each; },
+                     host_loss{news(), is_spare});
     }
   }
 
@@ -159,9 +177,8 @@ class round_driver {
     proposal list{{config_.leased ? lease.take_round() : next_round_number(), self_}};
     list.job = job_identity(come, config_);
     if (!config_.single_round) list.ended = history.recent_ids(last);
-    list.notes = notes_            ? *std::exchange(notes_, std::nullopt)
-                 : last != nullptr ? last->list->notes
-                                   : payload{};
+    list.notes = notes();
+    notes_.reset();
     // Spares that were counted on to keep another leader from renewing must not have gone to it.
     const std::size_t majority = config_.majority ? listed.facts.members / 2 + 1 : 0;
     votes_needed_ = history.lacks_a_word() && !config_.leased ? chosen.voters : majority;

@@ -99,7 +99,7 @@ struct selection {
 enum class counting { the_ready, the_busy_too };
 
 /// Takes members until a bound is at its maximum: those of the last round that started, the leader,
-/// then the rest in the order of the listing.
+/// then the rest in the order of the listing. A newcomer whose machine is about to end is last.
 class selector {
  public:
   selector(const turnout& come, const listing_view& listed, const config& own, counting whom)
@@ -110,9 +110,10 @@ class selector {
     chosen_ = {std::vector<const peer*>(listed_.size()), std::vector<std::size_t>(bounds.size())};
     const auto turn_of = [&](const peer& each) {
       if (last != nullptr && each.is_member_of(last->id())) return 0;
+      if (each.has_notice()) return 3;
       return each.member.who == leader ? 1 : 2;
     };
-    for (int turn = 0; turn < 3; ++turn) {
+    for (int turn = 0; turn < 4; ++turn) {
       for (std::size_t i = 0; i < listed_.size(); ++i) {
         if (!begins_member(i) || turn_of(*come_.holders[i]) != turn) continue;
         ++chosen_.voters;

@@ -125,6 +125,20 @@ inline duration stay_with_result(const config& own) {
 /// sooner was the last turn of a loop, and its members are coming to the next meeting.
 inline constexpr seconds wait_before_readmission{2};
 
+// Planned ends.
+
+/// How long before its machine's end a host begins to leave: the time to stop its work, and some
+/// more to tell the others and to write its last output.
+inline duration time_to_leave(const config& own) {
+  return sum(own.longest_stop, seconds{5});
+}
+
+/// A stop or a drain waits this long for hosts that are between two leaders. They may still have to
+/// notice that their last one has gone.
+inline duration wait_for_untold(const config& own) {
+  return scaled(own.heartbeat_timeout, 1.5);
+}
+
 // Leading.
 
 /// Each wave of timers is e times the last, and a listing with its calls takes about one wave. So

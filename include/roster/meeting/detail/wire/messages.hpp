@@ -9,6 +9,7 @@
 #include <utility>
 #include <variant>
 
+#include <roster/meeting/detail/wire/control_messages.hpp>
 #include <roster/meeting/detail/wire/election_messages.hpp>
 #include <roster/meeting/detail/wire/fields.hpp>
 #include <roster/meeting/detail/wire/round_messages.hpp>
@@ -29,7 +30,8 @@ using message =
     std::variant<unknown_message, invite, invite_ok, refusal, verify, verify_ok, heartbeat,
                  heartbeat_ok, take_over, farewell, ready, assignment, propose, accept, commit,
                  readmit, report, leaving, stop, stop_ok, job_result, job_result_ok, dismiss,
-                 turn_away, contribute, gathered, status, will, will_ok>;
+                 turn_away, contribute, gathered, status, will, will_ok, end_warning,
+                 control_request, control_reply, release, host_loss>;
 
 /// One message may go to every member, and is then held and encoded once.
 using shared_message = std::shared_ptr<const message>;

@@ -104,12 +104,20 @@ struct report {
   }
 };
 
+enum class leave_reason : std::uint32_t { own = 0, drained = 1, notice = 2, job_stopped = 3 };
+
 /// Member: I take part in no further round.
 struct leaving {
   static constexpr std::uint32_t number = 17;
 
+  leave_reason reason{};
+  std::string notice{};  // The cause that its cloud gives.
+
   template <class Self, class Field>
-  static void fields(Self&, Field&) {}
+  static void fields(Self& x, Field& field) {
+    field(1, x.reason);
+    field(2, x.notice);
+  }
 };
 
 enum class stop_cause : std::uint32_t {
@@ -127,6 +135,9 @@ enum class stop_cause : std::uint32_t {
   dropped = 10,
   out_of_step = 11,
   deadline_passed = 12,
+  // Somebody on the host `who` has asked.
+  stop_asked = 13,
+  restart_asked = 14,
 };
 
 /// Leader: the proposal is withdrawn, or the round is over.
@@ -142,6 +153,7 @@ struct stop {
   // With `different_collectives`, `who` has called this one, and `other` the open one.
   collective_kind called{};
   member_name other{};
+  std::optional<leaving> left{};  // If `who` has given a reason.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
@@ -153,6 +165,7 @@ struct stop {
     field(6, x.collective);
     field(7, x.called);
     field(8, x.other);
+    field(9, x.left);
   }
 };
 
