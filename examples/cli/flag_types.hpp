@@ -23,6 +23,11 @@ T or_usage_error(const std::string& flag, roster::result<T> parsed) {
   return *std::move(parsed);
 }
 
+/// A check for a flag whose value must not be empty, as it is after an unset shell variable.
+inline std::string refuse_empty(const std::string& text) {
+  return text.empty() ? "it is empty" : "";
+}
+
 /// Declares a flag with one value, which `parse` turns into a `roster::result`.
 template <class Target, class Parse>
 CLI::Option* add_parsed(CLI::App& command, const std::string& flag, Target& target, Parse parse,

@@ -26,6 +26,11 @@ def is_compiled_elsewhere(block):
     return quoted or block in PROGRAMS or block.page.name == "extending.md"
 
 
+def untimed(text):
+    """Without the figures of the line that divides a job's time."""
+    return re.sub(r"rounds in .*", lambda line: re.sub(r"[\d.]+", "N", line[0]), text)
+
+
 @pytest.fixture
 def replay(roster, request, tmp_path):
     """Runs a page's steps in one folder, and compares what they print with what it shows."""
@@ -45,7 +50,7 @@ def replay(roster, request, tmp_path):
                 (tmp_path / name).write_text(text)
             shell = ["bash", "-o", "pipefail", "-c", f"exec 2>&1; {step.command}"]
             done = run(shell, env=roster.env(env), cwd=tmp_path, status=None, timeout=180)
-            assert done.stdout == step.shown, f"{step.place}: {step.command}"
+            assert untimed(done.stdout) == untimed(step.shown), f"{step.place}: {step.command}"
             assert (done.returncode != 0) == ("roster: error:" in step.shown), step.place
 
     return call

@@ -45,7 +45,7 @@ def test_a_full_disk_leaves_a_marked_gap_and_is_no_success(job, place):
     assert job.status("oak") == 1
     before, lost, after = re.split(r"\nroster: (\d+) bytes .* here: .*\n", file.read_text())
     # The agent's own warning may come between.
-    resumed = re.sub(r"roster: .*\n", "", after)
+    resumed = re.sub(r"(\S+Z )?roster: .*\n", "", after)
     assert resumed.split() == (NUMBERS[1000 + int(lost) :] + "the end").split()
     assert before == NUMBERS[:1000].rstrip()
     said = agent.stderr.read() if agent.stderr else after
@@ -164,7 +164,7 @@ def test_many_workers_fit_a_low_soft_limit_and_inherit_it(roster, tmp_path):
 
     flags = ["--nproc-per-node=48", f"--log-dir={tmp_path}/logs"]
     roster("run", *flags, "--", "sh", "-c", "ulimit -n", preexec_fn=lower)
-    assert [each.read_text() for each in (tmp_path / "logs").iterdir()] == ["64\n"] * 48
+    assert [each.read_text() for each in (tmp_path / "logs").glob("*.log")] == ["64\n"] * 48
 
 
 @pytest.mark.parametrize(("ending", "status"), [("go", 7), ("signal", 143)])

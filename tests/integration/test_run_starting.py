@@ -242,7 +242,7 @@ def test_the_log_folder_has_a_file_for_each_rank_and_round(job):
     job.start("oak")
     job.next_round(2)[1].fail()
     job.finish(job.next_round(2))
-    files = {each.name: each.read_text() for each in (job.folder / "a/b").iterdir()}
+    files = {each.name: each.read_text() for each in (job.folder / "a/b").glob("*.log")}
     assert files == {
         "round-1.rank-0.log": "1.0\n",
         "round-1.rank-1.log": "1.1\nrank 1 is out of luck\n",

@@ -7,6 +7,7 @@
 #include <CLI/Error.hpp>
 
 #include <roster/meeting/meet.hpp>
+#include <roster/run/control.hpp>
 #include <roster/run/run_job.hpp>
 
 #include "output/console.hpp"
@@ -53,13 +54,39 @@ roster::result<held_meeting> meet(const meeting_flags& flags, const source_flags
   return held_meeting{held->cluster(), held->id(), [held] { return held->outlast_exec(); }};
 }
 
-roster::result<roster::job_outcome> run_agent(
-    sources source, const roster::os::command& wanted, const roster::run_options& options,
-    const std::function<void(std::uint64_t, const roster::resolution&)>& announce,
-    const roster::context& ctx) {
+roster::result<roster::job_outcome> run_agent(sources source, const roster::os::command& wanted,
+                                              const roster::run_options& options, bool verbose,
+                                              const roster::context& ctx) {
+  using roster::detail::announcement;
+  const auto announce = [verbose](announcement kind, const std::string& line) {
+    if (kind == announcement::repeatable_warning) return warn(line);
+    clear_progress();
+    // What goes wrong again in another round is news.
+    if (kind == announcement::later_round) forget_warnings();
+    if (kind != announcement::first_round || verbose) note(line);
+  };
   roster::resolver hosts{std::move(source)};
   return roster::detail::run_job_by(roster::detail::protocol::reader_of(hosts), wanted, options,
                                     announce, ctx);
+}
+
+roster::result<roster::job_status> read_job_status(const roster::control_options& options,
+                                                   const roster::context& ctx) {
+  return roster::read_job_status(options, ctx);
+}
+
+roster::result<void> stop_job(const roster::control_options& options, const roster::context& ctx) {
+  return roster::stop_job(options, ctx);
+}
+
+roster::result<void> restart_job(const roster::control_options& options,
+                                 const roster::context& ctx) {
+  return roster::restart_job(options, ctx);
+}
+
+roster::result<void> drain_host(const std::string& host, const roster::control_options& options,
+                                const roster::context& ctx) {
+  return roster::drain_host(host, options, ctx);
 }
 
 }  // namespace cli

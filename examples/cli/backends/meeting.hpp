@@ -1,11 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include <roster/os/command.hpp>
+#include <roster/run/control_options.hpp>
+#include <roster/run/job_status.hpp>
 #include <roster/run/run_options.hpp>
 
 #include "meeting_flags.hpp"
@@ -29,10 +30,20 @@ roster::result<held_meeting> meet(const meeting_flags& flags, const source_flags
                                   const std::vector<std::string>& command,
                                   const roster::context& ctx);
 
-/// `roster::run_job`. The workers do not wait for `announce`, as they would for `on_round`.
-roster::result<roster::job_outcome> run_agent(
-    sources source, const roster::os::command& wanted, const roster::run_options& options,
-    const std::function<void(std::uint64_t, const roster::resolution&)>& announce,
-    const roster::context& ctx);
+/// `roster::run_job`, with the agent's own lines on the console.
+roster::result<roster::job_outcome> run_agent(sources source, const roster::os::command& wanted,
+                                              const roster::run_options& options, bool verbose,
+                                              const roster::context& ctx);
+
+/// The calls of `roster/run/control.hpp`.
+///@{
+roster::result<roster::job_status> read_job_status(const roster::control_options& options,
+                                                   const roster::context& ctx);
+roster::result<void> stop_job(const roster::control_options& options, const roster::context& ctx);
+roster::result<void> restart_job(const roster::control_options& options,
+                                 const roster::context& ctx);
+roster::result<void> drain_host(const std::string& host, const roster::control_options& options,
+                                const roster::context& ctx);
+///@}
 
 }  // namespace cli

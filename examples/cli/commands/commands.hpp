@@ -29,6 +29,10 @@ action declare_check(CLI::App& command);
 action declare_watch(CLI::App& command);
 action declare_exec(CLI::App& command);
 action declare_run(CLI::App& command);
+action declare_status(CLI::App& command);
+action declare_stop(CLI::App& command);
+action declare_restart(CLI::App& command);
+action declare_drain(CLI::App& command);
 action declare_doctor(CLI::App& command);
 action declare_world_size(CLI::App& command);
 action declare_up(CLI::App& command);
@@ -53,6 +57,10 @@ inline constexpr subcommand subcommands[] = {
     {"watch", "Follow changes in the cluster", declare_watch},
     {"exec", "Set the job's variables, then execute a command", declare_exec},
     {"run", "Start a job's processes on this host, and keep them running", declare_run},
+    {"status", "Show how a running job stands", declare_status},
+    {"stop", "Let a running job save, and end it on all hosts", declare_stop},
+    {"restart", "Let a running job save, and start its workers again", declare_restart},
+    {"drain", "Let a running job save, and take a host out of it", declare_drain},
     {"doctor", "Diagnose this VM, a TPU or a cluster", declare_doctor},
     {"world-size", "Write rank and world size to GCE VMs", declare_world_size},
     {"up", "Start a test cluster of TensorFlow servers", declare_up, true},

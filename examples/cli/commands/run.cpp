@@ -90,16 +90,6 @@ roster::result<std::int32_t> count_processes(const std::string& text, const rost
   throw CLI::ValidationError{"--nproc-per-node", count.error().message()};
 }
 
-void announce_round(std::uint64_t round, const roster::resolution& cluster, bool worth_a_line) {
-  clear_progress();
-  if (!worth_a_line) return;
-  const auto& own = cluster.self_candidates();
-  const auto size = cluster.spec().num_tasks();
-  note(cat("round ", round, " starts with ", size, size == 1 ? " worker" : " workers",
-           "; this host has ", to_string(own.front()),
-           own.size() > 1 ? " to " + to_string(own.back()) : ""));
-}
-
 roster::result<roster::run_options> run_options_for(const run_flags& flags,
                                                     const roster::context& ctx) {
   roster::run_options options = flags.options;
@@ -144,25 +134,23 @@ roster::result<void> run_run(run_flags& flags, const invocation& call) {
                                    {call.command.begin() + 1, call.command.end()}};
 
   pass_signals_to_workers();
-  const auto announce = [&flags](std::uint64_t round, const roster::resolution& cluster) {
-    announce_round(round, cluster, flags.shared.verbose || round > 1);
-  };
-  const auto outcome = run_agent(std::move(source), wanted, *options, announce, ctx);
+  put_times_in_log();
+  const auto outcome = run_agent(std::move(source), wanted, *options, flags.shared.verbose, ctx);
   clear_progress();
   if (!outcome && interrupted()) end_by_first_signal();
   if (!outcome) return outcome.error();
+  if (!outcome->planned_end.empty()) note(outcome->planned_end);
   complain(outcome->failure);
   throw CLI::RuntimeError{outcome->status};
 }
 
 void add_running_flags(CLI::App& command, run_flags& flags) {
   constexpr const char* group = "Running";
-  const auto not_empty = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
   command
       .add_option("--nproc-per-node,--nproc_per_node", flags.processes,
                   "How many workers to start on this host (default:\nPET_NPROC_PER_NODE, the "
                   "source's count, or 1)")
-      ->check(not_empty)
+      ->check(refuse_empty)
       ->type_name("N|gpu|cpu|auto")
       ->group(group);
   offer_words(command.get_option("--nproc-per-node"), {"gpu", "cpu", "auto"});
@@ -183,11 +171,21 @@ void add_running_flags(CLI::App& command, run_flags& flags) {
   command
       .add_option("--log-dir", flags.options.log_dir,
                   "Save the output in a file for each rank and round")
-      ->check(not_empty)
+      ->check(refuse_empty)
       ->type_name("DIR")
       ->group(group);
+  command
+      .add_option("--events", flags.options.events,
+                  "Append this host's events to a file, as lines of JSON")
+      ->check(refuse_empty)
+      ->type_name("PATH")
+      ->group(group);
+  command
+      .add_flag("--wait-for-replacement", flags.options.wait_for_replacement,
+                "Wait for a lost agent to be started again, even under\na batch scheduler")
+      ->group(group);
   command.add_option("--lease", flags.lease, "A lease that the leader must hold to run a round")
-      ->check(not_empty)
+      ->check(refuse_empty)
       ->type_name("k8s:NAME|etcd:URL")
       ->group(group);
 }

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,7 +13,9 @@
 #include <functional>
 #include <set>
 
+#include <roster/os/detail/utc_time.hpp>
 #include <roster/os/detail/write_stream.hpp>
+#include <roster/scheduler/detail/batch_job.hpp>
 
 #include "signals.hpp"
 #include "text.hpp"
@@ -21,6 +24,8 @@ namespace cli {
 namespace {
 
 bool progress_shown = false;
+bool lines_have_times = false;
+std::set<std::size_t> seen_warnings;
 roster::clock::time_point silent_since = roster::clock::now();
 
 // A reader that has stopped reading is waited for, but only until a signal comes.
@@ -72,11 +77,10 @@ void log_progress(std::string_view text) {
 // Starts afresh when it is full, so that a watch can run for ever.
 bool is_new_warning(std::string_view line) {
   constexpr std::size_t most_remembered = 4096;
-  static std::set<std::size_t> seen;
   const std::size_t digest = std::hash<std::string_view>{}(line);
-  if (seen.count(digest) != 0) return false;
-  if (seen.size() == most_remembered) seen.clear();
-  seen.insert(digest);
+  if (seen_warnings.count(digest) != 0) return false;
+  if (seen_warnings.size() == most_remembered) forget_warnings();
+  seen_warnings.insert(digest);
   return true;
 }
 
@@ -90,7 +94,20 @@ roster::result<void> print(std::string_view text) {
 
 void note(std::string_view line) {
   clear_progress();
-  write_error(cat("roster: ", line, "\n"));
+  const std::string when = lines_have_times ? roster::detail::utc_now("%Y-%m-%dT%H:%M:%SZ ") : "";
+  write_error(cat(when, "roster: ", line, "\n"));
+}
+
+void put_times_in_log() {
+  struct stat sink {};
+  const bool is_file = ::fstat(STDERR_FILENO, &sink) == 0 && S_ISREG(sink.st_mode);
+  // A scheduler's pipe ends in a file. Those of containers and of systemd add the time themselves.
+  lines_have_times =
+      is_file || (roster::detail::is_in_batch_job({}) && ::isatty(STDERR_FILENO) != 1);
+}
+
+void forget_warnings() {
+  seen_warnings.clear();
 }
 
 void warn(std::string_view line) {

@@ -24,6 +24,9 @@ void warn(std::string_view line);
 /// The same, marked as an error. An empty line is left out: the exit status then says it all.
 void complain(std::string_view line);
 
+/// From now on those lines begin with the time, if they go to a file.
+void put_times_in_log();
+
 /// Shows a bar and a text in place of the last, if standard error is a terminal. Otherwise the text
 /// becomes a line of its own now and then.
 void show_progress(std::size_t done, std::size_t total, std::string_view text);
@@ -46,5 +49,8 @@ bool prints_to_terminal();
 /// `base` with a log on standard error. Each distinct warning is shown once, since a wait or a
 /// watch may meet it at every poll. With `verbose`, all other lines are shown too.
 roster::context with_console_log(const roster::context& base, bool verbose);
+
+/// Lets such a log show each warning once more.
+void forget_warnings();
 
 }  // namespace cli

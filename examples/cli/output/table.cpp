@@ -1,7 +1,6 @@
 #include "output/table.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <vector>
 
@@ -13,26 +12,31 @@
 namespace cli {
 namespace {
 
-constexpr std::size_t table_columns = 7;
-using table_row = std::array<std::string, table_columns>;
+constexpr const char* own_mark = "<- this process";
+using table_row = std::vector<std::string>;
 
 std::vector<table_row> table_rows(const roster::resolution& found) {
-  std::vector<table_row> rows{{"RANK", "JOB", "INDEX", "ADDRESS"}};
+  std::vector<table_row> rows{{"RANK", "JOB", "INDEX", "ADDRESS", "", ""}};
   const auto self = found.self();
   const bool ranked = found.world_size().has_value();
   std::int32_t rank = found.slice() ? found.slice()->first_rank : 0;
   for (const roster::job* tasks : roster::detail::jobs_by_rank(found.spec())) {
     for (const roster::task each : *tasks) {
       const roster::task_id id{tasks->name(), each.index};
-      table_row row{ranked && roster::detail::has_rank(id.job) ? cat(rank++) : "-", id.job,
-                    cat(id.index), std::string{each.address}};
+      table_row row{ranked && roster::detail::has_rank(id.job) ? cat(rank++) : "-",
+                    id.job,
+                    cat(id.index),
+                    std::string{each.address},
+                    "",
+                    "",
+                    ""};
       if (const roster::member* known = found.find_member(id)) {
         row[4] = known->name;
         row[5] = known->zone;
         if (!known->name.empty()) rows.front()[4] = "NAME";
         if (!known->zone.empty()) rows.front()[5] = "ZONE";
       }
-      if (self == id) row[6] = "<- this process";
+      if (self == id) row[6] = own_mark;
       rows.push_back(std::move(row));
     }
   }
@@ -58,21 +62,28 @@ std::string table_summary(const roster::resolution& found) {
 
 }  // namespace
 
-std::string render_table(const roster::resolution& found, bool coloured) {
-  const std::vector<table_row> rows = table_rows(found);
-  std::array<std::size_t, table_columns> widths{};
+std::string in_columns(const std::vector<table_row>& rows) {
+  std::vector<std::size_t> widths;
   for (const table_row& row : rows) {
-    for (std::size_t i = 0; i < table_columns; ++i) widths[i] = std::max(widths[i], row[i].size());
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
   }
   std::string text;
   for (const table_row& row : rows) {
     std::string line;
-    for (std::size_t i = 0; i < table_columns; ++i) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
       if (widths[i] > 0) line.append(row[i]).append(widths[i] - row[i].size() + 2, ' ');
     }
-    line.erase(line.find_last_not_of(' ') + 1);
-    text += coloured && !row.back().empty() ? paint(colour::bold, line) : line;
-    text += '\n';
+    text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+std::string render_table(const roster::resolution& found, bool coloured) {
+  std::string text;
+  for (const std::string& line : split(in_columns(table_rows(found)), '\n')) {
+    const bool is_bold = coloured && roster::detail::ends_with(line, own_mark);
+    text += cat(is_bold ? paint(colour::bold, line) : line, "\n");
   }
   return text + table_summary(found);
 }

@@ -4,9 +4,11 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <roster/meeting/detail/io/farewell_sender.hpp>
 #include <roster/meeting/detail/source_reader.hpp>
+#include <roster/os/machine.hpp>
 #include <roster/run/detail/agent/agent.hpp>
 #include <roster/run/detail/agent/agent_config.hpp>
 #include <roster/run/detail/agent/one_agent_a_host.hpp>
@@ -18,7 +20,7 @@ inline namespace ROSTER_DETAIL_MODE {
 
 inline result<job_outcome> run_job_by(const protocol::source_reader& source,
                                       const os::command& wanted, const run_options& options,
-                                      const round_announcer& announce, const context& ctx) {
+                                      const announcer& announce, const context& ctx) {
   if (auto go = ctx.may_continue(); !go) return go.error();
   const auto own = config_of_agent(wanted, options, source.metered, ctx);
   if (!own) return own.error();
@@ -40,9 +42,12 @@ inline result<job_outcome> run_job_by(const protocol::source_reader& source,
     if (auto all = check_lists_every_agent(*found, bounded); !all) return all.error();
     return found;
   });
+  const std::vector<std::string> names = os::this_machine(ctx).names;
+  event_log events{names.empty() ? "localhost" : names.front()};
+  if (auto opened = events.open(options.events, options.log_dir); !opened) return opened.error();
   protocol::round_client rounds{*own, options.meeting};
   if (auto opened = rounds.open(checked, ctx); !opened) return opened.error();
-  return agent{wanted, options, *own, *workers, rounds, announce, ctx}.run(checked);
+  return agent{wanted, options, *own, *workers, rounds, events, announce, ctx}.run(checked);
 }
 
 }  // namespace ROSTER_DETAIL_MODE

@@ -39,24 +39,35 @@ struct run_options {
   /// Once the context is cancelled, this is asked again and again which signal the workers are to
   /// get. By default SIGTERM.
   std::function<int()> stop_signal{};
-  /// The reading end of a pipe, or -1. Each byte that comes is the number of a signal, which this
-  /// host's workers then get while the job goes on. A signal's handler may write to the other end.
-  int signal_pipe = -1;
   /// Called before each round's workers start, with a task for every worker of the job. This host's
   /// workers are the cluster's `self_candidates()`. They start once it has returned.
   std::function<void(std::uint64_t round, const resolution& cluster)> on_round{};
+  /// A file to which this host's events are appended, as lines of JSON; empty for none. `log_dir`
+  /// keeps them too.
+  std::string events{};
+  /// Whether to wait for a lost agent's replacement even under a batch scheduler, which starts
+  /// none.
+  bool wait_for_replacement = false;
+  /// The reading end of a pipe, or -1. Each byte that comes is the number of a signal, which this
+  /// host's workers then get while the job goes on. A signal's handler may write to the other end.
+  int signal_pipe = -1;
 };
 
-/// How a job has ended. Apart from what this host has lost or killed, it is the same on every host.
+/// How a job has ended for this host. Unless the host has left early, it is the same on every host,
+/// apart from what each has lost or killed.
 struct job_outcome {
   /// 0 if every ranked worker has exited with 0. Otherwise the status of the first worker that
   /// failed, or 128 plus the signal that ended it. If none failed but output was lost, it is 1.
+  /// After a planned end it is 143, as after SIGTERM.
   int status = 0;
-  /// That worker's rank, host, ending and last lines, and what output was lost; empty if the
-  /// status is 0.
+  /// That worker's rank, host, ending and last lines, and what output was lost; empty if
+  /// neither has happened.
   std::string failure{};
   /// Names the processes that this host had to kill in the last round; empty if there were none.
   std::string killed{};
+  /// Says that the job was stopped, or that this host was drained or had a notice from its cloud;
+  /// otherwise empty.
+  std::string planned_end{};
 };
 
 }  // namespace roster

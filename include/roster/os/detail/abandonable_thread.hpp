@@ -7,6 +7,8 @@
 #include <mutex>
 #include <utility>
 
+#include <roster/os/detail/signal_block.hpp>
+
 namespace roster::detail {
 
 /// A thread that is left behind unless it is joined. It is no `std::thread`, which throws if it
@@ -21,6 +23,7 @@ class abandonable_thread {
       return nullptr;
     };
     auto* const handed = new Work{std::move(work)};
+    const signal_block while_it_starts;  // Signals are for the program's own threads.
     failure_ = ::pthread_create(&thread_, nullptr, run, handed);
     joinable_ = failure_ == 0;
     if (!joinable_) delete handed;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <ctime>
 #include <optional>
@@ -25,6 +26,14 @@ inline std::string utc_text(const char* format, std::time_t moment) {
 /// The same for the present time.
 inline std::string utc_now(const char* format) {
   return utc_text(format, std::time(nullptr));
+}
+
+/// Such as `2031-05-06T07:08:09.123Z`.
+inline std::string utc_milliseconds(std::chrono::system_clock::time_point moment) {
+  const auto count =
+      std::chrono::floor<std::chrono::milliseconds>(moment.time_since_epoch()).count();
+  return utc_text("%Y-%m-%dT%H:%M:%S.", static_cast<std::time_t>(count / 1000)) +
+         std::to_string(1000 + count % 1000).substr(1) + "Z";
 }
 
 /// Reads `2031-05-06T07:08:09Z`, or the same with an offset such as `+02:00`. Any fraction of a

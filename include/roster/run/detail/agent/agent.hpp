@@ -12,24 +12,29 @@
 
 #include <roster/meeting/detail/io/round_client.hpp>
 #include <roster/run/detail/agent/supervisor.hpp>
+#include <roster/run/detail/control/control_server.hpp>
 #include <roster/run/detail/lease/lease_thread.hpp>
 
 namespace roster::detail {
 
-/// One host's part in a job. The node, the supervisor, the lease and the output each have a
-/// thread, and the caller's own reads the source.
+/// One host's part in a job. Its parts each have a thread, and the caller's own reads the source.
 class agent {
  public:
   agent(const os::command& wanted, const run_options& options, const protocol::config& own,
-        worker_group& workers, protocol::round_client& opened, const round_announcer& announce,
-        const context& ctx)
+        worker_group& workers, protocol::round_client& opened, event_log& events,
+        const announcer& announce, const context& ctx)
       : options_{options},
+        config_{own},
         group_{workers},
+        events_{events},
         given_{ctx},
         relay_{ctx},
         ctx_{with_relayed_log(ctx).with_cancellation(over_)},
         rounds_{opened},
-        supervisor_{wanted, options, workers, relay_, rounds_, announce, ctx_},
+        record_{options, run_id_of(options.meeting, ctx), events},
+        reporter_{options, relay_, announce},
+        supervisor_{wanted, options, own, workers, relay_, rounds_, record_, reporter_, ctx_},
+        control_{request_relay{own, rounds_, record_}},
         // Not cancelled with the rest, since the lease is released after the job is over.
         lease_{options.lease, own, rounds_.running(), with_relayed_log(ctx),
                [this](const error& fault) { rounds_.hear_of_fault(fault); }} {}
@@ -39,7 +44,12 @@ class agent {
   ROSTER_DETAIL_PER_MODE result<job_outcome> run(const protocol::source_reader& source) {
     auto ending = take_part(source);
     withdraw();
-    const std::string lost = finish_output();
+    record_end(ending);
+    std::string lost = events_.finish();
+    // A client that has asked for this end finds all written, unless the reader is slow.
+    relay_.drain(context{}.with_timeout(std::chrono::milliseconds{200}));
+    control_.close();
+    add_clause(lost, finish_output());
     if (lost.empty()) return ending;
     if (!ending) {
       ctx_.log(log_level::warning, lost);
@@ -47,13 +57,15 @@ class agent {
     }
     if (ending->status == 0)
       return job_outcome{1, "the job succeeded, but " + lost, ending->killed};
-    ending->failure += "\n" + lost;
+    ending->failure += cat(ending->failure.empty() ? "" : "\n", lost);
     return ending;
   }
 
  private:
   ROSTER_DETAIL_PER_MODE result<job_outcome> take_part(const protocol::source_reader& source) {
     if (auto ready = supervisor_.become_ready(); !ready) return ready.error();
+    if (auto opened = control_.start(run_id_of(options_.meeting, ctx_), config_); !opened)
+      return opened.error();
     rounds_.start([this](protocol::notice& news) { return take_urgent(news); });
     thread_ = start_quiet_thread([this] {
       ending_ = supervisor_.run();
@@ -63,6 +75,13 @@ class agent {
     while (!over_.cancelled()) rounds_.serve_source(source, std::chrono::hours{1}, ctx_);
     thread_.join();
     return std::move(*ending_);
+  }
+
+  void record_end(const result<job_outcome>& ending) {
+    const std::string summary =
+        ending ? record_.agent_ends(ending->status, ending->failure + ending->planned_end)
+               : record_.agent_ends(std::nullopt, ending.error().message());
+    if (!summary.empty()) reporter_.say(announcement::summary, summary);
   }
 
   void withdraw() {
@@ -99,7 +118,11 @@ class agent {
   }
 
   // Not by way of the supervisor, which may be busy starting workers.
-  bool take_urgent(const protocol::notice& news) {
+  bool take_urgent(protocol::notice& news) {
+    if (auto* reply = std::get_if<protocol::control_reply>(&news)) {
+      control_.take(std::move(*reply));
+      return true;
+    }
     const auto* request = std::get_if<protocol::lease_request>(&news);
     const auto* renewed = std::get_if<protocol::new_deadline>(&news);
     if (request != nullptr) lease_.ask(*request);
@@ -108,13 +131,18 @@ class agent {
   }
 
   const run_options& options_;
+  const protocol::config& config_;
   worker_group& group_;
+  event_log& events_;
   const context given_;
   cancellation over_;
   output_relay relay_;
   const context ctx_;
   protocol::round_client& rounds_;
+  job_record record_;
+  job_reporter reporter_;
   supervisor supervisor_;
+  control_server control_;
   lease_thread lease_;
   std::optional<result<job_outcome>> ending_;
   std::thread thread_;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 
 #include <roster/meeting/detail/state/config.hpp>
 #include <roster/run/detail/agent/worker_failure.hpp>
@@ -12,11 +13,13 @@ namespace roster::detail {
 struct restart_count {
   std::uint32_t restarts = 0;
   std::uint32_t quick_failures = 0;  // In a row, up to this round.
+  std::optional<worker_failure> last_failure{};
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
     field(1, x.restarts);
     field(2, x.quick_failures);
+    field(3, x.last_failure);
   }
 };
 
@@ -38,6 +41,7 @@ struct restart_budget {
     if (is_spent_by(protocol::unpack<worker_failure>(failure), notes)) return {true};
     auto count = protocol::unpack<restart_count>(notes);
     ++count.restarts;
+    count.last_failure = in_brief(protocol::unpack<worker_failure>(failure));
     count.quick_failures = ran_for < steady_run ? count.quick_failures + 1 : 1;
     const bool is_loop = count.quick_failures > 1;
     return {

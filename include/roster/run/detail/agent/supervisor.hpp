@@ -5,7 +5,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdint>
-#include <functional>
+#include <ctime>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,16 +15,14 @@
 
 #include <roster/meeting/detail/io/round_client.hpp>
 #include <roster/os/detail/cancellation_descriptors.hpp>
+#include <roster/run/detail/agent/fixed_allocation.hpp>
 #include <roster/run/detail/agent/held_port.hpp>
+#include <roster/run/detail/agent/job_reporter.hpp>
 #include <roster/run/detail/agent/round_plans.hpp>
 #include <roster/run/detail/agent/signal_inbox.hpp>
 #include <roster/run/detail/process/worker_group.hpp>
 
 namespace roster::detail {
-
-/// The command's line about a new round. It comes in its turn among the output, and unlike
-/// `on_round` it is not waited for, so that rounds go on while nobody reads.
-using round_announcer = std::function<void(std::uint64_t round, const resolution& cluster)>;
 
 /// Starts and stops one host's workers as the meeting says, and reports back how they are doing. It
 /// waits neither for the source nor for a reader of the output, since a host that is cut off must
@@ -32,17 +30,19 @@ using round_announcer = std::function<void(std::uint64_t round, const resolution
 class supervisor {
  public:
   /// `ctx` must log through `relay`.
-  supervisor(const os::command& wanted, const run_options& options, worker_group& workers,
-             output_relay& relay, protocol::round_client& rounds, round_announcer announce,
-             context ctx)
+  supervisor(const os::command& wanted, const run_options& options, const protocol::config& own,
+             worker_group& workers, output_relay& relay, protocol::round_client& rounds,
+             job_record& record, job_reporter& reporter, context ctx)
       : wanted_{wanted},
         options_{options},
         group_{workers},
         relay_{relay},
         rounds_{rounds},
+        record_{record},
+        reporter_{reporter},
         wakeup_{rounds.wakeup()},
-        announce_{std::move(announce)},
-        ctx_{std::move(ctx)} {}
+        ctx_{std::move(ctx)},
+        allocation_{options, own, ctx_} {}
 
   /// Before the node's thread starts.
   result<void> become_ready() {
@@ -63,14 +63,15 @@ class supervisor {
       wake_on.insert(wake_on.end(), {wakeup_->reader().get(), signals_.reader()});
       group_.wait(wake_on, next_wakeup());
       wakeup_->clear();
-      while (const auto number = signals_.take()) group_.pass_on(*number);
+      while (const auto number = signals_.take()) pass_on(*number);
       // First, since a worker that got the same signal may have exited with 0.
       if (auto go = ctx_.may_continue(); !go) take_interruption(go.error());
       while (auto news = rounds_.take_notice(ctx_))
         std::visit([this](auto& each) { this->take(each); }, *news);
       if (!group_.has_reaper())
         leave({errc::io, "the job-keeper process has gone, so this host leaves the job"});
-      if (clock::now() >= warn_at_) give_warning();
+      reporter_.tick();
+      if (const auto loss = record_.take_warning()) ctx_.log(log_level::warning, *loss);
       if (stage_ == stage::starting && *on_round_has_returned_) start_workers();
       if (stage_ == stage::running) watch_workers();
       if (stage_ == stage::stopping) watch_stop();
@@ -90,8 +91,6 @@ class supervisor {
  private:
   enum class stage { meeting, starting, running, stopping };
   static constexpr std::chrono::seconds time_to_die{30};
-  // Dismissal usually follows the result within moments.
-  static constexpr std::chrono::seconds quiet_stay{5};
 
   bool is_over() const {
     const bool may_go = is_dismissed_ || last_signal_ == SIGKILL;
@@ -106,7 +105,7 @@ class supervisor {
   time_point next_wakeup() const {
     // `stop_signal` may give another answer at any moment.
     if (interruption_) return from_now(cancellation_latency);
-    const time_point due = std::min(ctx_.deadline(), warn_at_);
+    const time_point due = std::min(ctx_.deadline(), reporter_.next_tick());
     return is_in_round() ? due : std::min(due, rounds_.wait.next_review(clock::now()));
   }
 
@@ -116,8 +115,9 @@ class supervisor {
     if (ending_) return say_that_nothing_runs();
     round_ = agreed;
     stage_ = stage::starting;
-    give_warning();
-    last_stop_.clear();
+    reporter_.round_begins();
+    record_.round_started(agreed.list, agreed.own);
+    allocation_.round_started(*agreed.list);
     if (const auto same_input = group_.rewind_input(); !same_input) {
       if (agreed.list->members == 1)
         return leave(same_input.error().within("cannot restart the job"));
@@ -136,35 +136,51 @@ class supervisor {
 
   void take(const protocol::stop& why) {
     if (ending_ || !round_.list) return;
+    record_.round_ended(why);
     if (is_in_round()) stop_workers(SIGTERM);
-    if (!last_stop_.empty()) return;
-    const bool has_failed = why.cause == protocol::stop_cause::failed;
-    const auto failure = protocol::unpack<worker_failure>(why.failure);
-    last_stop_ = cat("round ", round_.list->id.number, " has ended: ",
-                     has_failed ? describe(failure) : describe(why, protocol::member_kind::host));
-    warning_ = with_last_lines(last_stop_, failure);
-    // The last failure is told as the job's own ending, which is usually a moment away.
-    const restart_budget budget{options_.max_restarts, options_.longest_backoff};
-    warn_at_ = from_now(std::chrono::seconds{1});
-    if (!has_failed || !budget.is_spent_by(failure, round_.list->notes)) give_warning();
+    reporter_.round_ended(*round_.list, why);
   }
 
-  void give_warning() {
-    if (std::exchange(warn_at_, protocol::never) != protocol::never) {
-      ctx_.log(log_level::warning, warning_);
-    }
+  void take(const protocol::standing_by& spare) {
+    if (ending_) return;
+    record_.round_started(spare.list, {});
+    allocation_.round_started(*spare.list);
+  }
+
+  void take(const protocol::stood_down& spare) { record_.round_ended(spare.why); }
+
+  void take(const protocol::host_loss& news) {
+    if (ending_) return;
+    record_.host_lost(news);
+    reporter_.host_lost(news);
+  }
+
+  void take(const protocol::status& told) {
+    record_.wait_goes_on(told);
+    allocation_.take(told, clock::now());
+  }
+
+  void take(const protocol::release& told) {
+    if (ending_) return;
+    const bool ends_job = told.why.reason == protocol::leave_reason::job_stopped;
+    const std::string reason = ends_job ? "the job was stopped from " + describe(told.asker)
+                                        : "this host " + describe(told.why);
+    record_.leaves(cause_of(told.why), reason, ends_job);
+    ending_ = job_outcome{128 + SIGTERM, "", "", reason};
+    leave({errc::cancelled, reason});
   }
 
   void take(const protocol::job_result& over) {
     if (ending_) return;
-    warning_ = "the job is over, but this agent stays until the hosts that are out of touch know";
-    warn_at_ = from_now(quiet_stay);
+    reporter_.result_has_come();
     ending_ = job_outcome{};
     if (over.failure) {
       const auto failure = protocol::unpack<worker_failure>(*over.failure);
+      record_.round_ended({protocol::stop_cause::failed, {}, *over.failure});
       ending_ =
           job_outcome{std::max(failure.status, 1), with_last_lines(describe(failure), failure)};
     }
+    record_.leaves("succeeded", "all workers have succeeded", true);
     if (!is_in_round()) return;
     if (over.failure || stage_ == stage::starting) return stop_workers(SIGTERM);
     group_.finish();
@@ -176,12 +192,12 @@ class supervisor {
   void take(const protocol::dismissed&) {
     is_dismissed_ = true;
     if (has_left_) return;
-    warn_at_ = protocol::never;
+    reporter_.dismissed();
     group_.set_last_words("");
   }
 
   void take(const protocol::gave_up& over) {
-    leave(rounds_.wait.failure({errc::timeout, "timed out"}, &over, last_stop_));
+    leave(rounds_.wait.failure({errc::timeout, "timed out"}, &over, reporter_.last_stop()));
   }
 
   void take(const protocol::cannot_start& refused) { leave(refused.why); }
@@ -201,12 +217,10 @@ class supervisor {
     auto workers = plan_workers(*plan, wanted_, ctx_);
     if (!workers) return workers.error();
     plans_ = std::move(*workers);
-    const auto for_this_round = [&plan](const auto& tell) {
-      return [tell, round = plan->round, cluster = plan->cluster] { tell(round, cluster); };
-    };
-    if (announce_) relay_.call(for_this_round(announce_));
+    reporter_.workers_start(*plan);
     if (const auto& tell = options_.on_round) {
-      on_round_has_returned_ = relay_.call_and_wake(for_this_round(tell), wakeup_);
+      on_round_has_returned_ = relay_.call_and_wake(
+          [tell, round = plan->round, cluster = plan->cluster] { tell(round, cluster); }, wakeup_);
     } else {
       start_workers();
     }
@@ -217,6 +231,7 @@ class supervisor {
     stage_ = stage::running;
     port_->open_to_workers();
     const auto begun = group_.start(round_.list->id.number, plans_, relay_);
+    record_.begin(job_record::activity::running);
     awaits_success_ = begun.has_value();
     if (!begun) report_failed_start(begun.error());
   }
@@ -228,11 +243,20 @@ class supervisor {
   }
 
   std::string own_host() const {
-    const protocol::entry& own = round_.list->entries->items[round_.own.front()];
-    return own.name.empty() ? canonical_host(own.address) : own.name;
+    return host_name_of(round_.list->entries->items[round_.own.front()]);
   }
 
-  void report_failure(const worker_failure& failure) {
+  void pass_on(int signal) {
+    const bool has_workers = !group_.idle();
+    record_.signal_came(signal, has_workers);
+    if (has_workers) return group_.pass_on(signal);
+    ctx_.log(log_level::debug, cat("the signal ", signal, " has come while no worker runs here"));
+  }
+
+  void report_failure(worker_failure failure) {
+    failure.round = round_.list->id.number;
+    failure.time = static_cast<std::uint64_t>(std::time(nullptr));
+    record_.own_worker_failed(failure);
     awaits_success_ = false;
     rounds_.report(round_.list->id, protocol::pack(failure));
     stop_workers(SIGTERM);
@@ -243,7 +267,7 @@ class supervisor {
       report_failure({cat(failed->ranked ? "rank " : "", failed->label), own_host(),
                       failed->signal != 0 ? 128 + failed->signal : failed->status,
                       os::process_outcome{failed->status, failed->signal}.ending(),
-                      failed->last_lines});
+                      failed->last_lines, false, parse_index(failed->label)});
     } else if (group_.has_expired()) {
       note_success();
       rounds_.report_expiry();
@@ -257,6 +281,7 @@ class supervisor {
     // A worker that got the agent's signal too may have exited with 0.
     if (!awaits_success_ || interruption_ || !group_.succeeded()) return;
     awaits_success_ = false;
+    allocation_.workers_succeeded();
     ctx_.log(log_level::debug, "this host's workers have finished");
     rounds_.report(round_.list->id, std::nullopt);
   }
@@ -269,12 +294,15 @@ class supervisor {
 
   void await_stop(time_point killed_at) {
     if (std::exchange(stage_, stage::stopping) == stage::stopping) return;
+    record_.begin(job_record::activity::stopping);
     stuck_at_ = after(killed_at, time_to_die);
   }
 
   void watch_stop() {
     if (group_.idle()) {
       stuck_at_ = protocol::never;
+      record_.begin(job_record::activity::meeting);
+      if (!group_.killed().empty()) record_.workers_killed(group_.killed());
       // Before `ready`, or the leader would take the work for unfinished.
       note_success();
       const auto ready = become_ready();
@@ -294,12 +322,16 @@ class supervisor {
       relay_.call([tell, now = *due] { tell(now); });
     }
     rounds_.review_wait();
+    if (const auto hopeless = allocation_.verdict(clock::now())) leave(*hopeless);
   }
 
   // The others hear of it at once, while this host's workers still have their grace.
   void leave(const error& why) {
     if (!std::exchange(has_left_, true)) rounds_.leave();
-    if (!ending_) ending_ = why;
+    if (!ending_) {
+      record_.leaves("host-left", "this host is leaving: " + why.message(), false);
+      ending_ = why;
+    }
     const int signal = ctx_.cancelled() && options_.stop_signal ? options_.stop_signal() : SIGTERM;
     if (std::exchange(last_signal_, signal) != signal && stage_ != stage::meeting)
       stop_workers(signal);
@@ -310,10 +342,12 @@ class supervisor {
   worker_group& group_;
   output_relay& relay_;
   protocol::round_client& rounds_;
+  job_record& record_;
+  job_reporter& reporter_;
   const std::shared_ptr<const wakeup_pipe> wakeup_;
-  const round_announcer announce_;
   const context ctx_;
 
+  fixed_allocation allocation_;
   signal_inbox signals_{options_.signal_pipe};
   stage stage_ = stage::meeting;
   std::optional<held_port> port_;
@@ -321,9 +355,6 @@ class supervisor {
   std::vector<worker_plan> plans_;
   std::shared_ptr<const std::atomic<bool>> on_round_has_returned_;
   bool awaits_success_ = false;  // Its workers have started, and their success is not yet reported.
-  std::string last_stop_;
-  std::string warning_;  // Of that stop, or of a long stay after the result.
-  time_point warn_at_ = protocol::never;
   time_point stuck_at_ = protocol::never;
 
   std::optional<result<job_outcome>> ending_;

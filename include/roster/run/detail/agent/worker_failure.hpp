@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include <roster/detail/message.hpp>
 #include <roster/detail/text.hpp>
+#include <roster/printable.hpp>
 
 namespace roster::detail {
 
@@ -17,6 +19,9 @@ struct worker_failure {
   std::string ending{};
   std::string last_lines{};
   bool is_final = false;  // No restart could help.
+  std::optional<std::int32_t> rank{};
+  std::uint64_t round = 0;
+  std::uint64_t time = 0;  // In seconds since 1970.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
@@ -26,12 +31,21 @@ struct worker_failure {
     field(4, x.ending);
     field(5, x.last_lines);
     field(6, x.is_final);
+    field(7, x.rank);
+    field(8, x.round);
+    field(9, x.time);
   }
 };
 
 /// Such as `rank 3 on oak exited with status 1`.
 inline std::string describe(const worker_failure& failure) {
   return cat(failure.worker, " on ", failure.host, " ", failure.ending);
+}
+
+/// The same failure with only its last line, which is short enough to keep for every later round.
+inline worker_failure in_brief(worker_failure failure) {
+  failure.last_lines = printable(failure.last_lines.substr(failure.last_lines.rfind('\n') + 1));
+  return failure;
 }
 
 inline std::string with_last_lines(std::string text, const worker_failure& failure) {

@@ -16,17 +16,10 @@
 
 #include <roster/context.hpp>
 #include <roster/os/detail/descriptor.hpp>
+#include <roster/os/detail/poll_until.hpp>
 #include <roster/run/detail/process/reaper_message.hpp>
 
 namespace roster::detail {
-
-/// Waits for any of `count` descriptors, a signal's handler, or `until`.
-inline void poll_until(pollfd* wanted, std::size_t count, clock::time_point until) {
-  const auto left =
-      std::min<clock::duration>(time_left(clock::now(), until), std::chrono::hours{1});
-  ::poll(wanted, count,
-         static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(left).count()));
-}
 
 /// One end of the socket between the two. Nothing here blocks, so neither can hold up the other.
 class reaper_link {

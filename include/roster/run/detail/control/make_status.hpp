@@ -1,0 +1,80 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+#include <roster/address.hpp>
+#include <roster/meeting/detail/wording.hpp>
+#include <roster/run/detail/agent/restart_budget.hpp>
+#include <roster/run/detail/control/control_wire.hpp>
+#include <roster/run/job_status.hpp>
+
+// From an agent's reply to what a user is shown.
+namespace roster::detail {
+
+inline job_state state_of(protocol::job_phase phase) {
+  if (phase == protocol::job_phase::running) return job_state::running;
+  if (phase == protocol::job_phase::stopping) return job_state::stopping;
+  return phase == protocol::job_phase::ending ? job_state::ending : job_state::meeting;
+}
+
+inline host_status status_of(const protocol::host_view& host) {
+  using protocol::refusal_reason;
+  host_status shown{host.name, host.address};
+  if (host.part == protocol::host_part::member) shown.role = host_role::member;
+  if (host.part == protocol::host_part::spare) shown.role = host_role::spare;
+  for (const protocol::rank_range& range : host.ranks) {
+    for (std::uint32_t i = 0; i < range.count; ++i)
+      shown.ranks.push_back(static_cast<std::int32_t>(range.first + i));
+  }
+  shown.leader = host.is_leader;
+  shown.self = host.is_asker;
+  shown.finished = host.has_finished;
+  if (host.why == refusal_reason::stopping) {
+    shown.reason = "stopping its workers";
+  } else if (host.why == refusal_reason::refused) {
+    shown.reason = "refusing connections, so no agent seems to run there";
+  } else if (shown.role == host_role::missing || host.why != refusal_reason::untried) {
+    shown.reason = describe(host.why);
+  }
+  if (host.warning) {
+    shown.notice = host.warning->cause;
+    shown.ends_in = host.warning->time_left;
+  }
+  return shown;
+}
+
+inline failed_worker_status status_of(const worker_failure& failure) {
+  const std::chrono::seconds since_1970{static_cast<std::uint32_t>(failure.time)};
+  return {failure.rank,
+          failure.host,
+          failure.status,
+          failure.round,
+          std::chrono::system_clock::time_point{since_1970},
+          describe(failure),
+          in_brief(failure).last_lines};
+}
+
+inline job_status status_of(const agent_reply& reply) {
+  const protocol::job_view& view = reply.view;
+  const auto count = protocol::unpack<restart_count>(view.notes);
+  job_status job{state_of(view.phase), reply.run_id,   view.round,
+                 view.running_for,     count.restarts, reply.max_restarts};
+  for (const protocol::host_view& each : view.hosts) {
+    job.hosts.push_back(status_of(each));
+    job.world_size += static_cast<std::int32_t>(job.hosts.back().ranks.size());
+  }
+  if (view.round != 0)
+    job.coordinator = to_string(address{view.coordinator.host, view.coordinator.port});
+  // The leader keeps only failures that have counted, and the agent only those that it has seen.
+  if (count.last_failure) job.last_failure = status_of(*count.last_failure);
+  if (reply.last_failure &&
+      (!job.last_failure || job.last_failure->round < reply.last_failure->round))
+    job.last_failure = status_of(*reply.last_failure);
+  job.last_end = reply.last_end;
+  if (view.waiting) job.waiting = describe(*view.waiting, protocol::member_kind::host);
+  return job;
+}
+
+}  // namespace roster::detail

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <roster/meeting/detail/io/round_client.hpp>
+#include <roster/meeting/detail/wording.hpp>
+#include <roster/run/detail/agent/job_record.hpp>
+#include <roster/run/detail/control/control_wire.hpp>
+
+namespace roster::detail {
+
+/// A client's request, while the job works on it.
+struct open_call {
+  std::uint64_t ticket = 0;
+  client_request asked;
+  std::optional<agent_reply> held{};  // It is done once this agent has left too.
+};
+
+/// Puts clients' requests to the job, and says what has come of each.
+class request_relay {
+ public:
+  request_relay(const protocol::config& own, protocol::round_client& rounds,
+                const job_record& record)
+      : rounds_{rounds},
+        record_{record},
+        // To notice that a leader has gone, to elect the next, to stop and to meet again.
+        patience_{protocol::timing::sum(
+            protocol::timing::sum(own.longest_stop, scaled(own.heartbeat_timeout, 3)),
+            std::chrono::seconds{10})} {}
+
+  /// A status comes within a second, even if the leader is frozen.
+  duration patience_for(protocol::request_kind kind) const {
+    return kind == kinds::status ? std::chrono::milliseconds{750} : patience_;
+  }
+
+  open_call begin(std::uint64_t ticket, const client_request& asked) {
+    open_call call{ticket, asked};
+    if (asked.kind == kinds::drain && asked.host.empty()) {
+      drain_own_host(call);
+    } else {
+      rounds_.post([said = protocol::control_request{ticket, asked.kind, asked.host}](
+                       protocol::node& member, time_point) { member.requests().ask(said); });
+    }
+    return call;
+  }
+
+  /// Nothing if the client has to wait on.
+  std::optional<agent_reply> take(open_call& call, protocol::control_reply given) {
+    switch (given.outcome) {
+      case protocol::request_outcome::no_leader:
+        return record_.describe(std::nullopt);
+      case protocol::request_outcome::done:
+        if (call.asked.kind != kinds::stop) return record_.describe(std::move(given.view));
+        call.held = after_stop(given);
+        return std::nullopt;
+      case protocol::request_outcome::target_is_asker:
+        drain_own_host(call);
+        return std::nullopt;
+      case protocol::request_outcome::target_unknown:
+        return refusal_with(errc::not_found, quote(call.asked.host),
+                            " names no one host of the job; give a name or an address as the "
+                            "job's status shows it");
+      case protocol::request_outcome::target_missing:
+        return refusal_with(errc::unreachable, quote(call.asked.host),
+                            " is not in touch with the job, so it could not be told to leave");
+      default:
+        return refusal_with(errc::unsupported, "the job's leader does not know this request");
+    }
+  }
+
+  void withdraw(const open_call& call) {
+    rounds_.post([ticket = call.ticket](protocol::node& member, time_point) {
+      member.requests().withdraw(ticket);
+    });
+  }
+
+  agent_reply give_up(const open_call& call) {
+    withdraw(call);
+    agent_reply known = record_.describe(std::nullopt);
+    if (call.asked.kind == kinds::status) return known;
+    const std::string waiting =
+        known.view.waiting ? describe(*known.view.waiting, protocol::member_kind::host) : "";
+    return refusal_with(errc::timeout, "the job has not confirmed this within ",
+                        std::chrono::round<std::chrono::seconds>(patience_).count(), " s",
+                        waiting.empty() ? "" : "; it is waiting: ", waiting);
+  }
+
+  agent_reply at_agents_end(const open_call& call) const {
+    if (call.held) return *call.held;
+    if (call.asked.kind == kinds::status) return record_.describe(std::nullopt);
+    if (!record_.job_has_ended()) {
+      return refusal_with(errc::unavailable,
+                          "this host's agent has left the job before that was confirmed; ask on "
+                          "another host");
+    }
+    if (call.asked.kind == kinds::stop) return {};
+    return refusal_with(errc::conflict, "the job has ended meanwhile");
+  }
+
+ private:
+  using kinds = protocol::request_kind;
+
+  // It needs no leader.
+  void drain_own_host(open_call& call) {
+    call.held.emplace();
+    rounds_.post([](protocol::node& member, time_point) {
+      member.requests().take(protocol::release{{protocol::leave_reason::drained}});
+    });
+  }
+
+  static agent_reply after_stop(const protocol::control_reply& given) {
+    agent_reply reply;
+    if (given.untold.count == 0) return reply;
+    const std::string untold = describe(given.untold);
+    if (given.may_go_on) {
+      return refusal_with(errc::unreachable,
+                          "only the hosts in touch with this one have stopped, and the job may go "
+                          "on without them; ask again on one of the others: ",
+                          untold);
+    }
+    reply.warning =
+        "these hosts were out of touch, and are too few to go on by themselves: " + untold;
+    return reply;
+  }
+
+  protocol::round_client& rounds_;
+  const job_record& record_;
+  duration patience_;
+};
+
+}  // namespace roster::detail
