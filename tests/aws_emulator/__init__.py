@@ -2,5 +2,6 @@
 
 from aws_emulator.emulator import AwsEmulator
 from aws_emulator.faults import Fault
+from aws_emulator.world import Event, Interruption
 
-__all__ = ["AwsEmulator", "Fault"]
+__all__ = ["AwsEmulator", "Event", "Fault", "Interruption"]

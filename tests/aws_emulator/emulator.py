@@ -33,7 +33,8 @@ class AwsEmulator(contextlib.ExitStack):
         """The Listener of an instance's own metadata service."""
         if instance.id not in self._metadata:
             self._metadata[instance.id] = self._listen(
-                lambda request: metadata.answer_instance(self.world, instance, request)
+                lambda request: metadata.answer_instance(self.world, instance, request),
+                instance=instance,
             )
         return self._metadata[instance.id]
 
@@ -57,8 +58,8 @@ class AwsEmulator(contextlib.ExitStack):
         keys = [text for key in world.keys.values() for text in (key.secret, key.token) if text]
         return [*keys, *world.metadata_tokens, world.web_token, world.container_token]
 
-    def _listen(self, answer, tls=None):
-        listener = Listener(lambda request: self._serve(answer, request), tls)
+    def _listen(self, answer, tls=None, instance=None):
+        listener = Listener(lambda request: self._serve(answer, request, instance), tls)
         self.callback(listener.close)
         return listener
 
@@ -71,11 +72,12 @@ class AwsEmulator(contextlib.ExitStack):
             self._replies[request.body] = api.answer(self.world, request)
         return self._replies[request.body]
 
-    def _serve(self, answer, request):
+    def _serve(self, answer, request, instance):
         with self.lock:
             self.requests.append(request)
             reply = answer(request)
-            fault = next(iter([each for each in self.faults if each.strikes(request)]), None)
+            striking = [each for each in self.faults if each.strikes(request, instance)]
+        fault = next(iter(striking), None)
         self._closed.wait(None if fault and fault.kind == "hang" else self.delay)
         if fault:
             reply = fault.spoil(request, reply)

@@ -11,13 +11,16 @@ from aws_emulator.wire import ApiError, Reply
 class Fault:
     """Spoils `times` requests for an action or a path, after letting `skip` of them pass."""
 
-    step: str
+    step: str | None  # None for every step
     kind: str  # error, throttle, close, cut, half, page or hang; see README.md
     skip: int = 0
     times: float = math.inf
+    instance: object = None  # spoils only this Instance's metadata service
 
-    def strikes(self, request):
-        if request.step != self.step:
+    def strikes(self, request, instance):
+        if self.step not in (None, request.step):
+            return False
+        if self.instance and self.instance is not instance:
             return False
         self.skip -= 1
         return -self.times <= self.skip < 0

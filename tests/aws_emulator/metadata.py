@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import time
 
 from aws_emulator.wire import Reply, timestamp
 from aws_emulator.world import ACCOUNT
@@ -37,6 +38,35 @@ def _new_token(world, instance, request):
     return reply
 
 
+def _event(number, event):
+    def text(seconds):
+        return time.strftime("%d %b %Y %H:%M:%S GMT", time.gmtime(seconds)).lstrip("0")
+
+    return {
+        "NotBefore": text(event.not_before),
+        "Code": event.code,
+        "Description": "scheduled maintenance",
+        "EventId": f"instance-event-{number:017x}",
+        "NotAfter": text(event.not_before + 7200),
+        "State": event.state,
+    }
+
+
+def _notices(instance):
+    """What the service says of the instance's end, by path."""
+    events = [_event(*each) for each in enumerate(instance.events, 1)]
+    values = {"events/maintenance/scheduled": json.dumps(events, indent=2)}
+    if spot := instance.interruption:
+        action = {"action": spot.action, "time": timestamp(spot.time)}
+        values["spot/instance-action"] = json.dumps(action)
+    if instance.rebalance:
+        hint = {"noticeTime": timestamp(instance.rebalance)}
+        values["events/recommendations/rebalance"] = json.dumps(hint)
+    if instance.group:
+        values["autoscaling/target-lifecycle-state"] = instance.target_lifecycle
+    return {f"/latest/meta-data/{path}": value for path, value in values.items()}
+
+
 def answer_instance(world, instance, request):
     if request.path == TOKEN_PATH:
         return _new_token(world, instance, request)
@@ -63,6 +93,7 @@ def answer_instance(world, instance, request):
         "/latest/meta-data/placement/availability-zone": identity["availabilityZone"],
         "/latest/dynamic/instance-identity/document": json.dumps(identity, indent=2),
         ROLES_PATH.rstrip("/"): instance.role,
+        **_notices(instance),
     }.get(request.path.rstrip("/"))
     return _text(value) if value else Reply(b"<html>404 - Not Found</html>", 404)
 

@@ -19,6 +19,23 @@ class Group:
 
 
 @dataclass
+class Interruption:
+    """Of a Spot instance."""
+
+    time: float  # by `World.now`
+    action: str = "terminate"  # or stop, or hibernate
+
+
+@dataclass
+class Event:
+    """A scheduled event."""
+
+    not_before: float  # by `World.now`
+    code: str = "instance-stop"
+    state: str = "active"  # or completed, or canceled
+
+
+@dataclass
 class Instance:
     id: str
     ip: str
@@ -36,6 +53,10 @@ class Instance:
     weight: int | None = None
     lag: float = 0  # how many more listings of EC2 leave it out
     role: str | None = "node"
+    interruption: Interruption | None = None
+    events: list = field(default_factory=list)
+    rebalance: float | None = None  # when it was recommended
+    target_lifecycle: str = "InService"  # served only in a group
 
     def all_tags(self):
         return self.tags | ({"aws:autoscaling:groupName": self.group} if self.group else {})

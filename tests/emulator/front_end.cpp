@@ -42,6 +42,7 @@ std::vector<fault> due_faults(world& state, const request& in) {
   std::vector<fault> due;
   for (auto& next : state.faults) {
     if (!next.method.empty() && next.method != in.method) continue;
+    if (!next.vm.empty() && next.vm != in.vm) continue;
     if (next.target && !next.target->matches(in.target)) continue;
     const auto past = ++next.seen - next.nth;
     if (past >= 0 && (next.count < 0 || past < next.count)) due.push_back(next);

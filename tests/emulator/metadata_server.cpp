@@ -30,6 +30,12 @@ json::object accounts_tree(const vm& self) {
   return {{"default", entry}, {self.service_account, entry}};
 }
 
+json::object scheduling_tree(const vm& self) {
+  return {{"automaticRestart", "TRUE"},
+          {"onHostMaintenance", self.notices.on_host_maintenance},
+          {"preemptible", "FALSE"}};
+}
+
 /// Everything, as `?recursive=true` shows it.
 json::value metadata_tree(const world& state, const vm& self) {
   json::array nics;
@@ -41,13 +47,18 @@ json::value metadata_tree(const world& state, const vm& self) {
                       {"hostname", self.hostname.empty() ? dns_name : self.hostname},
                       {"id", self.id},
                       {"machineType", project + "/machineTypes/n2-standard-4"},
-                      {"maintenanceEvent", "NONE"},
+                      {"maintenanceEvent", self.notices.maintenance_event},
                       {"name", self.name},
                       {"networkInterfaces", nics},
-                      {"preempted", "FALSE"},
+                      {"preempted", self.notices.preempted ? "TRUE" : "FALSE"},
+                      {"scheduling", scheduling_tree(self)},
                       {"serviceAccounts", accounts_tree(self)},
                       {"tags", json::array{}},
                       {"zone", project + "/zones/" + self.zone}};
+  if (!self.notices.stop_state.empty()) {
+    tree["instance"].as_object()["shutdownDetails"].emplace_object()["stopState"] =
+        self.notices.stop_state;
+  }
   tree["project"] = {{"attributes", to_object(state.project_metadata)},
                      {"numericProjectId", state.project_number},
                      {"projectId", state.project}};
@@ -119,6 +130,21 @@ reply vm_token(world& state, vm& self) {
       {{"access_token", self.token}, {"expires_in", seconds_left()}, {"token_type", "Bearer"}});
 }
 
+reply upcoming_maintenance(const vm_notices& notices) {
+  if (!notices.window_start) return {200, "application/text", "NONE"};
+  const auto text = [start = *notices.window_start](int hours_later) {
+    auto time = rfc3339(start + std::chrono::hours{hours_later});
+    time.pop_back();
+    return time + "+00:00";
+  };
+  return plain_json({{"can_reschedule", "true"},
+                     {"latest_window_start_time", text(0)},
+                     {"maintenance_status", notices.maintenance_status},
+                     {"type", "SCHEDULED"},
+                     {"window_end_time", text(4)},
+                     {"window_start_time", text(0)}});
+}
+
 reply read_metadata(world& state, vm& self, const request& in, std::string_view path) {
   const bool slash = path.empty() || path.back() == '/';
   if (slash && !path.empty()) path.remove_suffix(1);
@@ -128,6 +154,7 @@ reply read_metadata(world& state, vm& self, const request& in, std::string_view 
       return vm_token(state, self);
     }
   }
+  if (path == "instance/upcoming-maintenance") return upcoming_maintenance(self.notices);
   const auto tree = metadata_tree(state, self);
   const json::value* node = &tree;
   std::string name;
@@ -164,8 +191,10 @@ reply serve_metadata(world& state, const request& in) {
   auto answer = answer_metadata(state, in);
   char tag[17];
   std::snprintf(tag, sizeof tag, "%016zx", std::hash<std::string>{}(answer.body));
-  answer.headers.insert(
-      {{"Metadata-Flavor", "Google"}, {"Server", "Metadata Server for VM"}, {"ETag", tag}});
+  answer.headers.insert({{"Metadata-Flavor", "Google"},
+                         {"Server", "Metadata Server for VM"},
+                         {"ETag", tag},
+                         {"Date", http_date(state.metadata_now())}});
   return answer;
 }
 

@@ -19,6 +19,7 @@ void apply_settings(world& state, const options& in) {
   in.read("self", state.self);
   in.read("universe_domain", state.universe_domain);
   in.read("external_ip_404", state.external_ip_404);
+  in.read("metadata_skew", state.metadata_skew);
   in.read("refresh_tokens", state.refresh_tokens);
   in.read("subject_tokens", state.subject_tokens);
   in.read("denied", state.denied);
@@ -127,10 +128,11 @@ std::optional<reply> read_replacement(const options& in) {
 
 fault read_fault(const json::value& entry) {
   const options in{entry, "faults",
-                   "method path nth count action serve status reason message body html "
+                   "method path vm nth count action serve status reason message body html "
                    "content_type headers redirect delay_ms interval_ms before after"};
   fault made;
   in.read("method", made.method);
+  in.read("vm", made.vm);
   if (in.find("path")) made.target.emplace(".*(?:" + in.get<std::string>("path") + ").*");
   in.read("nth", made.nth);
   in.read("count", made.count);
@@ -146,7 +148,7 @@ fault read_fault(const json::value& entry) {
 void apply_scenario(world& state, const json::value& scenario) {
   const options in{scenario, "scenario",
                    "project project_number project_metadata zone groups vms tpus unreachable "
-                   "queued_resources "
+                   "queued_resources metadata_skew "
                    "delay_ms page_cap empty_pages self universe_domain external_ip_404 tokens "
                    "revoke_tokens accounts refresh_tokens subject_tokens denied token_lifetime "
                    "quota operation_polls operation_ms conflict_in_operation faults clear_faults"};

@@ -89,6 +89,21 @@ vm& find_or_create(world& state, const std::string& zone, const std::string& nam
   return found;
 }
 
+void read_notices(const world& state, const options& in, vm_notices& changed) {
+  in.read("preempted", changed.preempted);
+  in.read("maintenance_event", changed.maintenance_event);
+  in.read("on_host_maintenance", changed.on_host_maintenance);
+  in.read("maintenance_status", changed.maintenance_status);
+  in.read("stop_state", changed.stop_state);
+  const auto* window = in.find("maintenance_in");
+  if (window && window->is_null()) {
+    changed.window_start.reset();
+  } else if (window) {
+    changed.window_start =
+        state.metadata_now() + std::chrono::seconds{in.get("maintenance_in", 0LL)};
+  }
+}
+
 void change_vm(world& state, const options& in, std::uint64_t index, vm& changed) {
   changed.document = nullptr;
   if (in.find("group")) {
@@ -118,6 +133,7 @@ void change_vm(world& state, const options& in, std::uint64_t index, vm& changed
   in.read("scopes", changed.scopes);
   if (in.find("scopes") || in.find("service_account")) changed.token.clear();
   in.read("operation_error", changed.operation_error);
+  read_notices(state, in, changed.notices);
 }
 
 }  // namespace
@@ -126,7 +142,9 @@ void apply_vms(world& state, const json::value& entry) {
   const options in{entry, "vms",
                    "name count first digits zone group delete ip external_ip ipv6 external_ipv6 "
                    "more_nics status created hostname labels metadata action target_status health "
-                   "service_account scopes operation_error topology physical_host"};
+                   "service_account scopes operation_error topology physical_host "
+                   "preempted maintenance_event on_host_maintenance maintenance_in "
+                   "maintenance_status stop_state"};
   const auto zone = in.get("zone", state.zone);
   const auto count = in.get("count", 1LL);
   if (count > 1 && in.get<std::string>("name").find('{') == std::string::npos) {

@@ -95,12 +95,20 @@ std::optional<std::string> base64_decode(std::string_view text) {
   return bytes;
 }
 
-std::string rfc3339(wall_clock::time_point time) {
+static std::string utc_text(wall_clock::time_point time, const char* format) {
   const auto seconds = wall_clock::to_time_t(time);
   std::tm parts{};
   gmtime_r(&seconds, &parts);
   char text[32];
-  return {text, std::strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts)};
+  return {text, std::strftime(text, sizeof text, format, &parts)};
+}
+
+std::string rfc3339(wall_clock::time_point time) {
+  return utc_text(time, "%Y-%m-%dT%H:%M:%SZ");
+}
+
+std::string http_date(wall_clock::time_point time) {
+  return utc_text(time, "%a, %d %b %Y %H:%M:%S GMT");
 }
 
 std::string compute_time(wall_clock::time_point time) {

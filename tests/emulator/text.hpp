@@ -35,6 +35,8 @@ std::string base64_encode(std::string_view bytes);
 std::optional<std::string> base64_decode(std::string_view text);
 /// In whole seconds, with `Z`.
 std::string rfc3339(wall_clock::time_point time);
+/// As in a `Date` header.
+std::string http_date(wall_clock::time_point time);
 /// As Compute writes times: with milliseconds and an offset.
 std::string compute_time(wall_clock::time_point time);
 

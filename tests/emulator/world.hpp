@@ -14,6 +14,16 @@ struct nic {
   std::string ip, external_ip, ipv6, external_ipv6;
 };
 
+/// What a VM's metadata says of its end.
+struct vm_notices {
+  bool preempted = false;
+  std::string maintenance_event = "NONE";
+  std::string on_host_maintenance = "MIGRATE";
+  std::optional<wall_clock::time_point> window_start;
+  std::string maintenance_status = "PENDING";
+  std::string stop_state;  ///< Empty for a VM without graceful shutdown.
+};
+
 struct vm {
   std::string name;
   std::string status = "RUNNING";
@@ -29,6 +39,7 @@ struct vm {
   std::string service_account;
   strings scopes{"cloud-platform"};
   std::string operation_error;
+  vm_notices notices;
   std::string token;             ///< The one its metadata server last gave out.
   mutable json::value document;  ///< Its Instance resource; null until asked for, or once stale.
 };
@@ -71,7 +82,7 @@ struct quota {
 };
 
 struct fault {
-  std::string method;
+  std::string method, vm;
   std::optional<pattern> target;
   long long nth = 1, count = 1, seen = 0;
   bool serves = true;  ///< Whether the request takes effect.
@@ -93,6 +104,9 @@ struct world {
   std::string account_email(const std::string& name) const;
   /// Lower-case letters and digits; the same on every run.
   std::string random_text(std::size_t size);
+  wall_clock::time_point metadata_now() const {
+    return wall_clock::now() + std::chrono::seconds{metadata_skew};
+  }
 
   std::string project = "demo-project";
   long long project_number = 123456789012;
@@ -108,6 +122,7 @@ struct world {
 
   std::string self, universe_domain;
   bool external_ip_404 = false;
+  long long metadata_skew = 0;
 
   std::map<std::string, grant> tokens;
   std::map<std::string, account> accounts;

@@ -1,10 +1,11 @@
 """boto3 as the witness of the AWS emulator: it must get what the other tests take for granted."""
 
+import json
 import math
 from types import SimpleNamespace
 
 import pytest
-from aws_emulator import AwsEmulator, Fault
+from aws_emulator import AwsEmulator, Event, Fault, Interruption
 from components.aws import boto3_program
 from support.aws import pod_identity, web_identity
 from support.environment import clean_environment
@@ -121,3 +122,23 @@ def test_errors_have_their_codes(seen):
     assert {name: str(answer)[: len(name)] for name, answer in errors.items()} == {
         name: name for name in errors
     }
+
+
+def test_botocore_reads_the_notices_of_one_instance(aws, tmp_path):
+    doomed, spared, broken = aws.world.add(3, group="g")
+    doomed.interruption = Interruption(1935817689, "stop")
+    doomed.events = [Event(1935817689, "system-reboot")]
+    doomed.target_lifecycle, doomed.rebalance = "Terminated", 1935817689
+    aws.faults.append(Fault(None, "error", instance=broken))
+
+    def read(instance):
+        return boto3_program("imds_notices.py", clean_environment(tmp_path, aws.env(instance)))
+
+    spot, events, state, hint = read(doomed)
+    assert json.loads(spot) == {"action": "stop", "time": "2031-05-06T07:08:09Z"}
+    (event,) = json.loads(events)
+    assert (event["Code"], event["State"]) == ("system-reboot", "active")
+    assert event["NotBefore"] == "6 May 2031 07:08:09 GMT"
+    assert (state, json.loads(hint)) == ("Terminated", {"noticeTime": "2031-05-06T07:08:09Z"})
+    assert read(spared) == [None, "[]", "InService", None]
+    assert read(broken) == [None] * 4

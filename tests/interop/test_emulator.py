@@ -265,6 +265,19 @@ def test_gcloud_adds_metadata(emulator):
     assert emulator.metadata("db")["rank"] == "rival"
 
 
+def test_googles_clients_read_the_notices_of_one_vm(emulator):
+    terminates = "TERMINATE_ON_HOST_MAINTENANCE"
+    doomed = {"preempted": True, "maintenance_event": terminates, "stop_state": "PENDING_STOP"}
+    doomed |= {"on_host_maintenance": "TERMINATE", "maintenance_in": 3600}
+    emulator.apply(vms=[{"name": "w-0", **doomed}])
+
+    told = run_client("notice_keys", env=emulator.env(vm="w-0"))
+    assert told.pop("upcoming-maintenance")["maintenance_status"] == "PENDING"
+    assert list(told.values()) == ["TRUE", terminates, "TERMINATE", "PENDING_STOP"]
+    spared = run_client("notice_keys", env=emulator.env(vm="w-1"))
+    assert list(spared.values()) == ["FALSE", "NONE", "MIGRATE", None, "NONE"]
+
+
 def test_gcloud_describes_a_tpu(emulator):
     node = gcloud("compute", "tpus", "tpu-vm", "describe", "pod", *FLAGS, env=emulator.env())
     assert (node["state"], node["networkEndpoints"]) == ("READY", ENDPOINTS)
