@@ -168,6 +168,10 @@ bool sources::metered() const {
   return resolver_.policy().metered();
 }
 
+roster::notice_reader sources::notices() const {
+  return resolver_.policy().notices();
+}
+
 result<void> check_fingerprint(const resolution& found, const source_flags& flags,
                                const roster::context& ctx) {
   const std::string fingerprint = found.fingerprint();

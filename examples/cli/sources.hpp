@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <roster/end_notice.hpp>
 #include <roster/resolver.hpp>
 #include <roster/source/any_policy.hpp>
 
@@ -37,6 +38,9 @@ class sources {
 
   /// Whether any SOURCE is metered.
   bool metered() const;
+
+  /// Reads the notices of this machine's end, if any SOURCE can.
+  roster::notice_reader notices() const;
 
  private:
   roster::result<roster::resolution> shape(roster::result<roster::resolution> found) const;

@@ -5,6 +5,7 @@
 #include <roster/address.hpp>
 #include <roster/cluster_spec.hpp>
 #include <roster/context.hpp>
+#include <roster/end_notice.hpp>
 #include <roster/error.hpp>
 #include <roster/error_code.hpp>
 #include <roster/error_member.hpp>

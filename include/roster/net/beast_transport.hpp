@@ -52,6 +52,9 @@ class beast_transport {
     return std::move(*outcome);
   }
 
+  /// A new transport, for another thread.
+  beast_transport another() const { return {}; }
+
  private:
   struct flight {
     std::shared_ptr<detail::exchange> work;

@@ -2,11 +2,23 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
 #include <roster/detail/pause.hpp>
 #include <roster/net/http.hpp>
+
+namespace roster::detail {
+
+template <class T, class = void>
+inline constexpr bool makes_another = false;
+
+template <class T>
+inline constexpr bool makes_another<
+    T, std::enable_if_t<std::is_same_v<decltype(std::declval<const T&>().another()), T>>> = true;
+
+}  // namespace roster::detail
 
 namespace roster::net {
 
@@ -55,6 +67,15 @@ class any_transport {
       };
       poll_ = [](clock::time_point until) { detail::pause_until(context{}, until); };
     }
+    if constexpr (detail::makes_another<Transport>) {
+      another_ = [held] { return any_transport{held->another()}; };
+    }
+  }
+
+  /// A transport for another thread, if the one held has `Transport another() const`.
+  std::optional<any_transport> another() const {
+    if (!another_) return std::nullopt;
+    return another_();
   }
 
   /// Begins a request, which must end by the context's deadline or on its cancellation.
@@ -68,6 +89,7 @@ class any_transport {
  private:
   std::function<void(request, const context&, reply_handler)> start_;
   std::function<void(clock::time_point)> poll_;
+  std::function<any_transport()> another_;
 };
 
 }  // namespace roster::net

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <roster/detail/metered.hpp>
+#include <roster/detail/notices_of.hpp>
 #include <roster/headcount.hpp>
 #include <roster/policy.hpp>
 
@@ -25,6 +26,9 @@ class any_policy {
         }},
         count_{[](void* held, const context& ctx) {
           return detail::take_headcount(*static_cast<Policy*>(held), ctx);
+        }},
+        notices_{[](const void* held) {
+          return detail::notices_of(*static_cast<const Policy*>(held));
         }} {}
 
   /// It moves but is not copied, since the policy may serve only one thread. `cached` can be
@@ -47,11 +51,15 @@ class any_policy {
   /// Whether the policy is metered.
   bool metered() const { return metered_; }
 
+  /// The policy's reader of notices, or an empty one.
+  ROSTER_DETAIL_PER_MODE notice_reader notices() const { return notices_(held_.get()); }
+
  private:
   bool metered_;
   std::unique_ptr<void, void (*)(void*)> held_;
   result<resolution> (*resolve_)(void*, const context&);
   result<headcount> (*count_)(void*, const context&);
+  notice_reader (*notices_)(const void*);
 };
 
 }  // namespace roster

@@ -6,6 +6,7 @@
 #include <roster/aws/credentials.hpp>
 #include <roster/aws/detail/ec2/ec2_fleet.hpp>
 #include <roster/aws/ec2_options.hpp>
+#include <roster/end_notice.hpp>
 
 namespace roster {
 
@@ -36,6 +37,10 @@ class basic_ec2 {
 
   /// The APIs have a quota, which all members share.
   bool metered() const { return true; }
+
+  /// Reads this instance's notices from its metadata. It is empty if the transport has no
+  /// `another`.
+  notice_reader notices() const { return fleet_.notices(); }
 
  private:
   detail::ec2_fleet fleet_;

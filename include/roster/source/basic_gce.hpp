@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <roster/end_notice.hpp>
 #include <roster/google/detail/compute/gce_group.hpp>
 #include <roster/google/gce_options.hpp>
 
@@ -28,6 +29,9 @@ class basic_gce {
 
   /// The API has a quota, which all members share.
   bool metered() const { return true; }
+
+  /// Reads this VM's notices from its metadata. It is empty if the transport has no `another`.
+  notice_reader notices() const { return group_.notices(); }
 
  private:
   detail::gce_group group_;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <roster/detail/metered.hpp>
+#include <roster/detail/notices_of.hpp>
 #include <roster/headcount.hpp>
 #include <roster/policy.hpp>
 #include <roster/source/detail/turnstile.hpp>
@@ -45,6 +46,11 @@ class cached {
 
   /// Whether the policy is metered.
   bool metered() const { return detail::is_metered(state_->policy); }
+
+  /// The policy's reader of notices, which are never cached.
+  ROSTER_DETAIL_PER_MODE notice_reader notices() const {
+    return detail::notices_of(state_->policy);
+  }
 
  private:
   struct state {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/source/detail/part_notices.hpp>
 #include <roster/source/detail/parts.hpp>
 #include <roster/source/detail/union.hpp>
 
@@ -31,6 +32,9 @@ class merge {
 
   /// Whether any part is metered.
   bool metered() const { return detail::any_part_is_metered(parts_); }
+
+  /// Reads the earliest notice of any part.
+  ROSTER_DETAIL_PER_MODE notice_reader notices() const { return detail::notices_of_parts(parts_); }
 
  private:
   template <class Answer, class Ask>

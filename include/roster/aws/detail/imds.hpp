@@ -26,26 +26,54 @@ struct instance_identity {
   std::string region;
 };
 
+/// Where the service is.
+struct imds_endpoint {
+  static constexpr const char* variable = "AWS_EC2_METADATA_SERVICE_ENDPOINT";
+
+  imds_endpoint(const aws_profile& profile, const context& ctx)
+      : disabled{to_lower(first_variable(ctx, {"AWS_EC2_METADATA_DISABLED"})) == "true"},
+        base{profile.setting(variable, "ec2_metadata_service_endpoint", ctx)},
+        named{!base.empty()} {
+    const std::string mode = profile.setting("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE",
+                                             "ec2_metadata_service_endpoint_mode", ctx);
+    if (!named)
+      base = to_lower(mode) == "ipv6" ? "http://[fd00:ec2::254]" : "http://169.254.169.254";
+    if (!ends_with(base, "/")) base += "/";
+  }
+
+  /// Whether the service is to be expected here. It uses no network.
+  bool expected(const context& ctx) const { return !disabled && (named || has_ec2_firmware(ctx)); }
+
+  bool disabled;
+  std::string base;
+  bool named;
+};
+
+inline net::request imds_token_request(std::string_view base, const char* seconds) {
+  return {
+      "PUT", cat(base, "latest/api/token"), {{"X-aws-ec2-metadata-token-ttl-seconds", seconds}}};
+}
+
+inline net::request imds_value_request(std::string_view base, std::string_view path,
+                                       const std::string& token) {
+  return {"GET", cat(base, "latest/", path), {{"X-aws-ec2-metadata-token", token}}};
+}
+
+inline result<void> check_imds_reply(const net::response& reply) {
+  if (reply.ok()) return {};
+  // The service throttles only this instance, and not for long.
+  const errc code = reply.status == 429 ? errc::unavailable : code_of_status(reply.status);
+  return fail(code, describe_status(reply.status, {}));
+}
+
 /// A few reads under one session token. Off EC2, the code is `errc::absent`.
 class imds_session {
  public:
   imds_session(net::any_transport transport, const aws_profile& profile,
                const net::retry_policy& retry, const context& ctx)
-      : transport_{std::move(transport)},
-        retry_{retry},
-        ctx_{ctx},
-        disabled_{to_lower(first_variable(ctx, {"AWS_EC2_METADATA_DISABLED"})) == "true"},
-        base_{profile.setting(endpoint_variable, "ec2_metadata_service_endpoint", ctx)},
-        named_{!base_.empty()} {
-    const std::string mode = profile.setting("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE",
-                                             "ec2_metadata_service_endpoint_mode", ctx);
-    if (!named_)
-      base_ = to_lower(mode) == "ipv6" ? "http://[fd00:ec2::254]" : "http://169.254.169.254";
-    if (!ends_with(base_, "/")) base_ += "/";
-  }
+      : transport_{std::move(transport)}, retry_{retry}, ctx_{ctx}, endpoint_{profile, ctx} {}
 
-  /// Whether the service is to be expected here. It uses no network.
-  bool expected() const { return !disabled_ && (named_ || has_ec2_firmware(ctx_)); }
+  bool expected() const { return endpoint_.expected(ctx_); }
 
   /// The value at a path such as `meta-data/instance-id`; `errc::not_found` if there is none.
   result<std::string> read(std::string_view path) {
@@ -54,7 +82,7 @@ class imds_session {
       if (!token) return token;
       token_ = trim(*token);
     }
-    return send({"GET", cat(base_, "latest/", path), {{"X-aws-ec2-metadata-token", token_}}},
+    return send(imds_value_request(endpoint_.base, path, token_),
                 cat("asking the instance metadata service for ", path));
   }
 
@@ -70,18 +98,17 @@ class imds_session {
   }
 
  private:
-  static constexpr const char* endpoint_variable = "AWS_EC2_METADATA_SERVICE_ENDPOINT";
-
   result<std::string> open() const {
-    if (disabled_) {
+    if (endpoint_.disabled) {
       return fail(
           errc::absent,
           "AWS_EC2_METADATA_DISABLED is set, so the instance metadata service is not asked");
     }
-    if (const auto url = net::parse_url(base_); !url) return url.error().within(endpoint_variable);
-    auto token =
-        send({"PUT", base_ + "latest/api/token", {{"X-aws-ec2-metadata-token-ttl-seconds", "300"}}},
-             "asking the instance metadata service for a token");
+    if (const auto url = net::parse_url(endpoint_.base); !url) {
+      return url.error().within(imds_endpoint::variable);
+    }
+    auto token = send(imds_token_request(endpoint_.base, "300"),
+                      "asking the instance metadata service for a token");
     if (token || !ctx_.may_continue()) return token;
     const error& cause = token.error();
     // The connection is made, but the answer's packets expire on their way into a container.
@@ -108,12 +135,7 @@ class imds_session {
     made.max_attempts = 3;
     made.attempt_timeout = std::min<clock::duration>(std::chrono::milliseconds{1500},
                                                      time_left(clock::now(), ctx_.deadline()) / 5);
-    made.check = [](const net::response& reply) -> result<void> {
-      if (reply.ok()) return {};
-      // The service throttles only this instance, and not for long.
-      const errc code = reply.status == 429 ? errc::unavailable : code_of_status(reply.status);
-      return fail(code, describe_status(reply.status, {}));
-    };
+    made.check = check_imds_reply;
     auto reply = net::fetch(transport_, std::move(made), ctx_, retry_);
     if (!reply) return reply.error();
     return std::move(reply->body);
@@ -122,9 +144,7 @@ class imds_session {
   net::any_transport transport_;
   net::retry_policy retry_;
   context ctx_;
-  bool disabled_;
-  std::string base_;
-  bool named_;
+  imds_endpoint endpoint_;
   std::string token_;
 };
 

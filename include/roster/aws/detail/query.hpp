@@ -1,6 +1,5 @@
 #pragma once
 
-#include <ctime>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -10,7 +9,6 @@
 #include <roster/aws/detail/endpoint.hpp>
 #include <roster/aws/detail/xml_reader.hpp>
 #include <roster/net/detail/status.hpp>
-#include <roster/os/detail/utc_time.hpp>
 
 // AWS's query protocol: a form goes out, and XML comes back.
 namespace roster::detail {
@@ -106,16 +104,5 @@ struct aws_fault {
     return fail(kind(status), describe_status(status, std::move(said)));
   }
 };
-
-/// Reads a `Date` header, such as `Tue, 06 May 2031 07:08:09 GMT`.
-inline std::optional<std::time_t> parse_http_date(std::string_view text) {
-  take_word(text);
-  const std::string_view day = take_word(text);
-  const std::string_view month = take_word(text);
-  const std::string_view year = take_word(text);
-  const auto place = std::string_view{"JanFebMarAprMayJunJulAugSepOctNovDec"}.find(month);
-  if (month.size() != 3 || place == std::string_view::npos) return std::nullopt;
-  return parse_utc_time(cat(year, "-", place / 3 + 1, "-", day, "T", take_word(text), "Z"));
-}
 
 }  // namespace roster::detail

@@ -15,6 +15,7 @@
 #include <roster/aws/detail/query.hpp>
 #include <roster/net/batch.hpp>
 #include <roster/net/detail/credential_cache.hpp>
+#include <roster/os/detail/utc_time.hpp>
 
 namespace roster::detail {
 

@@ -63,6 +63,8 @@ class api_client {
   api_client(api_client&&) = default;
   api_client& operator=(api_client&&) = default;
 
+  const net::any_transport& transport() const { return transport_; }
+
   http_batch new_batch(const context& ctx) const { return {transport_, ctx, options_.retry}; }
 
   result<std::string> metadata(std::string_view path, const context& ctx) const {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include <roster/detail/message.hpp>
 #include <roster/detail/text.hpp>
 
 namespace roster::detail {
@@ -66,6 +67,22 @@ inline std::optional<std::time_t> parse_utc_time(std::string_view text) {
 #else
   return ::timegm(&parts) - ahead;
 #endif
+}
+
+/// Reads `06 May 2031 07:08:09 GMT`.
+inline std::optional<std::time_t> parse_gmt_time(std::string_view text) {
+  const std::string_view day = take_word(text);
+  const std::string_view month = take_word(text);
+  const std::string_view year = take_word(text);
+  const auto place = std::string_view{"JanFebMarAprMayJunJulAugSepOctNovDec"}.find(month);
+  if (month.size() != 3 || place == std::string_view::npos) return std::nullopt;
+  return parse_utc_time(cat(year, "-", place / 3 + 1, "-", day, "T", take_word(text), "Z"));
+}
+
+/// Reads a `Date` header, which has the day of the week before that.
+inline std::optional<std::time_t> parse_http_date(std::string_view text) {
+  take_word(text);
+  return parse_gmt_time(text);
 }
 
 }  // namespace roster::detail

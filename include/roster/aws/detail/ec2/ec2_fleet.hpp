@@ -7,6 +7,7 @@
 #include <roster/aws/detail/ec2/fleet_view.hpp>
 #include <roster/aws/detail/ec2/topology.hpp>
 #include <roster/aws/detail/imds.hpp>
+#include <roster/aws/detail/instance_notices.hpp>
 #include <roster/detail/topology.hpp>
 
 namespace roster::detail {
@@ -47,6 +48,10 @@ class ec2_fleet {
     // These come from an API that has accepted the key.
     if (code == errc::not_found || code == errc::absent) return key->origin;
     return found.error();
+  }
+
+  notice_reader notices() const {
+    return instance_notices::reader_beside(transport_, options_.client.profile);
   }
 
  private:

@@ -17,6 +17,7 @@
 #include <roster/google/detail/compute/instance_fetcher.hpp>
 #include <roster/google/detail/compute/vm_address.hpp>
 #include <roster/google/detail/compute/vm_topology.hpp>
+#include <roster/google/detail/vm_notices.hpp>
 #include <roster/listing.hpp>
 
 namespace roster::detail {
@@ -49,6 +50,8 @@ class gce_group {
     if (auto located = locate(ctx); !located) return located.error();
     return counter_.count(api_, *group_, options_.job, ctx);
   }
+
+  notice_reader notices() const { return vm_notices::reader_beside(api_.transport()); }
 
  private:
   struct vm_state {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include <roster/context.hpp>
+
+namespace roster {
+
+/// Word from the platform that this machine is going to end.
+struct end_notice {
+  std::string cause;     ///< A short noun phrase, such as `preemption`.
+  clock::time_point at;  ///< The earliest moment of the end; now, if no time is promised.
+};
+
+/// Says whether this machine has a notice now; `errc::absent` on another platform. It is called
+/// about once a second, by one thread at a time. A policy offers one with a member
+/// `notice_reader notices() const`, and must share nothing with it that is not thread-safe.
+using notice_reader = std::function<result<std::optional<end_notice>>(const context&)>;
+
+}  // namespace roster
