@@ -7,6 +7,7 @@ set(data ${CMAKE_INSTALL_DATADIR})
 install(TARGETS roster-cli RUNTIME ${on_request})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples/models DESTINATION ${data}/roster ${on_request}
         PATTERN __pycache__ EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/examples/roster.service DESTINATION lib/systemd/system ${on_request})
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${data}/doc/roster RENAME copyright ${on_request})
 
 # Installs what `roster ARGN...` prints as the file `name` in `folder`.

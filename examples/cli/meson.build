@@ -37,6 +37,7 @@ run_command('ln', '-sfn', meson.current_source_dir() / '../models', cli_share / 
 if get_option('install_command')
   install_subdir(
     '../models', install_dir: get_option('datadir') / 'roster', exclude_directories: '__pycache__')
+  install_data('../roster.service', install_dir: 'lib/systemd/system')
 endif
 
 if get_option('install_command') and meson.can_run_host_binaries()

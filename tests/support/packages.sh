@@ -167,6 +167,7 @@ need_component() {
 # Installs everything that tests/interop needs.
 need_interop() {
   need_packages python3-pytest iproute2 nftables openssl tinyproxy-bin dnsmasq-base \
-    slurmctld slurmd slurm-client openmpi-bin dataset-fashion-mnist zsh fish mandoc libgloo-dev &&
+    slurmctld slurmd slurm-client openmpi-bin dataset-fashion-mnist zsh fish mandoc libgloo-dev \
+    systemd &&
     need_component tensorflow gcloud kubernetes torch-jax census consul mpich openmpi gridengine aws
 }
