@@ -31,7 +31,8 @@ class Fleet(contextlib.ExitStack):
         self.size = size
         folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         processes = self.enter_context(Processes())
-        job = self.job = Job(Roster(COMMAND, folder, processes), processes, folder)
+        self.roster = Roster(COMMAND, folder, processes)
+        job = self.job = Job(self.roster, processes, folder)
         job.flags = [f"--wait-for={size}", "--max-restarts=9"]
         job.script(WORKER)
         self.addresses = [loopback(number) for number in range(size + 1)]
@@ -58,6 +59,16 @@ class Fleet(contextlib.ExitStack):
         self.workers = self.job.next_round(self.size)
         assert len(self.job.workers()) == wanted, "there was a round that nobody asked for"
         return seconds
+
+    def seconds_for_status(self, agent):
+        """The whole command, which here has to find its agent among all the others too."""
+        slowest = 0
+        for _ in range(10):
+            begun = time.monotonic()
+            shown = self.roster("status", f"--pid={agent.pid}").stdout
+            slowest = max(slowest, time.monotonic() - begun)
+            assert f"{self.size} members, 1 spare" in shown, shown[-1000:]
+        return slowest
 
     def leader(self):
         """The one with a connection to each of the others."""
@@ -119,6 +130,8 @@ def measure(size):
         figures["An idle spare's"] = of_spare
         figures["An idle leader's share of a core, in %"] = 100 * cpu
 
+        figures["Seconds for `roster status`, the slowest of 10"] = fleet.seconds_for_status(spare)
+
         before, victim = bytes_sent(), fleet.workers[-1].pid
         seconds = fleet.seconds_to_next_round(lambda: os.kill(victim, signal.SIGKILL))
         figures["Bytes an agent for a restart"] = (bytes_sent() - before) / size
@@ -130,6 +143,12 @@ def measure(size):
         figures["Seconds until the spare has replaced a killed leader"] = seconds
         moved = [a.host for a, b in zip(old, fleet.workers, strict=True) if a.host != b.host]
         assert moved == [leader], moved
+
+        time.sleep(2)
+        begun = time.monotonic()
+        fleet.roster("stop", f"--pid={spare.pid}", timeout=PATIENCE)
+        figures["Seconds for `roster stop`"] = time.monotonic() - begun
+        assert fleet.job.statuses(PATIENCE) == {143}
         return figures
 
 

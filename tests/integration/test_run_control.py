@@ -193,7 +193,7 @@ def test_what_outlasts_the_grace_of_a_stop_is_reported(job, control):
 
 def test_a_run_id_chooses_among_the_jobs_of_a_host(job, roster):
     job.source = ""
-    first, second = (f"{uuid.uuid4()} \"é\\" for _ in range(2))
+    first, second = (f'{uuid.uuid4()} "é\\' for _ in range(2))
     job.launch("oak", f"--run-id={first}")
     job.launch("fir", f"--run-id={second}")
     job.until(lambda: len(job.workers()) == 2, "both jobs")

@@ -1,6 +1,7 @@
 """`roster status` and the other verbs, and the events of a job."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 
 
@@ -36,6 +37,11 @@ class Control:
 
 def roles(status):
     return [each["role"] for each in status["hosts"]]
+
+
+def seconds_between(one, other):
+    first, last = (datetime.fromisoformat(each["time"]) for each in (one, other))
+    return (last - first).total_seconds()
 
 
 def read_events(path, kind=None):

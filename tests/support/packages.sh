@@ -22,10 +22,11 @@ declare -gA component_packages=(
 )
 
 # The Debian packages of each component that is only unpacked. Installing Grid Engine would bring a
-# mail server.
+# mail server, and Prometheus a service.
 declare -gA unpacked_packages=(
   [gridengine]="gridengine-common gridengine-client gridengine-exec gridengine-master libdb5.3
     libhwloc15 libjemalloc2 libmunge2 libtirpc3"
+  [prometheus]="prometheus"
 )
 
 has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
@@ -169,5 +170,6 @@ need_interop() {
   need_packages python3-pytest iproute2 nftables openssl tinyproxy-bin dnsmasq-base \
     slurmctld slurmd slurm-client openmpi-bin dataset-fashion-mnist zsh fish mandoc libgloo-dev \
     systemd &&
-    need_component tensorflow gcloud kubernetes torch-jax census consul mpich openmpi gridengine aws
+    need_component tensorflow gcloud kubernetes torch-jax census consul mpich openmpi gridengine aws \
+      prometheus
 }

@@ -1,12 +1,16 @@
+#include <unistd.h>
+
 #include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include <roster/listing.hpp>
+#include <roster/run/control.hpp>
 #include <roster/run/run_job.hpp>
 
 #include "group_rig.hpp"
@@ -167,6 +171,49 @@ BOOST_AUTO_TEST_CASE(a_lease_that_is_refused_for_good_ends_the_wait) {
   options.lease = noted_lease{&calls, true};
   test::fails(run("true"), roster::errc::permission_denied, {"not for you"});
   BOOST_TEST(rounds == "");
+}
+
+BOOST_AUTO_TEST_CASE(a_program_can_ask_restart_and_stop_it) {
+  const roster::control_options own{"", ::getpid()};
+  std::optional<roster::result<roster::job_status>> status;
+  std::vector<roster::result<void>> replies;
+  std::thread user;
+  options.processes = 2;
+  options.on_round = [&](std::uint64_t round, const roster::resolution&) {
+    if (round != 1) return;
+    user = std::thread{[&] {
+      replies.push_back(roster::restart_job(own));
+      status = roster::read_job_status(own);
+      replies.push_back(roster::drain_host("birch", own));
+      replies.push_back(roster::stop_job(own));
+    }};
+  };
+  const auto outcome = run("exec sleep 600");
+  user.join();
+  BOOST_TEST(test::must(outcome).status == 143);
+  BOOST_TEST(outcome->planned_end == "the job was stopped from 127.0.0.1");
+  BOOST_TEST(outcome->failure == "");
+  BOOST_TEST((replies.at(0) && replies.at(2)));
+  test::fails(replies.at(1), roster::errc::not_found, {"birch"});
+  const roster::job_status shown = test::must(status.value_or(roster::job_status{}));
+  BOOST_TEST((shown.state == roster::job_state::running));
+  BOOST_TEST(shown.round == 2U);
+  BOOST_TEST(shown.restarts == 0U);
+  BOOST_TEST((shown.hosts.at(0).ranks == std::vector<std::int32_t>{0, 1}));
+}
+
+BOOST_AUTO_TEST_CASE(a_sources_notice_is_a_planned_end) {
+  struct doomed_machine : this_machine {
+    roster::notice_reader notices() const {
+      return [](const roster::context&) -> roster::result<std::optional<roster::end_notice>> {
+        return std::optional{roster::end_notice{"eviction", roster::clock::now()}};
+      };
+    }
+  };
+  const auto outcome = test::must(
+      roster::run_job(roster::resolver{doomed_machine{}}, {"/bin/sleep", {"600"}}, options, ctx));
+  BOOST_TEST(outcome.status == 143);
+  BOOST_TEST(outcome.planned_end == "this host is leaving before its eviction");
 }
 
 BOOST_AUTO_TEST_CASE(a_negative_count_is_refused) {

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/context.hpp>
 #include <roster/detail/mailbox.hpp>
 #include <roster/meeting/detail/io/event_loop.hpp>
 #include <roster/os/detail/quiet_thread.hpp>
@@ -76,11 +77,15 @@ class node_thread {
     });
   }
 
-  /// Leaves, once all that was said has been delivered. The port stays taken.
-  void close() {
+  /// Leaves, once all that was said has been delivered, or `is_hurried()`. The port stays taken.
+  void close(const std::function<bool()>& is_hurried = {}) {
     if (!thread_.joinable()) return;
     closing_ = true;
     wakeup_.wake();
+    while (is_hurried && !has_closed_.take(cancellation_latency)) {
+      hurried_ = is_hurried();
+      wakeup_.wake();
+    }
     thread_.join();
   }
 
@@ -109,7 +114,10 @@ class node_thread {
     loop_.perform(clock::now());
     pass_on_notices();
     loop_.hang_up_all(clock::now());
-    while (loop_.has_words_in_flight()) loop_.wait(descriptor{}, never);
+    while (loop_.has_words_in_flight() && !hurried_) {
+      if (loop_.wait(wakeup_.reader(), never)) wakeup_.clear();
+    }
+    has_closed_.put(true);
   }
 
   void obey() {
@@ -138,6 +146,8 @@ class node_thread {
   mailbox<command> commands_;
   handlers handlers_;
   std::atomic<bool> closing_{false};
+  std::atomic<bool> hurried_{false};
+  mailbox<bool> has_closed_;
   std::thread thread_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -42,9 +43,9 @@ class round_client {
                   [this](const error& fault) { hear_of_fault(fault); }});
   }
 
-  /// Leaves, once all that was said has been delivered. The port stays taken.
-  void close() {
-    if (node_) node_->close();
+  /// Leaves, once all that was said has been delivered, or `is_hurried()`. The port stays taken.
+  void close(const std::function<bool()>& is_hurried = {}) {
+    if (node_) node_->close(is_hurried);
     poller_.restore_file_limit();
   }
 

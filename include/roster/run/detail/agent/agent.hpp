@@ -13,6 +13,7 @@
 #include <roster/meeting/detail/io/round_client.hpp>
 #include <roster/run/detail/agent/supervisor.hpp>
 #include <roster/run/detail/control/control_server.hpp>
+#include <roster/run/detail/health/notice_watch.hpp>
 #include <roster/run/detail/lease/lease_thread.hpp>
 
 namespace roster::detail {
@@ -67,6 +68,8 @@ class agent {
     if (auto opened = control_.start(run_id_of(options_.meeting, ctx_), config_); !opened)
       return opened.error();
     rounds_.start([this](protocol::notice& news) { return take_urgent(news); });
+    const notice_watch notices{source.notices, ctx_,
+                               [this](const std::optional<end_notice>& heard) { take(heard); }};
     thread_ = start_quiet_thread([this] {
       ending_ = supervisor_.run();
       over_.cancel();
@@ -75,6 +78,17 @@ class agent {
     while (!over_.cancelled()) rounds_.serve_source(source, std::chrono::hours{1}, ctx_);
     thread_.join();
     return std::move(*ending_);
+  }
+
+  // The node decides when to leave, since only its leader knows whether a spare is there.
+  void take(const std::optional<end_notice>& heard) {
+    const end_notice notice = heard.value_or(end_notice{});
+    const duration left = time_left(clock::now(), notice.at);
+    record_.notice_came(notice.cause, left);
+    reporter_.notice_came(notice.cause, left);
+    rounds_.post([notice](protocol::node& member, time_point now) {
+      member.requests().set_notice(notice.cause, notice.at, now);
+    });
   }
 
   void record_end(const result<job_outcome>& ending) {
@@ -87,7 +101,7 @@ class agent {
   void withdraw() {
     over_.cancel();
     if (thread_.joinable()) thread_.join();
-    rounds_.close();
+    rounds_.close([this] { return is_hurried(); });
     lease_.close();
   }
 
@@ -103,13 +117,16 @@ class agent {
     for (;;) {
       const context moment = context{}.with_timeout(cancellation_latency);
       if (relay_.drain(moment) && group_.drain_logs(moment)) break;
-      const bool hurried =
-          given_.cancelled() && options_.stop_signal && options_.stop_signal() == SIGKILL;
-      if (clock::now() >= (hurried ? last_moment : until)) break;
+      if (clock::now() >= (is_hurried() ? last_moment : until)) break;
     }
     std::string lost = relay_.finish();
     add_clause(lost, group_.finish_logs());
     return lost;
+  }
+
+  // As after a second Ctrl-C.
+  bool is_hurried() const {
+    return given_.cancelled() && options_.stop_signal && options_.stop_signal() == SIGKILL;
   }
 
   context with_relayed_log(const context& ctx) {

@@ -20,7 +20,8 @@ enum class announcement { first_round, later_round, summary, repeatable_warning 
 /// rounds go on while nobody reads.
 using announcer = std::function<void(announcement kind, const std::string& line)>;
 
-/// The agent's own lines about the job's rounds. Only the supervisor's thread uses it.
+/// The agent's own lines about the job's rounds. One thread at a time may use it, but any may
+/// call `say` and `notice_came`.
 class job_reporter {
  public:
   job_reporter(const run_options& options, output_relay& relay, announcer announce)
@@ -64,6 +65,14 @@ class job_reporter {
   void host_lost(const protocol::host_loss& news) {
     say(announcement::repeatable_warning,
         cat(news.is_spare ? "the spare " : "", reason_of(news.what)));
+  }
+
+  /// An empty cause withdraws the last one.
+  void notice_came(const std::string& cause, duration left) {
+    say(announcement::repeatable_warning,
+        cause.empty() ? "this machine's cloud has withdrawn its notice"
+                      : cat("this machine's cloud gives notice of its ", cause, ", ",
+                            left == duration{} ? "at any moment" : "in " + in_words(left)));
   }
 
   /// Dismissal usually follows within moments.
