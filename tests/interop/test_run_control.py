@@ -8,7 +8,7 @@ import tempfile
 
 import pytest
 from support.components import component
-from support.job import hosts_of
+from support.job import hosts_of, is_alive
 from support.processes import run, wait_until
 
 KIM, LEE = 4001, 4002
@@ -62,14 +62,14 @@ def test_no_flag_is_needed_on_a_host_with_one_job(job, hosts, ask):
 
 
 def test_a_stop_on_a_host_that_is_cut_off_says_that_the_job_goes_on(job, hosts, ask):
-    _, _, elm, workers = begin_with_spare(job, hosts, ask, "--heartbeat-timeout=2")
+    oak, _, elm, workers = begin_with_spare(job, hosts, ask, "--heartbeat-timeout=2")
     elm.cut()
     refused = ask(elm, "stop", status=1).stderr
     assert "may go on" in refused and "oak" in refused and "fir" in refused
     job.until_said("fir", "the spare elm has fallen silent")
     assert job.status("elm") == 143
-    del job.agents["elm"]
-    job.finish(workers)
+    assert all(is_alive(each.pid) for each in workers)
+    assert "too few to go on by themselves: elm" in ask(oak, "stop").stderr
 
 
 def test_only_the_jobs_user_and_root_are_served(roster, hosts, processes):

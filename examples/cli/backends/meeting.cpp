@@ -56,9 +56,13 @@ roster::result<held_meeting> meet(const meeting_flags& flags, const source_flags
 
 roster::result<roster::job_outcome> run_agent(sources source, const roster::os::command& wanted,
                                               const roster::run_options& options, bool verbose,
-                                              const roster::context& ctx) {
+                                              std::string& summary, const roster::context& ctx) {
   using roster::detail::announcement;
-  const auto announce = [verbose](announcement kind, const std::string& line) {
+  const auto announce = [verbose, &summary](announcement kind, const std::string& line) {
+    if (kind == announcement::summary) {
+      summary = line;
+      return;
+    }
     if (kind == announcement::repeatable_warning) return warn(line);
     clear_progress();
     // What goes wrong again in another round is news.

@@ -30,10 +30,11 @@ roster::result<held_meeting> meet(const meeting_flags& flags, const source_flags
                                   const std::vector<std::string>& command,
                                   const roster::context& ctx);
 
-/// `roster::run_job`, with the agent's own lines on the console.
+/// `roster::run_job`, with the agent's own lines on the console. The one that is to come last,
+/// about the job's time, is left in `summary`.
 roster::result<roster::job_outcome> run_agent(sources source, const roster::os::command& wanted,
                                               const roster::run_options& options, bool verbose,
-                                              const roster::context& ctx);
+                                              std::string& summary, const roster::context& ctx);
 
 /// The calls of `roster/run/control.hpp`.
 ///@{

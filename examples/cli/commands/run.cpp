@@ -135,13 +135,15 @@ roster::result<void> run_run(run_flags& flags, const invocation& call) {
 
   pass_signals_to_workers();
   put_times_in_log();
-  const auto outcome = run_agent(std::move(source), wanted, *options, flags.shared.verbose, ctx);
+  std::string summary;
+  const auto outcome =
+      run_agent(std::move(source), wanted, *options, flags.shared.verbose, summary, ctx);
   clear_progress();
-  if (!outcome && interrupted()) end_by_first_signal();
-  if (!outcome) return outcome.error();
-  if (!outcome->planned_end.empty()) note(outcome->planned_end);
-  complain(outcome->failure);
-  throw CLI::RuntimeError{outcome->status};
+  const bool ends_by_signal = !outcome && interrupted();
+  if (!ends_by_signal) complain(outcome ? outcome->failure : outcome.error().message());
+  if (!summary.empty()) note(summary);
+  if (ends_by_signal) end_by_first_signal();
+  throw CLI::RuntimeError{outcome ? outcome->status : 1};
 }
 
 void add_running_flags(CLI::App& command, run_flags& flags) {

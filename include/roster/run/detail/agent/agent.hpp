@@ -95,7 +95,7 @@ class agent {
     const std::string summary =
         ending ? record_.agent_ends(ending->status, ending->failure + ending->planned_end)
                : record_.agent_ends(std::nullopt, ending.error().message());
-    if (!summary.empty()) reporter_.say(announcement::summary, summary);
+    if (!summary.empty()) reporter_.sum_up(summary);
   }
 
   void withdraw() {

@@ -14,10 +14,11 @@
 namespace roster::detail {
 
 /// What the command shows, although the library has only a debug line for it or none.
-enum class announcement { first_round, later_round, summary, repeatable_warning };
+enum class announcement { first_round, later_round, planned_end, repeatable_warning, summary };
 
 /// It is called in its turn among the output. Unlike `on_round` it is not waited for, so that
-/// rounds go on while nobody reads.
+/// rounds go on while nobody reads. Only the summary comes on the caller's thread, which can then
+/// show it after the job's result.
 using announcer = std::function<void(announcement kind, const std::string& line)>;
 
 /// The agent's own lines about the job's rounds. One thread at a time may use it, but any may
@@ -31,6 +32,11 @@ class job_reporter {
     if (announce_) return relay_.call([tell = announce_, kind, line] { tell(kind, line); });
     const bool warns = kind == announcement::repeatable_warning;
     relay_.log(warns ? log_level::warning : log_level::debug, std::move(line));
+  }
+
+  void sum_up(const std::string& line) {
+    if (announce_) return announce_(announcement::summary, line);
+    relay_.log(log_level::debug, line);
   }
 
   /// Before anything else is said about a new round.

@@ -166,6 +166,7 @@ class supervisor {
     const std::string reason = ends_job ? "the job was stopped from " + describe(told.asker)
                                         : "this host " + describe(told.why);
     record_.leaves(cause_of(told.why), reason, ends_job);
+    reporter_.say(announcement::planned_end, reason);
     ending_ = job_outcome{128 + SIGTERM, "", "", reason};
     leave({errc::cancelled, reason});
   }
