@@ -117,8 +117,7 @@ BOOST_AUTO_TEST_CASE(a_program_behind_a_shell_has_the_grace_too) {
   const pid_t outer = rig.id_in("outer");
   rig.group.stop();
   rig.id_in("told");
-  rig.run_until([&] { return !test::is_alive(outer); });
-  BOOST_TEST(!rig.group.idle());
+  BOOST_TEST((test::is_alive(outer) && !rig.group.idle()));
   rig.folder.write("go", "");
   rig.finish();
   BOOST_TEST(rig.out() == "saved\n");

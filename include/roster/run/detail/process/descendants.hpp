@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <roster/printable.hpp>
 #include <roster/run/detail/process/own_children.hpp>
+#include <roster/run/detail/process/process_view.hpp>
 
 namespace roster::detail {
 
@@ -37,6 +37,12 @@ inline std::string program_of(pid_t id) {
   return is_file ? cat(program, " ", last_segment(argument)) : program;
 }
 
+/// Its id alone must do if /proc does not describe it.
+inline descendant name_process(pid_t id) {
+  const std::string program = proc_is_usable() ? program_of(id) : std::string{};
+  return {id, program.empty() ? cat("pid ", id) : cat(program, " (pid ", id, ")")};
+}
+
 /// The names of the first few, and how many more there are.
 inline std::string names_of(const std::vector<descendant>& processes) {
   const std::size_t shown = std::min<std::size_t>(processes.size(), 16);
@@ -49,28 +55,13 @@ inline std::string names_of(const std::vector<descendant>& processes) {
 /// Parents come before their children. It is for reports only: the ids may pass to strangers.
 inline std::vector<descendant> living_descendants() {
   std::vector<descendant> found;
-  if (!starts_with(os::read_file("/proc/self/stat").value_or({}), cat(::getpid(), " "))) {
-    // /proc is missing, or is that of another namespace.
-    for (const pid_t id : own_children()) found.push_back({id, cat("pid ", id)});
-    return found;
+  std::vector<process_view> family;
+  for (const pid_t id : own_children()) {
+    if (const auto child = view_process(id)) family.push_back(*child);
   }
-  std::map<pid_t, std::vector<pid_t>> children;
-  for (const std::string& name : folder_names("/proc")) {
-    const auto id = parse_index(name);
-    if (!id) continue;
-    const std::string status = os::read_file(cat("/proc/", name, "/stat")).value_or({});
-    std::string_view rest = std::string_view{status}.substr(status.rfind(')') + 1);
-    // A process whose main thread has gone looks like a zombie too.
-    if (take_word(rest) == "Z" && folder_names(cat("/proc/", name, "/task")).size() < 2) continue;
-    children[parse_index(take_word(rest)).value_or(0)].push_back(*id);
-  }
-  std::vector<pid_t> family{::getpid()};
   for (std::size_t i = 0; i < family.size(); ++i) {
-    for (const pid_t id : children[family[i]]) {
-      family.push_back(id);
-      const std::string program = program_of(id);
-      if (!program.empty()) found.push_back({id, cat(program, " (pid ", id, ")")});
-    }
+    found.push_back(name_process(family[i].id));
+    for (const process_view& child : children_of(family[i])) family.push_back(child);
   }
   return found;
 }

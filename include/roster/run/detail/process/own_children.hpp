@@ -3,9 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <csignal>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,19 +49,6 @@ inline std::vector<pid_t> own_children(const std::string& processes = "/proc") {
     if (has_child(P_PID, id)) children.push_back(id);
   }
   return children;
-}
-
-/// Whether a process has set `signal` to be ignored.
-inline bool ignores_signal(pid_t id, int signal) {
-  const std::string status = os::read_file(cat("/proc/", id, "/status")).value_or({});
-  for (std::string_view rest = status; !rest.empty();) {
-    std::string_view line = take_field(rest, "\n");
-    if (!consume(line, "SigIgn:\t")) continue;
-    std::uint64_t ignored = 0;
-    std::from_chars(line.data(), line.data() + line.size(), ignored, 16);
-    return signal >= 1 && signal <= 64 && (ignored >> (signal - 1) & 1U) != 0;
-  }
-  return false;
 }
 
 /// The group of a child, as `kill` takes it; or the child alone, if it is in this process's group.

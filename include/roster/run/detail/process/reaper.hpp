@@ -22,9 +22,17 @@
 #include <roster/run/detail/process/deadline_timer.hpp>
 #include <roster/run/detail/process/descendants.hpp>
 #include <roster/run/detail/process/own_children.hpp>
+#include <roster/run/detail/process/process_habits.hpp>
+#include <roster/run/detail/process/process_view.hpp>
 #include <roster/run/detail/process/reaper_link.hpp>
+#include <roster/run/detail/process/slurm_signals.hpp>
+#include <roster/run/detail/process/stop_delivery.hpp>
 
 namespace roster::detail {
+
+/// When the grace has run out and those who had the signal are killed, what is left has at most
+/// this long to clean up after them.
+inline constexpr std::chrono::seconds time_to_clean_up{1};
 
 /// The work of the process that is the workers' parent, and that inherits whatever they leave
 /// behind. That process has one thread, with all signals blocked.
@@ -40,20 +48,21 @@ class reaper {
   void serve() {
     sigset_t wanted;
     sigemptyset(&wanted);
-    sigaddset(&wanted, SIGCHLD);
-    const descriptor deaths{::signalfd(-1, &wanted, SFD_NONBLOCK | SFD_CLOEXEC)};
-    if (!deaths) return;
+    for (const int each : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2})
+      sigaddset(&wanted, each);
+    const descriptor own_signals{::signalfd(-1, &wanted, SFD_NONBLOCK | SFD_CLOEXEC)};
+    if (!own_signals) return;
     link_.send({type::ready});
     while (link_.open()) {
       const int timer = is_under_deadline() ? deadline_.reader().get() : -1;
-      pollfd ready[] = {link_.wanted(), {deaths.get(), POLLIN, 0}, {timer, POLLIN, 0}};
+      pollfd ready[] = {link_.wanted(), {own_signals.get(), POLLIN, 0}, {timer, POLLIN, 0}};
       poll_until(ready, std::size(ready),
                  std::min({grace_ends_at(), look_again_at_, announce_at_}));
-      signalfd_siginfo unused{};
-      if (::read(deaths.get(), &unused, sizeof unused) > 0) reap();
+      link_.exchange();
+      // After the link, so that a signal from Slurm is seen before the agent's word of it.
+      take_signals(own_signals);
       if (deadline_.has_passed()) reap();
       if (deadline_.has_passed() && is_under_deadline()) expire();
-      link_.exchange();
       while (const auto message = link_.next()) {
         if (message->kind == type::start) start(*message);
         if (message->kind == type::stop) stop(message->signal);
@@ -83,6 +92,17 @@ class reaper {
 
   bool is_under_deadline() const { return !has_expired_ && stop_signal_ != SIGKILL && has_child(); }
 
+  void take_signals(const descriptor& source) {
+    signalfd_siginfo got{};
+    while (::read(source.get(), &got, sizeof got) > 0) {
+      if (got.ssi_signo == SIGCHLD) {
+        reap();
+      } else {
+        slurm_.note(got);
+      }
+    }
+  }
+
   // The round lasts until the agent says `stop`, or a `start` on its way could open another.
   void expire() {
     has_expired_ = true;
@@ -102,6 +122,7 @@ class reaper {
     }
     const pid_t id = process->id();
     workers_.emplace(id, worker{request.worker, std::move(*process)});
+    delivery_.add_worker(id);
     link_.send({type::started, request.worker});
   }
 
@@ -144,16 +165,32 @@ class reaper {
     if (!in_round_ || stop_signal_ == SIGKILL) return;
     lingering_ = false;
     reap();  // Whoever has ended by now has done so by itself.
-    // Several causes may each end a round. Ctrl-C is passed on every time, as by a terminal.
-    if (signal == SIGTERM && stop_signal_ == SIGTERM) return;
     stop_signal_ = signal;
     kill_at_ = signal == SIGKILL ? clock::time_point::max() : std::min(kill_at_, from_now(grace_));
-    told_.clear();
-    for (const auto& each : workers_) tell(-each.first, signal);
+    if (signal == SIGKILL) return;
+    if (slurm_.has_just_sent(signal)) {
+      for (const pid_t id : own_children()) {
+        if (const auto child = view_process(id)) delivery_.count_as_told(*child, signal);
+      }
+      return;
+    }
+    std::vector<pid_t> running;
+    running.reserve(workers_.size());
+    for (const auto& each : workers_) running.push_back(each.first);
+    delivery_.stop(running, signal);
   }
 
-  void pass_on(int signal) const {
-    for (const auto& each : workers_) ::kill(each.first, signal);
+  void pass_on(int signal) {
+    if (slurm_.has_just_sent(signal)) return;
+    std::vector<descendant> deaf;
+    for (const auto& each : workers_) {
+      const auto top = view_process(each.first);
+      if (!top) continue;
+      const auto handlers = handlers_of(signal, *top);
+      for (const process_view& handler : handlers) signal_process(handler, signal);
+      if (handlers.empty()) deaf.push_back(name_process(top->id));
+    }
+    if (!deaf.empty()) link_.send({type::unhandled, 0, 0, signal, names_of(deaf)});
   }
 
   // An upload that a worker has left running in the background may be the job's result.
@@ -181,54 +218,61 @@ class reaper {
   }
 
   void end_grace() {
-    if (!std::exchange(lingering_, false)) {
+    if (is_cleaning_up_) {
       report(SIGKILL, living_descendants());
       return stop(SIGKILL);
     }
-    // What was left behind has had no signal yet, so SIGTERM and a grace of its own come next.
-    kill_at_ = after(std::max(clock::now(), spare_orphans_until_), grace_);
-    if (workers_.empty()) return;
-    std::vector<descendant> stubborn;
-    for (const descendant& each : living_descendants()) {
-      if (workers_.count(::getpgid(each.id)) != 0) stubborn.push_back(each);
+    const auto overdue = delivery_.overdue();
+    std::vector<descendant> names;
+    names.reserve(overdue.size());
+    for (const process_view& each : overdue) names.push_back(name_process(each.id));
+    report(SIGKILL, names);
+    for (const process_view& each : overdue) signal_process(each, SIGKILL);
+    if (std::exchange(lingering_, false)) {
+      // What was left behind has had no signal yet, so SIGTERM and a grace of its own come next.
+      kill_at_ = after(std::max(clock::now(), spare_orphans_until_), grace_);
+    } else {
+      is_cleaning_up_ = true;
+      kill_at_ = from_now(time_to_clean_up);
     }
-    report(SIGKILL, stubborn);
-    for (const auto& each : workers_) ::kill(-each.first, SIGKILL);
   }
 
-  // Each death may have left orphans, which get the same signal and the rest of the grace.
+  // Each death may have brought the turn of a wrapper or of orphans.
   void go_on_stopping() {
     look_again_at_ = clock::time_point::max();
-    if (!has_child()) {
-      in_round_ = has_success_ = has_expired_ = lingering_ = false;
-      named_.clear();
-      stop_signal_ = 0;
-      kill_at_ = clock::time_point::max();
-      return link_.send({type::cleared});
-    }
+    if (!has_child()) return end_round();
     if (stop_signal_ == SIGKILL) return kill_children();
-    if (lingering_ || has_expired_) return;
-    if (clock::now() < spare_orphans_until_) {
-      look_again_at_ = spare_orphans_until_;
-      return;
+    if (has_expired_) return;
+    const bool is_early = lingering_ || clock::now() < spare_orphans_until_;
+    if (is_early && !lingering_) look_again_at_ = spare_orphans_until_;
+    // The death of a grandchild brings no SIGCHLD. Without /proc none is seen, and a look is slow.
+    if (proc_is_usable()) look_again_at_ = from_now(std::chrono::milliseconds{10});
+    delivery_.release_wrappers();
+    std::vector<process_view> due;
+    for (const process_view& each : delivery_.due_orphans()) {
+      const bool is_left_behind = !delivery_.has_stopped(each.session);
+      if (is_left_behind && is_early) continue;
+      if (is_left_behind && has_success_ && named_.count(each.id) == 0) report_left_behind();
+      due.push_back(each);
     }
-    for (const pid_t id : own_children()) {
-      if (workers_.count(id) != 0) continue;
-      const bool is_unnamed = named_.count(id) == 0 && told_.count(group_target(id)) == 0;
-      if (has_success_ && is_unnamed) report_left_behind();
-      tell(group_target(id), stop_signal_);
-      // A shell makes its background jobs ignore Ctrl-C, so they would run for the whole grace
-      // period.
-      if (stop_signal_ != SIGTERM && ignores_signal(id, stop_signal_)) tell(id, SIGTERM);
-    }
+    delivery_.stop_orphans(due);
+  }
+
+  void end_round() {
+    in_round_ = has_success_ = has_expired_ = lingering_ = is_cleaning_up_ = false;
+    named_.clear();
+    delivery_ = {};
+    stop_signal_ = 0;
+    kill_at_ = clock::time_point::max();
+    link_.send({type::cleared});
   }
 
   void report_left_behind() {
     std::vector<descendant> left;
     for (const descendant& each : living_descendants()) {
-      if (told_.count(group_target(each.id)) == 0) left.push_back(each);
+      if (!delivery_.has_stopped(::getsid(each.id))) left.push_back(each);
     }
-    report(stop_signal_, left);
+    report(SIGTERM, left);
   }
 
   // Each process is named once in a round.
@@ -240,19 +284,13 @@ class reaper {
     if (!unnamed.empty()) link_.send({type::killed, 0, 0, signal, names_of(unnamed)});
   }
 
-  // Once only, since many programs take a second signal as an order to skip their clean-up.
-  void tell(pid_t target, int signal) {
-    if (!told_.insert(target).second) return;
-    ::kill(target, signal);
-    ::kill(target, SIGCONT);
-  }
-
   reaper_link link_;
   const deadline_timer& deadline_;
   clock::duration grace_;
   std::string last_words_;
   std::map<pid_t, worker> workers_;
-  std::set<pid_t> told_;
+  stop_delivery delivery_;
+  slurm_signals slurm_;
   std::set<pid_t> named_;
   clock::time_point kill_at_ = clock::time_point::max();
   clock::time_point look_again_at_ = clock::time_point::max();
@@ -262,8 +300,9 @@ class reaper {
   int stop_signal_ = 0;
   bool in_round_ = false;
   bool has_expired_ = false;
-  bool has_success_ = false;  // A worker has exited with 0 by itself.
-  bool lingering_ = false;    // What workers have left behind is waited for.
+  bool has_success_ = false;     // A worker has exited with 0 by itself.
+  bool lingering_ = false;       // What workers have left behind is waited for.
+  bool is_cleaning_up_ = false;  // The grace is over, and `time_to_clean_up` runs.
 };
 
 }  // namespace roster::detail

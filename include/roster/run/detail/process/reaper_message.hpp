@@ -18,20 +18,21 @@ namespace roster::detail {
 /// What the agent and its reaper say to each other.
 struct reaper_message {
   enum class type : std::int32_t {
-    ready,    ///< From the reaper, once.
-    start,    ///< Of `worker`, by `plan`. Its three streams come beside it.
-    started,  ///< The answer to `start`.
-    refused,  ///< The other answer: `status` is an `errc`, and `reason` its message.
-    ended,    ///< `worker` ended by itself, with `status` or by `signal`.
-    stopped,  ///< `worker` ended after it had been sent a signal.
-    expired,  ///< The deadline has passed. Until `cleared`, all is killed and every `start`
-              ///< refused.
-    stop,     ///< Send `signal` to all, and SIGKILL after the grace.
-    pass_on,  ///< Send `signal` to the workers, and end nothing.
-    finish,   ///< As `stop` with SIGTERM, but what workers have left behind has a grace first.
-    pause,    ///< The grace does not run until `resume`.
-    resume,   ///< It runs on.
-    awaited,  ///< A moment after `finish`, the processes that `reason` names still run.
+    ready,      ///< From the reaper, once.
+    start,      ///< Of `worker`, by `plan`. Its three streams come beside it.
+    started,    ///< The answer to `start`.
+    refused,    ///< The other answer: `status` is an `errc`, and `reason` its message.
+    ended,      ///< `worker` ended by itself, with `status` or by `signal`.
+    stopped,    ///< `worker` ended after it had been sent a signal.
+    expired,    ///< The deadline has passed. Until `cleared`, all is killed and every `start`
+                ///< refused.
+    stop,       ///< Send `signal` to each in its turn, and SIGKILL after the grace.
+    pass_on,    ///< Send `signal` to the workers, and end nothing.
+    unhandled,  ///< The workers that `reason` names have no handler for that `signal`.
+    finish,     ///< As `stop` with SIGTERM, but what workers have left behind has a grace first.
+    pause,      ///< The grace does not run until `resume`.
+    resume,     ///< It runs on.
+    awaited,    ///< A moment after `finish`, the processes that `reason` names still run.
     killed,   ///< The processes that `reason` names had not ended by themselves, and got `signal`.
     cleared,  ///< After `stop` or `finish`: no process is left.
     last_words,  ///< `reason` is for `on_orphaned`.

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <roster/run/detail/output/output_pump.hpp>
+#include <roster/run/detail/process/process_habits.hpp>
 #include <roster/run/detail/process/reaper_process.hpp>
 #include <roster/run/detail/process/worker_input.hpp>
 
@@ -92,16 +93,16 @@ class worker_group {
     return {};
   }
 
-  /// Sends `signal` to every worker's group and to what workers have left behind, and SIGKILL when
-  /// the grace since the first call is over. How a worker ends once it has been sent a signal is
-  /// neither failure nor success.
+  /// Sends `signal` to the workers, as `stop_delivery` says, and SIGKILL when the grace since the
+  /// first call is over. The rest then have `time_to_clean_up`. How a worker ends once it has been
+  /// sent a signal is neither failure nor success.
   void stop(int signal = SIGTERM) {
     if (phase_ != phase::running && phase_ != phase::clearing) return;
     stopped_ = true;
     clear(type::stop, signal);
   }
 
-  /// Gives `signal` to the workers, and ends nothing.
+  /// Gives `signal` to the workers, and ends nothing: one without a handler is only warned of.
   void pass_on(int signal) { link().send({type::pass_on, 0, 0, signal}); }
 
   /// Ends a round that has succeeded. It is as `stop`, but what workers have left behind first has
@@ -263,6 +264,7 @@ class worker_group {
     if (news.kind == type::ended || news.kind == type::stopped) note_end(news);
     if (news.kind == type::expired) note_expired();
     if (news.kind == type::awaited) note_awaited(news);
+    if (news.kind == type::unhandled) note_unhandled(news);
     if (news.kind == type::killed) note_killed(news);
     if (news.kind == type::cleared) note_cleared();
   }
@@ -294,11 +296,17 @@ class worker_group {
                                         " for what is still running: ", news.reason));
   }
 
+  void note_unhandled(const reaper_message& news) {
+    relay_->log(log_level::warning, cat("did not pass SIG", signal_word(news.signal),
+                                        " on to what has no handler for it: ", news.reason));
+  }
+
   void note_killed(const reaper_message& news) {
     warn_of_kill(
         news.signal == SIGKILL
             ? cat("killed what was still running when ", option_name{"run_options::grace"},
-                  " ran out: ", news.reason)
+                  " ran out: ", news.reason, "; if it needs longer, raise ",
+                  option_name{"run_options::grace"})
             : cat("stopped what a worker had left running in the background: ", news.reason,
                   "; have the worker wait for it, or raise ", option_name{"run_options::grace"}));
   }
