@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support.components import component
 from support.job import OBEDIENT, hosts_of, is_alive
+from support.saving import Training
 
 ALL_REDUCE = Path(__file__).with_name("programs") / "all_reduce.py"
 WORKER = ["sh", "-c", "HOST=$(hostname)" + OBEDIENT]
@@ -85,6 +86,22 @@ def test_scancel_leaves_no_worker(job, slurm, submit):
     assert job.status("slurm") != 0
     job.until_gone(workers)
     assert len(job.workers()) == 3
+
+
+def test_slurms_warning_reaches_every_rank_once_and_ends_nothing(job, slurm, submit):
+    training = Training(job)
+    submit("srun -N3 --ntasks-per-node=1 env HOST=node roster run", training.direct)
+    workers = training.until_training(3)
+    number = slurm.run("squeue", "--noheader", "--states=running", "--format=%A").stdout.strip()
+    for count in range(1, 21):
+        saves = len(training.saves())
+        slurm.run("scancel", "--signal=USR1", number)
+        job.until(lambda n=count: all(len(training.signals(r)) >= n for r in range(3)), "SIGUSR1")
+        training.until_saves(saves + 1)
+        training.until_steps(2)
+    assert [training.signals(rank) for rank in range(3)] == [["SIGUSR1"] * 20] * 3
+    assert len(job.workers()) == 3 and all(is_alive(each.pid) for each in workers)
+    assert job.agents["slurm"].poll() is None and "roster:" not in job.said("slurm")
 
 
 def test_an_indexed_job_outlives_a_deleted_pod(job, roster, namespace, node):

@@ -1,0 +1,76 @@
+"""The manual's PyTorch job saves when `roster run` stops it, with its data loaders at work."""
+
+import os
+import uuid
+from pathlib import Path
+
+import pytest
+from support.job import ANNOUNCE, hosts_of
+from support.saving import TRAIN, Training
+
+# Runs a program that owns a segment, as one does that stages its checkpoint in shared memory.
+WITH_SEGMENT = """
+import runpy, sys
+from multiprocessing.shared_memory import SharedMemory
+segment = SharedMemory(sys.argv[1], create=True, size=4096)
+del sys.argv[:2]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
+
+
+@pytest.fixture
+def training(job):
+    return Training(job)
+
+
+def test_sigterm_to_one_agent_loses_no_step(job, hosts, training):
+    def preempt(name, workers):
+        job.agents[name].terminate()
+        assert job.status(name) == 143
+        del job.agents[name]
+        job.until_gone(workers)
+        training.check()
+
+    job.flags = ["--run-id=saving"]
+    oak, fir, elm, ash = map(hosts.add, ("oak", "fir", "elm", "ash"))
+    job.command = training.direct
+    job.start_all(oak, fir)
+    preempt("oak", training.until_training(2))
+
+    # The replacement takes rank 0, which saves, and has the wrapper.
+    job.command = training.wrapped
+    job.list(fir, elm)
+    job.start(elm)
+    workers = training.until_training(2)
+    assert hosts_of(workers) == ["elm", "fir"]
+    preempt("fir", workers)
+    assert "went on" not in training.said()
+    job.until_said("elm", "cleaned up")
+
+    training.end_after(3)
+    job.list(elm, ash)
+    job.start(ash, "--nproc-per-node=2")
+    assert job.statuses(timeout=180) == {0}, job.story()
+    training.check()
+    assert len(training.saves()) == 3 and training.said().count("with 3 ranks") == 3
+
+
+def test_a_save_that_outlasts_the_grace_is_reported_and_leaves_no_segment(job, training):
+    segment = Path(f"/dev/shm/roster-{uuid.uuid4().hex}")
+    os.mkfifo(f"{training.checkpoint}.new")  # Nobody reads it, so the save never ends.
+    line = [training.python, "-c", WITH_SEGMENT, segment.name, TRAIN, training.checkpoint]
+    job.command = ["sh", "-c", f'{ANNOUNCE}; exec "$@" >>"$JOB/training.log"', "sh", *line]
+    job.source = ""
+    agent = job.launch("oak", "--grace=1")
+    (worker,) = training.until_training(1)
+    try:
+        assert segment.exists()
+        agent.terminate()
+        assert job.status("oak") == 143
+        assert not segment.exists(), job.story()
+    finally:
+        segment.unlink(missing_ok=True)
+    assert f"ran out: python (pid {worker.pid}); if it needs longer, raise --grace" in job.said(
+        "oak"
+    )
+    assert not training.checkpoint.exists()
