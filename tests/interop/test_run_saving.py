@@ -5,7 +5,9 @@ import uuid
 from pathlib import Path
 
 import pytest
+from support.clouds import group_on
 from support.job import ANNOUNCE, hosts_of
+from support.processes import run
 from support.saving import TRAIN, Training
 
 # Runs a program that owns a segment, as one does that stages its checkpoint in shared memory.
@@ -53,6 +55,71 @@ def test_sigterm_to_one_agent_loses_no_step(job, hosts, training):
     assert job.statuses(timeout=180) == {0}, job.story()
     training.check()
     assert len(training.saves()) == 3 and training.said().count("with 3 ranks") == 3
+
+
+@pytest.fixture
+def launch(job, hosts):
+    """Makes a machine of a cloud's group, and starts its agent."""
+
+    def call(group, name):
+        host = hosts.add(name)
+        job.source = group.source
+        job.variables, ports = group.add(name, host.address)
+        for port in ports:
+            host.forward(port)
+        job.start(host)
+        return host
+
+    return call
+
+
+def test_growth_a_drain_a_preemption_and_a_stop_lose_no_step(
+    job, roster, training, launch, request
+):
+    group = group_on("gce", request)
+    job.flags = ["--wait-for=2:3", "--settle=1"]
+    job.command = training.wrapped
+    launch(group, "oak")
+    launch(group, "fir")
+    training.until_training(2)
+
+    elm = launch(group, "elm")
+    training.until_training(3)
+
+    def ask(*words):
+        return run(elm.command(roster.path, *words), env=roster.env()).stdout
+
+    launch(group, "ash")
+    job.until(lambda: "1 spare" in ask("status"), "the spare")
+    ask("drain", "oak")
+    group.remove("oak")
+    assert "ash" in hosts_of(training.until_training(3))
+
+    group.preempt("fir")
+    assert "fir" not in hosts_of(training.until_training(2))
+
+    ask("stop")
+    assert job.statuses() == {143}
+    training.check()
+    assert len(training.saves()) == 4 and {each.restarts for each in job.workers()} == {0}
+
+
+def test_a_spot_notice_on_ec2_loses_no_step(job, training, launch, request):
+    group = group_on("ec2", request)
+    job.flags = ["--wait-for=2"]
+    job.command = training.direct
+    launch(group, "oak")
+    launch(group, "fir")
+    training.until_training(2)
+    launch(group, "elm")
+    group.preempt("oak")
+    assert job.status("oak") == 143
+    workers = training.until_training(2)
+    assert hosts_of(workers) == ["elm", "fir"]
+    job.agents["fir"].terminate()
+    job.until_gone(workers)
+    training.check()
+    assert len(training.saves()) == 2
 
 
 def test_a_save_that_outlasts_the_grace_is_reported_and_leaves_no_segment(job, training):

@@ -1,5 +1,8 @@
 """`roster run` where a scheduler starts the agents: real Slurm, and the Kubernetes stand-in."""
 
+import os
+import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -102,6 +105,18 @@ def test_slurms_warning_reaches_every_rank_once_and_ends_nothing(job, slurm, sub
     assert [training.signals(rank) for rank in range(3)] == [["SIGUSR1"] * 20] * 3
     assert len(job.workers()) == 3 and all(is_alive(each.pid) for each in workers)
     assert job.agents["slurm"].poll() is None and "roster:" not in job.said("slurm")
+
+
+def test_a_step_that_has_lost_an_agent_frees_its_allocation(job, slurm, submit):
+    submit("srun -N3 --ntasks-per-node=1 roster run --max-restarts=5")
+    workers = job.next_round(3)
+    agent = workers[1].pid
+    for _ in ("keeper", "guard", "agent"):
+        agent = int(Path(f"/proc/{agent}/stat").read_text().rpartition(")")[2].split()[1])
+    os.kill(agent, signal.SIGKILL)
+    assert job.status("slurm") != 0
+    assert "its scheduler starts no others" in job.said("slurm")
+    assert re.search(r"(?m)^\d{4}-\S+Z roster: ", job.said("slurm"))
 
 
 def test_an_indexed_job_outlives_a_deleted_pod(job, roster, namespace, node):

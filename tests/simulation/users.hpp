@@ -98,7 +98,7 @@ class users {
       const auto has_left_it = [&asked](const process& each) {
         return each.home == asked.target->home && each.leaving;
       };
-      // The leader confirms its own leave a moment early, and may die in that moment.
+      // A farewell confirms it too.
       checks.require(world_.any_of_ours(has_left_it) || !asked.target->is_alive(),
                      "a drain is confirmed only when the host's agent has left");
     }

@@ -22,6 +22,9 @@ class GoogleGroup:
     def preempt(self, name):
         self._change(name, preempted=True)
 
+    def remove(self, name):
+        self._change(name, delete=True)
+
     def scale_in(self, name):
         self._change(name, stop_state="PENDING_STOP")
 

@@ -188,6 +188,7 @@ class leader {
 
   /// Tells the followers what it knows, and ends any round, before this process stops leading.
   void take_leave(const leaving& why, time_point now) {
+    requests_.note_leaving(rounds_.own_ballot.leader);
     if (rounds_.current() == phase::gathering && is_confirmed()) {
       table_.send_to([](const peer&) { return true; }, describe(now));
     }

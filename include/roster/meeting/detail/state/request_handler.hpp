@@ -154,8 +154,7 @@ class request_handler {
                 control_reply{asked.ticket, request_outcome::target_found, asked.target});
     each.looks_until = after(now, timing::wait_for_untold(config_));
     let_go(*table_.find(agent->link), {{leave_reason::drained}, {"", 0, "", asker.at->name}});
-    // The leader's own process may stop leading before it has heard itself.
-    if (agent->is_leaving || asked.target == rounds_.own_ballot.leader) confirm_drain(each);
+    if (agent->is_leaving) confirm_drain(each);
     return std::nullopt;
   }
 

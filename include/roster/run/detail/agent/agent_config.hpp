@@ -10,6 +10,7 @@
 #include <roster/meeting/detail/setup.hpp>
 #include <roster/os/process.hpp>
 #include <roster/run/detail/agent/restart_budget.hpp>
+#include <roster/run/detail/process/reaper.hpp>
 #include <roster/run/run_options.hpp>
 
 namespace roster::detail {
@@ -53,7 +54,8 @@ inline result<protocol::config> config_of_agent(const os::command& wanted,
   own->tasks = static_cast<std::uint16_t>(options.processes);
   own->leased = static_cast<bool>(options.lease);
   own->majority = own->majority && !own->leased;
-  own->longest_stop = std::max(options.grace, duration{});
+  const duration grace = std::max(options.grace, duration{});
+  own->longest_stop = protocol::timing::sum(grace, time_to_clean_up);
   own->judge_failure = restart_budget{options.max_restarts, options.longest_backoff};
   own->check_list = [port](const protocol::proposal& list, const protocol::positions& places) {
     return check_own_ports(list, places, port);
@@ -61,7 +63,7 @@ inline result<protocol::config> config_of_agent(const os::command& wanted,
 
   auto& shared = own->settings;
   shared.push_back(setting_of(option_name{"run_options::max_restarts"}, cat(options.max_restarts)));
-  shared.push_back(setting_of(option_name{"run_options::grace"}, own->longest_stop));
+  shared.push_back(setting_of(option_name{"run_options::grace"}, grace));
   shared.push_back(
       setting_of(option_name{"run_options::lease"}, own->leased ? "+" + options.lease.name() : ""));
   protocol::add_coordinator_settings(shared, options.master_addr, options.master_port);
