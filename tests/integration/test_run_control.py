@@ -5,11 +5,12 @@ import json
 import re
 import signal
 import socket
+import subprocess
 import uuid
 from pathlib import Path
 
 import pytest
-from support.control import roles
+from support.control import read_events, roles
 from support.job import ANNOUNCE, STUBBORN, hosts_of, is_alive
 
 # It saves until the test lets it end.
@@ -88,8 +89,8 @@ def test_status_says_what_this_host_knows_while_the_leader_is_frozen(job, contro
 def test_status_names_a_source_that_fails(job, control, tmp_path):
     job.source = f"file:{tmp_path}/nowhere"
     job.start("oak", "--wait-for=2")
-    shown = control.until("oak", lambda s: s["waiting"], "the reason")
-    assert "nowhere" in shown["waiting"] and shown["leader"] is None
+    shown = control.until("oak", lambda s: "nowhere" in (s["waiting"] or ""), "the reason")
+    assert shown["leader"] is None
 
 
 @pytest.mark.parametrize("asked", ["oak", "fir", "elm"])
@@ -132,6 +133,29 @@ def test_stop_outlasts_its_leader(job, control, three, roster, processes):
     assert len(job.workers()) == 2
 
 
+@pytest.mark.parametrize("variables", [{}, {"PBS_JOBID": "17.oak"}], ids=["plain", "scheduler"])
+def test_stop_outlasts_both_its_asker_and_its_leader(
+    job, control, three, roster, processes, variables
+):
+    job.variables = variables
+    job.script(SAVING)
+    workers = three("--heartbeat-timeout=2")
+    processes.start([roster.path, *control.words("oak", "stop")], env=roster.env())
+    job.until(lambda: all(map(job.signals, workers)), "the signals")
+    job.kill("oak")
+    (job.folder / "saved").touch()
+    assert job.statuses() == {143}
+    assert len(job.workers()) == 2
+
+
+def test_stop_ends_an_agent_whose_source_does_not_answer(job, control):
+    job.source = f"file:{job.folder}/nowhere"
+    job.start("oak", "--wait-for=2", "--heartbeat-timeout=0.2")
+    control.until("oak", lambda s: s["waiting"], "the agent")
+    assert "only its own agent has stopped" in control.ask("oak", "stop", status=1).stderr
+    assert job.status("oak") == 143
+
+
 def test_stop_names_the_hosts_that_it_could_not_tell(job, control, three):
     three("--heartbeat-timeout=1")
     job.agents["elm"].send_signal(signal.SIGSTOP)
@@ -170,6 +194,7 @@ def test_draining_a_spare_leaves_the_round_alone(job, control, three):
     workers = three()
     control.ask("fir", "drain", job.address("elm"))
     assert job.status("elm") == 143
+    assert control.status("oak")["hosts"][2]["reason"] == "drained"
     del job.agents["elm"]
     job.finish(workers)
     assert len(job.workers()) == 2
@@ -177,7 +202,7 @@ def test_draining_a_spare_leaves_the_round_alone(job, control, three):
 
 def test_drain_says_that_the_job_now_waits_and_refuses_what_it_cannot_do(job, control):
     job.begin("oak", "fir")
-    assert '"birch" names no' in control.ask("oak", "drain", "birch", status=1).stderr
+    assert 'no host called "birch"' in control.ask("oak", "drain", "birch", status=1).stderr
     assert "it is empty" in control.ask("oak", "drain", "", status=2).stderr
     assert "the job now waits: 1 of 2" in control.ask("oak", "drain", job.address("fir")).stderr
     assert "not in touch" in control.ask("oak", "drain", job.address("fir"), status=1).stderr
@@ -187,8 +212,46 @@ def test_what_outlasts_the_grace_of_a_stop_is_reported(job, control):
     job.flags = ["--grace=0.1"]
     job.script(STUBBORN)
     job.begin("oak")
+    for verb in ("restart", "drain"):
+        assert "raise --grace" in control.ask("oak", verb).stderr
+        job.until(lambda: len(job.workers()) == 2, "the second round")
+    assert job.status("oak") == 143 and "raise --grace" in job.said("oak")
+
+
+def test_a_save_that_fails_on_another_host_is_reported(job, control):
+    job.flags = [f"--events={job.folder}/events"]
+    job.script(SAVING.replace("exit 0", "echo disk full >&2; exit $RANK"))
+    (job.folder / "saved").touch()
+    job.begin("oak", "fir")
+    report = f"rank 1 on {job.address('fir')} exited with status 1 after it was told to stop"
+    assert report in control.ask("oak", "restart").stderr
+    assert job.next_round(2)[0].restarts == 0
+    assert report in control.ask("oak", "status").stdout
+    assert report in control.ask("oak", "stop").stderr
+    assert job.statuses() == {143} and "  disk full" in job.said("fir")
+    assert len(read_events(job.folder / "events", "worker-failed-to-stop")) == 2
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGINT])
+def test_a_later_signal_does_not_cut_a_save_short(job, control, roster, processes, number):
+    job.script(SAVING)
+    workers = job.begin("oak", "fir")
+    processes.start([roster.path, *control.words("oak", "restart")], env=roster.env())
+    job.until(lambda: all(map(job.signals, workers)), "the signals")
+    job.agents["fir"].send_signal(number)
+    control.until("oak", lambda s: s["hosts"][1]["reason"] == "leaving", "the leave")
+    assert control.status("oak")["state"] == "stopping" and is_alive(workers[1].pid)
+    (job.folder / "saved").touch()
+    assert job.status("fir") in (128 + number, -number)
+
+
+def test_a_reader_that_is_stuck_does_not_outlast_a_stop(job, control):
+    job.source = ""
+    job.script(f"{ANNOUNCE}; exec yes")
+    job.launch("oak", "--grace=0.1", stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    job.next_round(1)
     control.ask("oak", "stop")
-    assert job.status("oak") == 143 and "--grace" in job.said("oak")
+    assert job.status("oak") == 143
 
 
 def test_a_run_id_chooses_among_the_jobs_of_a_host(job, roster):
@@ -235,6 +298,17 @@ def test_under_a_scheduler_a_job_that_has_lost_a_host_for_good_fails_at_once(job
     assert job.statuses() == {1}
     assert "its scheduler starts no others" in job.said("oak") + job.said("elm")
     assert job.signals(workers[0]) == job.signals(workers[2]) == ["TERM"]
+
+
+def test_under_a_scheduler_no_drain_ends_the_job(job, control, three):
+    job.variables = {"PBS_JOBID": "17.oak"}
+    three()
+    control.ask("fir", "drain")
+    del job.agents["fir"]
+    workers = job.next_round(2)
+    for words in (["drain"], ["drain", job.address("oak")]):
+        assert "nothing was drained" in control.ask("elm", *words, status=1).stderr
+    job.finish(workers)
 
 
 @pytest.mark.parametrize("flag", ["--wait-for-replacement", "--run-id=mine", "--wait-for=2:3"])

@@ -126,8 +126,9 @@ def test_signals_and_kills_are_on_record(job):
     job.begin("oak", "fir")
     job.agents["oak"].send_signal(signal.SIGUSR1)
     (passed,) = job.until(lambda: read_events(events, "signal"), "the signal")
-    assert (passed["signal"], passed["passed_on"]) == (signal.SIGUSR1, True)
+    assert (passed["signal"], passed["had_workers"]) == (signal.SIGUSR1, True)
     job.agents["oak"].terminate()
     assert job.status("oak") == 143
-    assert read_events(events, "agent-left") and not read_events(events, "job-ended")
+    assert "after SIGTERM" in read_events(events, "agent-left")[0]["reason"]
+    assert "after SIGTERM" in job.said("oak") and not read_events(events, "job-ended")
     assert "--grace" in read_events(events, "workers-killed")[0]["reason"]

@@ -76,8 +76,8 @@ def test_every_host_learns_that_a_pipe_is_spent(job, restarts):
     os.write(fed.stdin.fileno(), b"a\n")
     assert job.statuses() == {1}
     for host in ("oak", "fir"):
-        last_line = job.said(host).splitlines()[-1]
-        assert f"{job.address('fir')} could not restart: standard input is a pipe" in last_line
+        *_, verdict, _ = job.said(host).splitlines()
+        assert f"{job.address('fir')} could not restart: standard input is a pipe" in verdict
         assert "round 3" not in job.said(host)
 
 

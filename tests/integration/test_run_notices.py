@@ -104,6 +104,6 @@ def test_a_failing_metadata_server_harms_nothing(job, control, group, begin):
     group.break_metadata("oak", hangs=True)
     group.break_metadata("fir", hangs=False)
     since = control.status("oak")["running_ms"]
-    control.until("oak", lambda s: s["running_ms"] > since + 1500, "a read to fail")
+    control.until("oak", lambda s: s["running_ms"] > since + 1500, "both agents to ask again")
     job.finish(workers)
     assert len(job.workers()) == 2

@@ -77,6 +77,27 @@ def test_every_hosts_program_gets_each_signal_once_and_saves(job, script, afterw
         assert "last words\n" in job.said(host) and "next\n" not in job.said(host)
 
 
+# It passes on more output than a pipe holds, and has no handler.
+LAUNCHER = """
+import shutil, subprocess, sys
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.PIPE)
+shutil.copyfileobj(child.stdout, open("/dev/null", "wb"))
+"""
+
+
+def test_a_launcher_that_reads_the_output_is_not_suspended(job):
+    (job.folder / "train.py").write_text(
+        PROGRAM.replace('note("saved"', 'print("x" * 300000); note("saved"')
+    )
+    job.command = [sys.executable, "-c", LAUNCHER, sys.executable, job.folder / "train.py"]
+    job.start_all("oak")
+    until_noted(job, "ready", [0])
+    job.agents["oak"].send_signal(signal.SIGHUP)
+    until_noted(job, "SIGTERM", [0])
+    (job.folder / "go").touch()
+    assert job.status("oak") == 129 and notes(job, 0) == ["ready", "SIGTERM", "saved"]
+
+
 def test_a_user_signal_does_not_end_a_worker_without_a_handler(job):
     job.script(f"{ANNOUNCE}; exec sleep 600")
     (worker,) = job.begin("oak")

@@ -122,6 +122,17 @@ def test_a_spot_notice_on_ec2_loses_no_step(job, training, launch, request):
     assert len(training.saves()) == 2
 
 
+@pytest.mark.parametrize("wrapper", ["runuser -u root -- sh", "su root"])
+def test_a_wrapper_that_changes_the_user_does_not_kill_a_slow_save(job, wrapper):
+    save = 'sleep 2.5; touch "$JOB/saved"; exit 0'
+    job.command = [*wrapper.split(), "-c", f"trap '{save}' TERM; {ANNOUNCE}; sleep 600 & wait"]
+    job.source = ""
+    agent = job.launch("oak")
+    job.next_round(1)
+    agent.terminate()
+    assert job.status("oak") == 143 and (job.folder / "saved").exists(), job.story()
+
+
 def test_a_save_that_outlasts_the_grace_is_reported_and_leaves_no_segment(job, training):
     segment = Path(f"/dev/shm/roster-{uuid.uuid4().hex}")
     os.mkfifo(f"{training.checkpoint}.new")  # Nobody reads it, so the save never ends.

@@ -108,7 +108,7 @@ def test_slurms_warning_reaches_every_rank_once_and_ends_nothing(job, slurm, sub
 
 
 def test_a_step_that_has_lost_an_agent_frees_its_allocation(job, slurm, submit):
-    submit("srun -N3 --ntasks-per-node=1 roster run --max-restarts=5")
+    submit("srun -N3 --ntasks-per-node=1 roster run --max-restarts=5 --run-id=mine")
     workers = job.next_round(3)
     agent = workers[1].pid
     for _ in ("keeper", "guard", "agent"):

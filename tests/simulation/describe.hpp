@@ -160,8 +160,9 @@ inline std::string of(const protocol::control_request& asked) {
 }
 
 inline std::string of(const protocol::control_reply& given) {
-  constexpr std::array names{"unsupported",     "done",           "target_found",   "target_leaves",
-                             "target_is_asker", "target_unknown", "target_missing", "no_leader"};
+  constexpr std::array names{
+      "unsupported",    "done",           "target_found",     "target_leaves", "target_is_asker",
+      "target_unknown", "target_missing", "target_is_needed", "no_leader"};
   return cat(" ", names.at(static_cast<std::size_t>(given.outcome)),
              given.untold.count != 0 ? cat(" untold=", given.untold.count) : "");
 }

@@ -109,7 +109,8 @@ class script {
   }
 
   void ask(process& agent, const protocol::control_request& said) {
-    world_->loop.post(agent, [&agent, said](time_point) { agent.member->requests().ask(said); });
+    world_->loop.post(agent,
+                      [&agent, said](time_point now) { agent.member->requests().ask(said, now); });
   }
 
   host& host_named(const std::string& name) {

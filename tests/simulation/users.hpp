@@ -56,9 +56,9 @@ class users {
     asked_.push_back({&asker, kind, target, world_.checks.running_round()});
     const protocol::control_request said{asked_.size(), kind,
                                          target != nullptr ? target->home->address : ""};
-    world_.loop.post(asker, [this, &asker, said](time_point) {
+    world_.loop.post(asker, [this, &asker, said](time_point now) {
       world_.trace(asker, "is asked:" + details::of(said));
-      asker.member->requests().ask(said);
+      asker.member->requests().ask(said, now);
     });
     return asked_.back();
   }

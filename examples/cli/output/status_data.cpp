@@ -4,10 +4,12 @@
 #include <initializer_list>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
+#include <roster/detail/duration_text.hpp>
 #include <roster/os/detail/utc_time.hpp>
 #include <roster/run/detail/output/last_lines.hpp>
 
@@ -19,9 +21,12 @@ namespace cli {
 namespace {
 
 using roster::detail::harmless_line;
+using roster::detail::whole_milliseconds;
 
-std::int64_t in_milliseconds(roster::clock::duration length) {
-  return std::chrono::round<std::chrono::milliseconds>(length).count();
+boost::json::array json_of(const std::vector<std::string>& texts) {
+  boost::json::array shown;
+  for (const std::string& each : texts) shown.emplace_back(harmless_line(each));
+  return shown;
 }
 
 boost::json::value text_or_null(const std::string& text) {
@@ -34,13 +39,14 @@ boost::json::object json_of(const roster::host_status& host) {
                             {"role", name_of(host.role)},
                             {"leader", host.leader},
                             {"ranks", boost::json::array(host.ranks.begin(), host.ranks.end())},
+                            {"other_jobs", json_of(host.other_jobs)},
                             {"self", host.self},
                             {"finished", host.finished},
                             {"reason", text_or_null(host.reason)},
                             {"notice", nullptr}};
   if (!host.notice.empty()) {
     shown["notice"] = boost::json::object{{"cause", harmless_line(host.notice)},
-                                          {"ends_in_ms", in_milliseconds(host.ends_in)}};
+                                          {"ends_in_ms", whole_milliseconds(host.ends_in)}};
   }
   return shown;
 }
@@ -98,7 +104,7 @@ class metric_writer {
 };
 
 std::int64_t in_seconds(roster::clock::duration length) {
-  return in_milliseconds(length) / 1000;
+  return whole_milliseconds(length) / 1000;
 }
 
 void add_host_metrics(const roster::job_status& job, metric_writer& metrics) {
@@ -139,8 +145,9 @@ std::string status_json(const roster::job_status& job) {
                             {"last_failure", nullptr},
                             {"run_id", text_or_null(job.run_id)},
                             {"leader", text_or_null(leader != nullptr ? leader->name : "")},
-                            {"running_ms", in_milliseconds(job.running_for)},
+                            {"running_ms", whole_milliseconds(job.running_for)},
                             {"last_end", text_or_null(job.last_end)},
+                            {"stop_troubles", json_of(job.stop_troubles)},
                             {"waiting", text_or_null(job.waiting)}};
   if (job.last_failure) shown["last_failure"] = json_of(*job.last_failure);
   return boost::json::serialize(shown) + "\n";

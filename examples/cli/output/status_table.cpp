@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <roster/detail/duration_text.hpp>
 #include <roster/os/detail/utc_time.hpp>
-#include <roster/run/detail/agent/time_split.hpp>
 
 #include "output/status_output.hpp"
 #include "output/table.hpp"
@@ -35,9 +35,10 @@ std::string remarks_on(const roster::host_status& host) {
   };
   add(host.leader, "leader");
   add(host.self, "this host");
+  for (const std::string& each : host.other_jobs) add(true, "runs " + each);
   add(host.finished, "finished");
   add(!host.reason.empty(), host.reason);
-  add(!host.notice.empty(), cat(host.notice, " in ", in_words(host.ends_in)));
+  add(!host.notice.empty(), cat(host.notice, " ", roster::detail::when_in_words(host.ends_in)));
   return text;
 }
 
@@ -87,6 +88,7 @@ std::string summary_of(const roster::job_status& job) {
     add("", job.last_failure->last_line);
   }
   add("Last ended:", job.last_end);
+  for (const std::string& each : job.stop_troubles) add("While stopping:", each);
   return in_columns(rows);
 }
 

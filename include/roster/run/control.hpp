@@ -42,8 +42,8 @@ inline result<void> drain_host(const std::string& host = {}, const control_optio
   if (host.size() > 255) return detail::invalid(detail::quote(host), " is too long for a host");
   const auto reply = detail::ask_agent(detail::protocol::request_kind::drain, host, options, ctx);
   if (!reply) return reply.error();
-  const std::string waiting = detail::status_of(*reply).waiting;
-  if (!waiting.empty()) ctx.log(log_level::warning, "the job now waits: " + waiting);
+  if (reply->view.waiting)
+    ctx.log(log_level::warning, "the job now waits: " + detail::status_of(*reply).waiting);
   return {};
 }
 

@@ -27,16 +27,17 @@ enum class host_role {
 
 /// One host of a job.
 struct host_status {
-  std::string name{};                   ///< As the source gives it, or else the address.
-  std::string address{};                ///< As the source gives it, without a port.
-  host_role role = host_role::missing;  ///< Its part.
-  std::vector<std::int32_t> ranks{};    ///< In the last round that has started.
-  bool leader = false;                  ///< Whether its agent leads.
-  bool self = false;                    ///< Whether it is the host that was asked.
-  bool finished = false;                ///< Whether its workers have succeeded.
-  std::string reason{};                 ///< Why it is missing, or that it is stopping or leaving.
-  std::string notice{};                 ///< The cause of an end that its cloud has announced.
-  clock::duration ends_in{};            ///< The time until that end.
+  std::string name{};                     ///< As the source gives it, or else the address.
+  std::string address{};                  ///< As the source gives it, without a port.
+  host_role role = host_role::missing;    ///< Its part.
+  std::vector<std::int32_t> ranks{};      ///< In the last round that has started.
+  bool leader = false;                    ///< Whether its agent leads.
+  bool self = false;                      ///< Whether it is the host that was asked.
+  bool finished = false;                  ///< Whether its workers have succeeded.
+  std::string reason{};                   ///< Why it is missing, or that it is stopping or leaving.
+  std::string notice{};                   ///< The cause of an end that its cloud has announced.
+  clock::duration ends_in{};              ///< The time until that end.
+  std::vector<std::string> other_jobs{};  ///< Those of its tasks that have no rank, such as `ps`.
 };
 
 /// A worker that has failed.
@@ -65,6 +66,8 @@ struct job_status {
   std::optional<failed_worker_status> last_failure{};  ///< If a worker has ever failed.
   std::string last_end{};  ///< Why the last round that the asked host has seen end did so.
   std::string waiting{};   ///< What holds the next round up.
+  /// What had to be killed, or has failed, as the last workers were stopped; of up to five hosts.
+  std::vector<std::string> stop_troubles{};
 };
 
 }  // namespace roster

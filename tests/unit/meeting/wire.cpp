@@ -91,10 +91,19 @@ std::vector<sample> samples() {
   const open_collective open{collective_kind::all_gather, some};
   const job_result result{{{1, 2}, {3, 4}}, payload{"why"}};
   const leaving drained{leave_reason::drained, "spot"};
-  const host_view shown{"oak", "::1", host_part::spare,     {{4, 5}},           true,
-                        true,  true,  refusal_reason::mute, end_warning{"spot"}};
-  const job_view view{job_phase::stopping, 6, {"elm", 7}, {"notes"}, {shown}, status{8},
-                      microseconds{9}};
+  const host_view shown{"oak",
+                        "::1",
+                        host_part::spare,
+                        {{4, 5}},
+                        true,
+                        true,
+                        true,
+                        refusal_reason::mute,
+                        end_warning{"spot"},
+                        drained,
+                        {"ps"}};
+  const job_view view{job_phase::stopping, 6,       {"elm", 7}, {"notes"}, {shown}, status{8},
+                      microseconds{9},     {"slow"}};
   return {
       {invite{wide,
               {{"grace", 7}},
@@ -180,11 +189,13 @@ std::vector<sample> samples() {
        "6f726b6572480450015a057072696e746204736c6f776a04646f776e"},
       {drained, "8a01080801120473706f74"},
       {end_warning{"spot", std::chrono::seconds{2}}, "ea010a0a0473706f741080897a"},
-      {control_request{1, request_kind::drain, "oak", wide, true},
-       "f20116080110031a036f616b2088af9aadcbf8b4f1f1012801"},
+      {control_request{1, request_kind::drain, "oak", wide, true, true},
+       "f20118080110031a036f616b2088af9aadcbf8b4f1f10128013001"},
       {control_reply{1, request_outcome::target_found, 2, view, {3}, true},
-       "fa014c080110021802223e080210061a070a03656c6d100722056e6f7465732a220a036f616b12033a3a3118022"
-       "2040804100528013001380140044a060a0473706f743202080838092a0208033001"},
+       "fa01600801100218022252080210061a070a03656c6d100722056e6f7465732a300a036f616b12033a3a3118022"
+       "2040804100528013001380140044a060a0473706f7452080801120473706f745a0270733202080838094204736c"
+       "6f772a0208033001"},
+      {ready{0, 0, {}, "slow"}, "52062204736c6f77"},
       {release{drained, oak}, "82021e0a080801120473706f7412120a02707310011a036f616b22056f616b3a31"},
       {host_loss{{stop_cause::left, {}, {}, 0, "", {}, {}, {}, drained}, true},
        "8a02140a100802120042004a080801120473706f741001"},
@@ -286,7 +297,7 @@ BOOST_AUTO_TEST_CASE(every_enum_has_these_values) {
   using outcome = request_outcome;
   BOOST_TEST(values_of(outcome::unsupported, outcome::done, outcome::target_found,
                        outcome::target_leaves, outcome::target_is_asker, outcome::target_unknown,
-                       outcome::target_missing) == "0 1 2 3 4 5 6 ");
+                       outcome::target_missing, outcome::target_is_needed) == "0 1 2 3 4 5 6 7 ");
   BOOST_TEST(values_of(obstacle::none, obstacle::job_has_started, obstacle::list_has_shrunk,
                        obstacle::settling, obstacle::lease, obstacle::last_round,
                        obstacle::may_have_finished, obstacle::pause) == "0 1 2 3 4 5 6 7 ");

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <utility>
 #include <variant>
 
@@ -103,8 +104,10 @@ class round_client {
   // Commands.
 
   /// Nothing of any round runs here, and the wait for the next begins.
-  void become_ready(std::uint16_t free_port, duration patience) {
-    post([free_port](node& member, time_point) { member.become_ready(free_port); });
+  void become_ready(std::uint16_t free_port, duration patience, std::string trouble = {}) {
+    post([free_port, said = std::move(trouble)](node& member, time_point) {
+      member.become_ready(free_port, said);
+    });
     wait.begin(patience, clock::now());
   }
 

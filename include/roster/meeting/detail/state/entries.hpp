@@ -46,8 +46,10 @@ inline member_name name_at(const proposal& list, std::size_t position) {
   for (std::size_t i = 0; i < position; ++i) {
     if (items[i].job == items[position].job) index += items[i].task_count();
   }
-  return {items[position].job, static_cast<std::int32_t>(index), "",
-          canonical_host(items[position].address)};
+  const entry& line = items[position];
+  const std::string host = canonical_host(line.address);
+  return {line.job, static_cast<std::int32_t>(index), to_lower(line.name) != host ? line.name : "",
+          host};
 }
 
 /// `list` for a reader that holds `base`, which may be null.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -50,6 +51,7 @@ class follower {
   void follow(link_id to, const invite& asked, std::uint64_t lease_round, time_point now) {
     invariant(!state_.is_in_round() && state_.now_in != stage::pledged,
               "a member that has accepted a list follows no other leader");
+    if (link().is_open()) requests_.leader_has_gone(now);
     link().open(to, asked, now);
     state_.term = std::max(state_.term, asked.from.term);
     wanted_ = find_own_offer(asked, state_.claim()).wanted;
@@ -101,8 +103,9 @@ class follower {
   // The program.
 
   /// Nothing of any round runs here, and `free_port` is held for the next.
-  void become_ready(std::uint16_t free_port) {
+  void become_ready(std::uint16_t free_port, std::string trouble) {
     free_port_ = free_port;
+    trouble_ = std::move(trouble);
     if (state_.now_in == stage::running) return;
     has_work_ = false;
     if (state_.now_in == stage::stopping) state_.now_in = stage::waiting;
@@ -177,7 +180,7 @@ class follower {
     if (has_work_ || (state_.now_in != stage::waiting && state_.now_in != stage::concluded)) return;
     // A proposal that is on its way may build on what was offered before.
     if (held_.size() > 2) held_.erase(held_.begin(), held_.end() - 2);
-    ready said{config_.tasks, free_port_};
+    ready said{config_.tasks, free_port_, {}, trouble_};
     const auto hold = [&](const shared_entries& list) {
       held_.push_back(list);
       said.held.push_back(list->digest);
@@ -216,6 +219,7 @@ class follower {
   void take(assignment& given, time_point) { assigned_ = std::move(given.own); }
 
   void take(const propose& asked, time_point now) {
+    if (requests_.refuses_round()) return;
     const auto list = check(asked.list, true, now);
     if (!list) return;
     state_.rounds.accept(list, std::exchange(assigned_, {}));
@@ -243,6 +247,7 @@ class follower {
     // The others may have given this member up while the commit was on its way.
     if (!stands_by && now >= deadline_) return lose_leader(stop_cause::deadline_passed, now);
     state_.rounds.commit();
+    trouble_.clear();
     state_.now_in = stage::standing_by;
     if (!stands_by) return start_work();
     if (config_.by_host) out_.tell(standing_by{state_.rounds.started->list});
@@ -284,6 +289,7 @@ class follower {
   }
 
   void take(stop& why, time_point now) {
+    if (why.cause == stop_cause::stop_asked) requests_.job_stops(why.who);
     // A member that has stopped because of its own failure still learns which failure came first.
     const bool was_its_round = has_work_ || state_.now_in == stage::waiting;
     if (was_its_round && state_.now_in != stage::concluded) {
@@ -363,6 +369,7 @@ class follower {
 
   void lose_leader(stop_cause how, time_point now) {
     link().close();
+    requests_.leader_has_gone(now);
     if (state_.now_in == stage::concluded && !has_gone_) {
       stays_until_ = after(now, timing::stay_with_result(config_));
     }
@@ -398,6 +405,7 @@ class follower {
   std::vector<shared_entries> held_;  // What a patch may build on.
   std::size_t witnesses_ = 0;         // As the last heartbeat has them, if a round runs.
   std::uint16_t free_port_ = 0;
+  std::string trouble_;
   bool has_work_ = false;
   time_point deadline_ = long_ago;
   time_point accepts_by_ = never;

@@ -28,7 +28,10 @@ inline job_view view_of_round(const proposal& list) {
         places.try_emplace(dialled_host(each.address), places.size()).first->second;
     if (place == view.hosts.size())
       view.hosts.push_back({host_name_of(each), canonical_host(each.address), host_part::member});
-    if (!has_rank(each.job)) continue;
+    if (!has_rank(each.job)) {
+      view.hosts[place].other_jobs.push_back(each.job);
+      continue;
+    }
     if (rank == 0) view.coordinator.host = canonical_host(each.address);
     const auto count = static_cast<std::uint16_t>(each.task_count());
     view.hosts[place].ranks.push_back({rank, count});
@@ -49,6 +52,7 @@ class job_viewer {
     job_view view = last_ != nullptr ? view_of_round(*last_->list) : job_view{};
     view.phase = phase_of_job();
     view.notes = rounds_.notes();
+    view.troubles.assign(rounds_.troubles().begin(), rounds_.troubles().end());
     if (view.phase == job_phase::running) view.running_for = time_left(rounds_.started_at(), now);
     std::map<std::string, bool> is_shown;
     for (const host_view& each : view.hosts) is_shown[dialled_host(each.address)] = true;
@@ -76,7 +80,9 @@ class job_viewer {
     const peer* agent = found != table_.hosts().end() ? found->second.agent() : nullptr;
     if (agent == nullptr) {
       shown.part = host_part::missing;
-      if (found != table_.hosts().end()) shown.why = found->second.why_missing();
+      if (found == table_.hosts().end()) return;
+      shown.why = found->second.why_missing();
+      shown.left = found->second.left;
       return;
     }
     shown.part = is_member(*agent) ? host_part::member : host_part::spare;

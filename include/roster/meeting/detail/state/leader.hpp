@@ -14,6 +14,7 @@
 #include <roster/meeting/detail/state/round_driver.hpp>
 #include <roster/meeting/detail/state/status_report.hpp>
 #include <roster/meeting/detail/state/status_sender.hpp>
+#include <roster/printable.hpp>
 
 namespace roster::detail::protocol {
 
@@ -195,7 +196,7 @@ class leader {
     const peer* own = table_.find(calls_.own_link());
     if (rounds_.is_in_round() && own != nullptr) {
       stop said{stop_cause::left, rounds_.name_of(*own)};
-      if (why.reason != leave_reason::own) said.left = why;
+      if (config_.by_host) said.left = why;
       rounds_.end_round(std::move(said), now);
     }
   }
@@ -250,13 +251,12 @@ class leader {
     if (is_running() && !from.assigned.empty() && !from.is_leaving) {
       return lose(from, {refusal_reason::closed}, now);
     }
-    from.readiness = std::move(said);
-    rounds_.history.note_stopped(from);
+    rounds_.take(from, said);
   }
 
   void take(peer& from, leaving& why, time_point now) {
     from.is_leaving = true;
-    from.left = std::move(why);
+    from.at->left = leaving{why.reason, printable(std::move(why.notice))};
     requests_.note_leaving(from.member.who);
     rounds_.lose(from, stop_cause::left, now);
     if (from.readiness) rounds_.history.note_stopped(from);
@@ -286,7 +286,7 @@ class leader {
   }
 
   static void take(peer& from, end_warning& told, time_point now) {
-    from.end_cause = std::move(told.cause);
+    from.end_cause = printable(std::move(told.cause));
     from.ends_at = after(now, told.time_left);
   }
 

@@ -122,9 +122,9 @@ class node {
   // The program.
 
   /// Nothing of any round runs here, and `free_port` is held for the next.
-  void become_ready(std::uint16_t free_port) {
+  void become_ready(std::uint16_t free_port, std::string trouble = {}) {
     is_giving_up_ = false;
-    follower_.become_ready(free_port);
+    follower_.become_ready(free_port, std::move(trouble));
   }
 
   /// This member's work in a round has failed, or else succeeded.

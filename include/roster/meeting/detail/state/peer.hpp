@@ -52,7 +52,6 @@ struct peer {
   invite_ok member{};  // Its rounds are kept up to date.
   std::optional<ready> readiness{};
   bool is_leaving = false;
-  leaving left{};  // Why.
   heartbeat_record beats{};
   vote voted = vote::not_asked;
   positions assigned{};  // In the present proposal or round; none for a spare.
@@ -108,6 +107,7 @@ struct host {
   bool was_in_round = false;  // Then it is called even if it is no longer listed.
   bool is_rereading = false;  // A member has refused for want of a newer listing, and not followed.
   std::vector<incarnation> lost_spares;  // Of the running round, which have gone without a word.
+  std::optional<leaving> left{};         // What its last agent said, if that has left.
 
   void forget_spare(incarnation who) {
     lost_spares.erase(std::remove(lost_spares.begin(), lost_spares.end(), who), lost_spares.end());

@@ -89,6 +89,7 @@ class peer_table {
     --calling_;
     each.state = link_state::attached;
     each.member = std::move(member);
+    each.at->left.reset();
     each.last_refusal = {refusal_reason::closed};
     each.failures = 0;
     const auto lacks_listing = [](const peer& p) { return p.lacks_listing(); };

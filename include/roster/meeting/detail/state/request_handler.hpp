@@ -11,6 +11,7 @@
 #include <roster/meeting/detail/state/early_release.hpp>
 #include <roster/meeting/detail/state/job_stopper.hpp>
 #include <roster/meeting/detail/state/job_view.hpp>
+#include <roster/printable.hpp>
 
 namespace roster::detail::protocol {
 
@@ -28,6 +29,7 @@ class request_handler {
 
   void take(const peer& from, control_request asked, time_point now) {
     if (open_.size() == limits::meeting_members) return;
+    asked.host = printable(std::move(asked.host));
     open_.push_back({from.link, std::move(asked), after(now, timing::wait_for_untold(config_))});
   }
 
@@ -65,20 +67,19 @@ class request_handler {
     const bool is_gathering = rounds_.current() == phase::gathering;
     const bool has_stopped = is_gathering && stopper_.is_done(now);
     answer_some([&](const open_request& each, const peer& asker) -> std::optional<control_reply> {
-      control_reply given{0, request_outcome::done};
       const request_kind kind = each.asked.kind;
-      if (kind == request_kind::stop && has_stopped) {
-        stopper_.complete(given, listed);
-        return given;
-      }
-      if (kind == request_kind::restart && each.has_begun && is_running) return given;
       const bool is_drained = kind == request_kind::drain && each.has_begun &&
                               !is_following(each.asked.target) &&
                               (is_running || (is_gathering && is_at_rest(may_start, now)));
-      if (kind != request_kind::status && !is_drained) return std::nullopt;
+      const bool is_done = kind == request_kind::status || is_drained ||
+                           (kind == request_kind::stop && has_stopped) ||
+                           (kind == request_kind::restart && each.has_begun && is_running);
+      if (!is_done) return std::nullopt;
+      control_reply given{0, request_outcome::done};
+      if (kind == request_kind::stop) stopper_.complete(given, listed);
       given.view = job_viewer{table_, rounds_, listed}.view_for(asker, now);
-      if (is_gathering) given.view->waiting = describe();
       if (stops_job()) given.view->phase = job_phase::ending;
+      if (is_gathering && given.view->phase == job_phase::meeting) given.view->waiting = describe();
       return given;
     });
     if (has_stopped) stopper_.release_all();
@@ -138,7 +139,7 @@ class request_handler {
     control_request& asked = each.asked;
     each.has_begun = asked.target_leaves;
     if (each.has_begun) return std::nullopt;
-    const host* at = find_host(asked.host, listed);
+    const host* at = asked.host.empty() ? asker.at : find_host(asked.host, listed);
     if (at == nullptr && asked.target == 0)
       return control_reply{0, request_outcome::target_unknown};
     if (at != nullptr && at->may_follow_soon() && now < each.looks_until) {
@@ -146,6 +147,8 @@ class request_handler {
       return std::nullopt;
     }
     const peer* agent = at != nullptr ? at->agent() : nullptr;
+    if (agent != nullptr && asked.must_go_on && asked.target == 0 && is_needed(*at, listed))
+      return control_reply{0, request_outcome::target_is_needed};
     if (agent == &asker) return control_reply{0, request_outcome::target_is_asker};
     if (agent == nullptr || (asked.target != 0 && asked.target != agent->member.who))
       return control_reply{0, request_outcome::target_missing};
@@ -156,6 +159,15 @@ class request_handler {
     let_go(*table_.find(agent->link), {{leave_reason::drained}, {"", 0, "", asker.at->name}});
     if (agent->is_leaving) confirm_drain(each);
     return std::nullopt;
+  }
+
+  bool is_needed(const host& at, const listing_view& listed) const {
+    turnout come = rounds_.start.find_turnout(listed);
+    for (const peer*& each : come.holders) {
+      if (each != nullptr && (each->at == &at || each->is_released)) each = nullptr;
+    }
+    const selection rest = rounds_.start.select(come, listed, counting::the_busy_too);
+    return !stops_job() && (!rest.meets_bounds || !rest.has_majority);
   }
 
   void confirm_drain(open_request& each) {

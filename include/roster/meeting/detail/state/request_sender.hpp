@@ -19,10 +19,11 @@ class request_sender {
       : config_{own}, link_{link}, out_{out} {}
 
   /// A reply follows, unless the member leaves first.
-  void ask(control_request asked) {
+  void ask(control_request asked, time_point now) {
     if (asked.kind == request_kind::status && !link_.is_open())
       return out_.tell(control_reply{asked.ticket, request_outcome::no_leader});
     link_.send(open_.emplace_back(std::move(asked)));
+    if (!link_.is_open()) leader_has_gone(now);
   }
 
   /// No later leader hears of it.
@@ -60,8 +61,27 @@ class request_sender {
 
   void take(release told) { released_ = std::move(told); }
 
+  /// The leader has begun to stop the job. That holds even if it goes, and its asker too.
+  void job_stops(const member_name& asker) {
+    stop_ = release{{leave_reason::job_stopped}, asker};
+    stops_alone_at_ = never;
+  }
+
+  /// A later leader may finish the stop. If none does, the host leaves by itself.
+  void leader_has_gone(time_point now) {
+    if (stops_alone_at_ == never && (stop_ || find_stop() != open_.end()))
+      stops_alone_at_ = after(now, timing::wait_for_untold(config_));
+  }
+
+  /// Whether the host leaves instead, since the leader does not know that the job was stopped.
+  bool refuses_round() {
+    if (stop_) released_ = stop_;
+    return stop_.has_value();
+  }
+
   /// Once: why the host must leave now.
   std::optional<release> take_release(time_point now) {
+    if (now >= stops_alone_at_) stop_alone();
     if (now >= leaves_at_) {
       leaves_at_ = never;
       if (!released_) released_ = release{{leave_reason::notice, cause_}};
@@ -69,9 +89,26 @@ class request_sender {
     return std::exchange(released_, std::nullopt);
   }
 
-  time_point next_tick() const { return leaves_at_; }
+  time_point next_tick() const { return std::min(leaves_at_, stops_alone_at_); }
 
  private:
+  std::vector<control_request>::iterator find_stop() {
+    return std::find_if(open_.begin(), open_.end(), [](const control_request& each) {
+      return each.kind == request_kind::stop;
+    });
+  }
+
+  void stop_alone() {
+    stops_alone_at_ = never;
+    if (find_stop() != open_.end() && link_.is_open()) return;
+    for (auto each = find_stop(); each != open_.end(); each = find_stop()) {
+      out_.tell(control_reply{each->ticket, request_outcome::no_leader});
+      open_.erase(each);
+      if (!stop_) stop_ = release{{leave_reason::job_stopped}};
+    }
+    if (stop_) released_ = stop_;
+  }
+
   const config& config_;
   leader_link& link_;
   outbox& out_;
@@ -80,6 +117,8 @@ class request_sender {
   time_point ends_at_ = never;
   time_point leaves_at_ = never;
   std::optional<release> released_;
+  std::optional<release> stop_;
+  time_point stops_alone_at_ = never;
 };
 
 }  // namespace roster::detail::protocol

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
+#include <string>
 #include <utility>
 
 #include <roster/meeting/detail/state/collective.hpp>
@@ -12,6 +14,7 @@
 #include <roster/meeting/detail/state/proposer.hpp>
 #include <roster/meeting/detail/state/start_condition.hpp>
 #include <roster/meeting/detail/state/witness_count.hpp>
+#include <roster/printable.hpp>
 
 namespace roster::detail::protocol {
 
@@ -59,6 +62,9 @@ class round_driver {
 
   time_point started_at() const { return started_at_; }
 
+  /// What went wrong as the last round's work was stopped.
+  const std::set<std::string>& troubles() const { return troubles_; }
+
   /// What the next proposal carries over.
   payload notes() const {
     const known_round* last = history.last_proposed();
@@ -101,6 +107,13 @@ class round_driver {
     }
   }
 
+  void take(peer& from, ready& said) {
+    if (!said.trouble.empty() && troubles_.size() < most_troubles)
+      troubles_.insert(printable(std::exchange(said.trouble, {})));
+    from.readiness = std::move(said);
+    history.note_stopped(from);
+  }
+
   void take(peer& from, const job_result_ok&) {
     if (conclusion_) conclusion_->note_told(from);
   }
@@ -109,7 +122,7 @@ class round_driver {
   void lose(peer& each, stop_cause how, time_point now) {
     const auto news = [&] {
       stop why{how, name_of(each)};
-      if (each.left.reason != leave_reason::own) why.left = each.left;
+      if (how == stop_cause::left && config_.by_host) why.left = each.at->left;
       return why;
     };
     // The loss of one host makes the work of the others fail too.
@@ -256,6 +269,7 @@ class round_driver {
       each.assigned.clear();
     });
     const bool had_started = phase_ == phase::running;
+    if (had_started) troubles_.clear();
     round_->has_ended = !had_started;
     round_->was_stopped_here = true;
     round_->last_alive = now;
@@ -277,6 +291,8 @@ class round_driver {
   }
 
  private:
+  static constexpr std::size_t most_troubles = 5;
+
   struct failed_round {
     payload report;
     duration ran_for;
@@ -350,6 +366,7 @@ class round_driver {
   std::optional<collective> collective_;
   std::optional<failed_round> failure_;
   std::optional<payload> notes_;
+  std::set<std::string> troubles_;
   std::optional<conclusion> conclusion_;
 };
 

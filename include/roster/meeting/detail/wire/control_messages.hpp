@@ -48,6 +48,8 @@ struct host_view {
   bool has_finished = false;
   refusal_reason why{};  // It is missing, leaving or stopping.
   std::optional<end_warning> warning{};
+  std::optional<leaving> left{};          // If a missing host has said that it leaves.
+  std::vector<std::string> other_jobs{};  // Those of its tasks that have no rank.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
@@ -60,6 +62,8 @@ struct host_view {
     field(7, x.has_finished);
     field(8, x.why);
     field(9, x.warning);
+    field(10, x.left);
+    field(11, x.other_jobs);
   }
 };
 
@@ -74,6 +78,7 @@ struct job_view {
   std::vector<host_view> hosts{};
   std::optional<status> waiting{};
   duration running_for{};
+  std::vector<std::string> troubles{};  // Of the last stop, from a few hosts' `ready`.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
@@ -84,6 +89,7 @@ struct job_view {
     field(5, x.hosts);
     field(6, x.waiting);
     field(7, x.running_for);
+    field(8, x.troubles);
   }
 };
 
@@ -95,10 +101,11 @@ struct control_request {
 
   std::uint64_t ticket = 0;
   request_kind kind{};
-  std::string host{};  // The one to drain.
+  std::string host{};  // The one to drain; empty for the asker.
   // Its agent, once a leader has found that. A replacement at the same address must stay.
   incarnation target = 0;
   bool target_leaves = false;  // It has said so to a leader.
+  bool must_go_on = false;     // No drain may leave the job with too few hosts.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
@@ -107,6 +114,7 @@ struct control_request {
     field(3, x.host);
     field(4, x.target);
     field(5, x.target_leaves);
+    field(6, x.must_go_on);
   }
 };
 
@@ -118,7 +126,8 @@ enum class request_outcome : std::uint32_t {
   target_is_asker = 4,
   target_unknown = 5,
   target_missing = 6,
-  no_leader = 7,  // A member finds this for itself.
+  target_is_needed = 7,
+  no_leader = 8,  // A member finds this for itself.
 };
 
 /// Leader: this has come of your request.

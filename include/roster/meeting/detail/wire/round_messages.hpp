@@ -20,12 +20,14 @@ struct ready {
   std::uint16_t tasks = 0;  // 0 leaves it to the source.
   std::uint16_t free_port = 0;
   std::vector<std::uint64_t> held{};  // The digests of lists on which a patch may build.
+  std::string trouble{};  // What went wrong as its last work was stopped, in the program's words.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
     field(1, x.tasks);
     field(2, x.free_port);
     field(3, x.held);
+    field(4, x.trouble);
   }
 };
 
@@ -153,7 +155,7 @@ struct stop {
   // With `different_collectives`, `who` has called this one, and `other` the open one.
   collective_kind called{};
   member_name other{};
-  std::optional<leaving> left{};  // If `who` has given a reason.
+  std::optional<leaving> left{};  // Why a host has left.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {

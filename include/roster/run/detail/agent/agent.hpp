@@ -35,7 +35,7 @@ class agent {
         record_{options, run_id_of(options.meeting, ctx), events},
         reporter_{options, relay_, announce},
         supervisor_{wanted, options, own, workers, relay_, rounds_, record_, reporter_, ctx_},
-        control_{request_relay{own, rounds_, record_}},
+        control_{request_relay{own, rounds_, record_, supervisor_.allocation()}},
         // Not cancelled with the rest, since the lease is released after the job is over.
         lease_{options.lease, own, rounds_.running(), with_relayed_log(ctx),
                [this](const error& fault) { rounds_.hear_of_fault(fault); }} {}
@@ -93,8 +93,9 @@ class agent {
 
   void record_end(const result<job_outcome>& ending) {
     const std::string summary =
-        ending ? record_.agent_ends(ending->status, ending->failure + ending->planned_end)
-               : record_.agent_ends(std::nullopt, ending.error().message());
+        ending
+            ? record_.agent_ends(ending->status, ending->failure)
+            : record_.agent_ends(std::nullopt, given_.cancelled() ? "" : ending.error().message());
     if (!summary.empty()) reporter_.sum_up(summary);
   }
 
@@ -106,11 +107,13 @@ class agent {
   }
 
   // Returns a report of what was lost. A slow reader gets all of the output. If the context ends,
-  // it has the same grace period as the workers.
+  // or the host is told to leave, it has the same grace period as the workers.
   std::string finish_output() {
     relay_.end_streams();
-    relay_.drain(given_);
-    group_.drain_logs(given_.with_timeout(default_timeout));
+    if (supervisor_.interrupted_at() == protocol::never) {
+      relay_.drain(given_);
+      group_.drain_logs(given_.with_timeout(default_timeout));
+    }
     const time_point last_moment = from_now(std::chrono::seconds{1});
     const time_point until = std::max(
         last_moment, after(std::min(supervisor_.interrupted_at(), clock::now()), options_.grace));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -19,10 +18,6 @@ inline std::string event_text(std::string_view text) {
   while (!text.empty())
     lines += cat(lines.empty() ? "" : "\n", harmless_line(take_field(text, "\n")));
   return lines;
-}
-
-inline std::int64_t whole_milliseconds(duration length) {
-  return std::chrono::round<std::chrono::milliseconds>(length).count();
 }
 
 inline const char* cause_of(const protocol::leaving& why) {
@@ -52,6 +47,11 @@ inline const char* cause_of(const protocol::stop& why) {
     default:
       return "out-of-touch";
   }
+}
+
+inline bool is_planned(std::string_view cause) {
+  return cause == "stop" || cause == "restart" || cause == "drain" || cause == "notice" ||
+         cause == "growth" || cause == "host-left";
 }
 
 inline json_object details_of(const worker_failure& failure) {

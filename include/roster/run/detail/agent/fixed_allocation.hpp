@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <initializer_list>
 #include <optional>
+#include <string>
 
 #include <roster/meeting/detail/setup.hpp>
 #include <roster/meeting/detail/wording.hpp>
@@ -29,6 +31,15 @@ class fixed_allocation {
     hopeless_.reset();
   }
 
+  /// Any thread may ask.
+  bool is_fixed() const { return is_fixed_; }
+
+  /// Agents that end from now on are no loss.
+  void job_stops() {
+    is_fixed_ = false;
+    hopeless_.reset();
+  }
+
   void workers_succeeded() { has_finished_ = true; }
 
   void take(const protocol::status& told, time_point now) {
@@ -43,8 +54,12 @@ class fixed_allocation {
   /// Why the job cannot go on, once that is certain.
   std::optional<error> verdict(time_point now) const {
     if (!hopeless_ || now < fails_at_) return std::nullopt;
+    std::string names;
+    for (const protocol::absentees& each : hopeless_->absent) {
+      if (has_ended(each)) names += cat(names.empty() ? "" : ", ", describe(each.who));
+    }
     return fail(errc::unavailable, "the job has too few hosts left, and its scheduler starts no ",
-                "others: ", describe(*hopeless_, protocol::member_kind::host))
+                "others; the agents that have ended: ", names)
         .with_hint("if something else starts the agent again, give ",
                    option_name{"run_options::wait_for_replacement"});
   }
@@ -57,16 +72,17 @@ class fixed_allocation {
   }
 
   // A host that is silent may only be cut off, and so may come back.
+  static bool has_ended(const protocol::absentees& hosts) {
+    return hosts.why == protocol::refusal_reason::refused ||
+           hosts.why == protocol::refusal_reason::leaving;
+  }
+
   bool lacks_hosts_for_good(const protocol::status& told) const {
-    using protocol::refusal_reason;
     if (told.self != protocol::unlisted_as::listed) return false;
     std::size_t ended = 0;
     std::size_t may_come = 0;
-    for (const protocol::absentees& each : told.absent) {
-      const bool has_ended =
-          each.why == refusal_reason::refused || each.why == refusal_reason::leaving;
-      (has_ended ? ended : may_come) += each.who.count;
-    }
+    for (const protocol::absentees& each : told.absent)
+      (has_ended(each) ? ended : may_come) += each.who.count;
     const auto is_too_few = [may_come](const protocol::tally& each) {
       return each.ready + may_come < each.wanted.min;
     };
@@ -77,7 +93,7 @@ class fixed_allocation {
   const protocol::config& config_;
   const bool applies_;
   const bool has_own_run_id_;
-  bool is_fixed_ = false;
+  std::atomic<bool> is_fixed_{false};
   bool has_finished_ = false;
   std::optional<protocol::status> hopeless_;
   time_point fails_at_{};

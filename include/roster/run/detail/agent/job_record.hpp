@@ -43,6 +43,7 @@ class job_record {
     list_ = list;
     own_host_ = own.empty() ? "" : canonical_host(list->entries->items[own.front()].address);
     is_in_round_ = true;
+    end_was_planned_ = false;
     waiting_.reset();
     time_.begin(own.empty() ? activity::running : activity::starting, clock::now());
     if (events_.is_written()) add_round_started();
@@ -64,13 +65,34 @@ class job_record {
     close_round(why);
   }
 
-  void workers_killed(const std::string& report) {
+  /// `failure` is of a worker that had been told to stop. Returns what the job should know of both.
+  std::string workers_stopped(const std::string& host, const std::string& killed,
+                              const std::optional<worker_failure>& failure) {
     const std::lock_guard lock{mutex_};
-    events_.add("workers-killed", {{"round", list_->id.number}, {"reason", event_text(report)}});
+    trouble_.clear();
+    if (failure) {
+      events_.add("worker-failed-to-stop", details_of(*failure));
+      trouble_ = detail::describe(*failure);
+    }
+    if (!killed.empty()) {
+      events_.add("workers-killed", {{"round", list_->id.number}, {"reason", event_text(killed)}});
+      add_clause(trouble_, cat(host, " ", killed));
+    }
+    return trouble_;
+  }
+
+  bool end_was_planned() const {
+    const std::lock_guard lock{mutex_};
+    return end_was_planned_;
+  }
+
+  void job_stops() {
+    const std::lock_guard lock{mutex_};
+    has_ended_ = true;
   }
 
   void signal_came(int number, bool has_workers) {
-    events_.add("signal", {{"signal", number}, {"passed_on", has_workers}});
+    events_.add("signal", {{"signal", number}, {"had_workers", has_workers}});
   }
 
   /// An empty cause withdraws the last one.
@@ -97,7 +119,7 @@ class job_record {
     const std::lock_guard lock{mutex_};
     close_round_after_own_failure();
     close_round(cause, reason);
-    is_leaving_ = true;
+    if (!std::exchange(is_leaving_, true)) left_because_ = reason;
     has_ended_ = has_ended_ || ends_job || (list_ && list_->facts.members == 1);
   }
 
@@ -106,11 +128,14 @@ class job_record {
     return has_ended_;
   }
 
-  /// Writes the last event. Returns a line about the job's time if it has had several rounds.
+  /// Writes the last event; without `reason`, with that of `leaves`. Returns a line about the job's
+  /// time if it has had several rounds.
   std::string agent_ends(std::optional<int> status, const std::string& reason) {
     const std::lock_guard lock{mutex_};
     time_.begin(activity::meeting, clock::now());
-    json_object details{{"status", nullptr}, {"reason", event_text(reason)}, {"rounds", rounds_}};
+    json_object details{{"status", nullptr},
+                        {"reason", event_text(reason.empty() ? left_because_ : reason)},
+                        {"rounds", rounds_}};
     if (status) details["status"] = *status;
     for (const time_split::share& each : time_.shares())
       details[cat(each.name, "_ms")] = whole_milliseconds(each.length);
@@ -147,6 +172,7 @@ class job_record {
     if (view.phase == job_phase::running) view.running_for = clock::now() - time_.since();
     for (protocol::host_view& each : view.hosts) each.is_asker = each.address == own_host_;
     view.waiting = waiting_;
+    if (!trouble_.empty()) view.troubles = {printable(trouble_)};
     return view;
   }
 
@@ -206,6 +232,7 @@ class job_record {
   void close_round(std::string_view cause, const std::string& reason) {
     own_failure_.reset();
     if (!std::exchange(is_in_round_, false)) return;
+    end_was_planned_ = is_planned(cause);
     last_end_ = cat("round ", list_->id.number, ": ", reason);
     events_.add("round-ended",
                 {{"round", list_->id.number}, {"cause", cause}, {"reason", event_text(reason)}});
@@ -223,9 +250,12 @@ class job_record {
   bool is_in_round_ = false;
   bool is_leaving_ = false;
   bool has_ended_ = false;
+  bool end_was_planned_ = false;
+  std::string trouble_;  // Of this host's last stop.
   std::optional<worker_failure> own_failure_;
   std::optional<worker_failure> last_failure_;
   std::string last_end_;
+  std::string left_because_;
   std::optional<protocol::status> waiting_;
 };
 

@@ -76,9 +76,9 @@ class job_reporter {
   /// An empty cause withdraws the last one.
   void notice_came(const std::string& cause, duration left) {
     say(announcement::repeatable_warning,
-        cause.empty() ? "this machine's cloud has withdrawn its notice"
-                      : cat("this machine's cloud gives notice of its ", cause, ", ",
-                            left == duration{} ? "at any moment" : "in " + in_words(left)));
+        cause.empty()
+            ? "this machine's cloud has withdrawn its notice"
+            : cat("this machine's cloud gives notice of its ", cause, ", ", when_in_words(left)));
   }
 
   /// Dismissal usually follows within moments.

@@ -45,11 +45,11 @@ class supervisor {
         allocation_{options, own, ctx_} {}
 
   /// Before the node's thread starts.
-  result<void> become_ready() {
+  result<void> become_ready(std::string trouble = {}) {
     auto port = held_port::reserve();
     if (!port) return port.error();
     port_.emplace(std::move(*port));
-    say_that_nothing_runs();
+    say_that_nothing_runs(std::move(trouble));
     return {};
   }
 
@@ -85,8 +85,10 @@ class supervisor {
     return outcome;
   }
 
-  /// When `run` saw that the context had ended, if it did.
+  /// When `run` saw that the context had ended, or that the host was to leave; if it did.
   time_point interrupted_at() const { return interrupted_at_; }
+
+  const fixed_allocation& allocation() const { return allocation_; }
 
  private:
   enum class stage { meeting, starting, running, stopping };
@@ -97,8 +99,8 @@ class supervisor {
     return ending_ && ((may_go && group_.idle()) || clock::now() >= stuck_at_);
   }
 
-  void say_that_nothing_runs() {
-    rounds_.become_ready(port_->number(), options_.meeting_timeout);
+  void say_that_nothing_runs(std::string trouble = {}) {
+    rounds_.become_ready(port_->number(), options_.meeting_timeout, std::move(trouble));
     stage_ = stage::meeting;
   }
 
@@ -135,6 +137,7 @@ class supervisor {
   }
 
   void take(const protocol::stop& why) {
+    note_if_job_stops(why);
     if (ending_ || !round_.list) return;
     record_.round_ended(why);
     if (is_in_round()) stop_workers(SIGTERM);
@@ -147,7 +150,16 @@ class supervisor {
     allocation_.round_started(*spare.list);
   }
 
-  void take(const protocol::stood_down& spare) { record_.round_ended(spare.why); }
+  void take(const protocol::stood_down& spare) {
+    note_if_job_stops(spare.why);
+    record_.round_ended(spare.why);
+  }
+
+  void note_if_job_stops(const protocol::stop& why) {
+    if (why.cause != protocol::stop_cause::stop_asked) return;
+    record_.job_stops();
+    allocation_.job_stops();
+  }
 
   void take(const protocol::host_loss& news) {
     if (ending_) return;
@@ -163,10 +175,12 @@ class supervisor {
   void take(const protocol::release& told) {
     if (ending_) return;
     const bool ends_job = told.why.reason == protocol::leave_reason::job_stopped;
-    const std::string reason = ends_job ? "the job was stopped from " + describe(told.asker)
-                                        : "this host " + describe(told.why);
+    const std::string asker = told.asker.address.empty() ? "this host" : describe(told.asker);
+    const std::string reason =
+        ends_job ? "the job was stopped from " + asker : "this host " + describe(told.why);
     record_.leaves(cause_of(told.why), reason, ends_job);
     reporter_.say(announcement::planned_end, reason);
+    interrupted_at_ = clock::now();
     ending_ = job_outcome{128 + SIGTERM, "", "", reason};
     leave({errc::cancelled, reason});
   }
@@ -207,8 +221,16 @@ class supervisor {
   void take(const ForOthers&) {}
 
   void take_interruption(const error& why) {
-    if (!interruption_) interrupted_at_ = clock::now();
+    interrupted_at_ = std::min(interrupted_at_, clock::now());
     interruption_ = why;
+    if (!ending_ && ctx_.cancelled() && options_.stop_signal) {
+      const std::string reason =
+          cat("this host is leaving after SIG", signal_word(options_.stop_signal()));
+      record_.leaves("host-left", reason, false);
+      // Whoever ends a job of one host knows why.
+      if (round_.list && round_.list->witnesses > 1)
+        reporter_.say(announcement::planned_end, reason);
+    }
     leave(why);
   }
 
@@ -230,6 +252,7 @@ class supervisor {
 
   void start_workers() {
     stage_ = stage::running;
+    has_had_workers_ = true;
     port_->open_to_workers();
     const auto begun = group_.start(round_.list->id.number, plans_, relay_);
     record_.begin(job_record::activity::running);
@@ -254,6 +277,17 @@ class supervisor {
     ctx_.log(log_level::debug, cat("the signal ", signal, " has come while no worker runs here"));
   }
 
+  worker_failure failure_of(const failed_worker& failed) const {
+    return {cat(failed.ranked ? "rank " : "", failed.label),
+            own_host(),
+            failed.signal != 0 ? 128 + failed.signal : failed.status,
+            os::process_outcome{failed.status, failed.signal}.ending(),
+            failed.last_lines,
+            false,
+            parse_index(failed.label),
+            round_.list->id.number};
+  }
+
   void report_failure(worker_failure failure) {
     failure.round = round_.list->id.number;
     failure.time = static_cast<std::uint64_t>(std::time(nullptr));
@@ -265,10 +299,7 @@ class supervisor {
 
   void watch_workers() {
     if (const auto& failed = group_.failure()) {
-      report_failure({cat(failed->ranked ? "rank " : "", failed->label), own_host(),
-                      failed->signal != 0 ? 128 + failed->signal : failed->status,
-                      os::process_outcome{failed->status, failed->signal}.ending(),
-                      failed->last_lines, false, parse_index(failed->label)});
+      report_failure(failure_of(*failed));
     } else if (group_.has_expired()) {
       note_success();
       rounds_.report_expiry();
@@ -303,10 +334,9 @@ class supervisor {
     if (group_.idle()) {
       stuck_at_ = protocol::never;
       record_.begin(job_record::activity::meeting);
-      if (!group_.killed().empty()) record_.workers_killed(group_.killed());
       // Before `ready`, or the leader would take the work for unfinished.
       note_success();
-      const auto ready = become_ready();
+      const auto ready = become_ready(std::exchange(has_had_workers_, false) ? review_stop() : "");
       if (ready) return;
       leave(ready.error());
       say_that_nothing_runs();
@@ -315,6 +345,18 @@ class supervisor {
     } else if (clock::now() >= stuck_at_) {
       leave({errc::io, "a worker is still there 30 s after SIGKILL, so this host leaves the job"});
     }
+  }
+
+  // A save may have failed. After an end that was not planned, workers fail for lack of their
+  // peers.
+  std::string review_stop() {
+    std::optional<worker_failure> failure;
+    if (const auto& failed = group_.failure_while_stopping(); failed && record_.end_was_planned()) {
+      failure = failure_of(*failed);
+      failure->ending += " after it was told to stop, so it may not have saved";
+      relay_.log(log_level::warning, with_last_lines(describe(*failure), *failure));
+    }
+    return record_.workers_stopped(own_host(), group_.killed(), failure);
   }
 
   void watch_meeting() {
@@ -334,8 +376,9 @@ class supervisor {
       ending_ = why;
     }
     const int signal = ctx_.cancelled() && options_.stop_signal ? options_.stop_signal() : SIGTERM;
-    if (std::exchange(last_signal_, signal) != signal && stage_ != stage::meeting)
-      stop_workers(signal);
+    if (std::exchange(last_signal_, signal) == signal || stage_ == stage::meeting) return;
+    // Workers that are saving have had their signal, and another could kill them.
+    stop_workers(stage_ == stage::stopping && signal != SIGKILL ? SIGTERM : signal);
   }
 
   const os::command& wanted_;
@@ -361,6 +404,7 @@ class supervisor {
   std::optional<result<job_outcome>> ending_;
   std::optional<error> interruption_;
   time_point interrupted_at_ = protocol::never;
+  bool has_had_workers_ = false;  // In the round that is ending.
   bool is_dismissed_ = false;
   bool has_left_ = false;
   int last_signal_ = 0;

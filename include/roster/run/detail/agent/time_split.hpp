@@ -6,20 +6,11 @@
 #include <string>
 #include <utility>
 
+#include <roster/detail/duration_text.hpp>
 #include <roster/detail/message.hpp>
 #include <roster/detail/time.hpp>
 
 namespace roster::detail {
-
-/// Such as `0.4 s`, `12 min 5 s` or `3 d 4 h`.
-inline std::string in_words(duration length) {
-  const auto tenths = std::chrono::round<std::chrono::milliseconds>(length).count() / 100;
-  const auto seconds = tenths / 10;
-  if (seconds < 60) return cat(seconds, ".", tenths % 10, " s");
-  if (seconds < 3600) return cat(seconds / 60, " min ", seconds % 60, " s");
-  if (seconds < 86400) return cat(seconds / 3600, " h ", seconds / 60 % 60, " min");
-  return cat(seconds / 86400, " d ", seconds / 3600 % 24, " h");
-}
 
 /// Where a job's time has gone, as one host has seen it.
 class time_split {

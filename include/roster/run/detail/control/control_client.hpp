@@ -89,7 +89,8 @@ inline result<reached_agent> choose_agent(const control_options& options, bool a
                  option_name{"control_options::pid"});
 }
 
-inline result<agent_reply> await_reply(const reached_agent& agent, const context& ctx) {
+inline result<agent_reply> await_reply(const reached_agent& agent, duration longest,
+                                       const context& ctx) {
   // The agent's thread does nothing else, so only one that is frozen takes this long.
   constexpr std::chrono::seconds slack{5};
   constexpr std::size_t longest_reply = std::size_t{64} << 20U;
@@ -99,7 +100,8 @@ inline result<agent_reply> await_reply(const reached_agent& agent, const context
     if (auto go = ctx.may_continue(); !go) return go.error().within("waiting for the job's agent");
     if (reply.bytes.size() > longest_reply) break;
     if (!reply.bytes.empty() && !std::exchange(has_patience, true))
-      due = after(from_now(slack), protocol::unpack<agent_reply>(reply).patience);
+      due =
+          after(from_now(slack), std::min(longest, protocol::unpack<agent_reply>(reply).patience));
     if (clock::now() >= due) {
       return fail(errc::timeout, "the job's agent, pid ", agent.owner.pid, ", does not answer")
           .with_hint("it may be suspended; ask on another host of the job");
@@ -122,10 +124,13 @@ inline result<agent_reply> ask_agent(protocol::request_kind kind, const std::str
   std::string request = protocol::pack(client_request{kind, host, true}).bytes;
   send_some(agent->socket, request);
   ::shutdown(agent->socket.get(), SHUT_WR);
-  auto reply = await_reply(*agent, ctx);
+  const bool only_asks = kind == protocol::request_kind::status;
+  auto reply = await_reply(*agent, only_asks ? std::chrono::seconds{1} : duration::max(), ctx);
   if (!reply) return reply;
   if (!reply->refusal.empty()) return error{static_cast<errc>(reply->code), reply->refusal};
   if (!reply->warning.empty()) ctx.log(log_level::warning, reply->warning);
+  if (only_asks) return reply;
+  for (const std::string& each : reply->view.troubles) ctx.log(log_level::warning, each);
   return reply;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 
 #include <roster/address.hpp>
+#include <roster/limits.hpp>
 #include <roster/meeting/detail/wording.hpp>
 #include <roster/run/detail/agent/restart_budget.hpp>
 #include <roster/run/detail/control/control_wire.hpp>
@@ -19,25 +21,35 @@ inline job_state state_of(protocol::job_phase phase) {
   return phase == protocol::job_phase::ending ? job_state::ending : job_state::meeting;
 }
 
-inline host_status status_of(const protocol::host_view& host) {
+inline std::string reason_for(const protocol::host_view& host) {
   using protocol::refusal_reason;
+  if (host.left) {
+    if (host.left->reason == protocol::leave_reason::drained) return "drained";
+    return host.left->notice.empty() ? "its agent has left"
+                                     : "left before its " + host.left->notice;
+  }
+  if (host.why == refusal_reason::stopping) return "stopping its workers";
+  if (host.why == refusal_reason::refused)
+    return "refusing connections, so no agent seems to run there";
+  const bool is_well =
+      host.part != protocol::host_part::missing && host.why == refusal_reason::untried;
+  return is_well ? "" : describe(host.why);
+}
+
+/// It gives no more than `most_ranks`, since root may be asking another user's agent.
+inline host_status status_of(const protocol::host_view& host, std::size_t most_ranks) {
   host_status shown{host.name, host.address};
   if (host.part == protocol::host_part::member) shown.role = host_role::member;
   if (host.part == protocol::host_part::spare) shown.role = host_role::spare;
   for (const protocol::rank_range& range : host.ranks) {
-    for (std::uint32_t i = 0; i < range.count; ++i)
+    for (std::uint32_t i = 0; i < range.count && shown.ranks.size() < most_ranks; ++i)
       shown.ranks.push_back(static_cast<std::int32_t>(range.first + i));
   }
   shown.leader = host.is_leader;
   shown.self = host.is_asker;
   shown.finished = host.has_finished;
-  if (host.why == refusal_reason::stopping) {
-    shown.reason = "stopping its workers";
-  } else if (host.why == refusal_reason::refused) {
-    shown.reason = "refusing connections, so no agent seems to run there";
-  } else if (shown.role == host_role::missing || host.why != refusal_reason::untried) {
-    shown.reason = describe(host.why);
-  }
+  shown.reason = reason_for(host);
+  shown.other_jobs = host.other_jobs;
   if (host.warning) {
     shown.notice = host.warning->cause;
     shown.ends_in = host.warning->time_left;
@@ -62,7 +74,7 @@ inline job_status status_of(const agent_reply& reply) {
   job_status job{state_of(view.phase), reply.run_id,   view.round,
                  view.running_for,     count.restarts, reply.max_restarts};
   for (const protocol::host_view& each : view.hosts) {
-    job.hosts.push_back(status_of(each));
+    job.hosts.push_back(status_of(each, limits::tasks - static_cast<std::size_t>(job.world_size)));
     job.world_size += static_cast<std::int32_t>(job.hosts.back().ranks.size());
   }
   if (view.round != 0)
@@ -73,7 +85,11 @@ inline job_status status_of(const agent_reply& reply) {
       (!job.last_failure || job.last_failure->round < reply.last_failure->round))
     job.last_failure = status_of(*reply.last_failure);
   job.last_end = reply.last_end;
+  job.stop_troubles = view.troubles;
+  if (job.state != job_state::meeting) return job;
   if (view.waiting) job.waiting = describe(*view.waiting, protocol::member_kind::host);
+  if (!view.waiting && view.hosts.empty())
+    job.waiting = "no leader has called this host, and its source has yet to answer";
   return job;
 }
 

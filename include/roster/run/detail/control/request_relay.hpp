@@ -8,6 +8,7 @@
 
 #include <roster/meeting/detail/io/round_client.hpp>
 #include <roster/meeting/detail/wording.hpp>
+#include <roster/run/detail/agent/fixed_allocation.hpp>
 #include <roster/run/detail/agent/job_record.hpp>
 #include <roster/run/detail/control/control_wire.hpp>
 
@@ -24,9 +25,10 @@ struct open_call {
 class request_relay {
  public:
   request_relay(const protocol::config& own, protocol::round_client& rounds,
-                const job_record& record)
+                const job_record& record, const fixed_allocation& allocation)
       : rounds_{rounds},
         record_{record},
+        allocation_{allocation},
         // To notice that a leader has gone, to elect the next, to stop and to meet again.
         patience_{protocol::timing::sum(
             protocol::timing::sum(own.longest_stop, scaled(own.heartbeat_timeout, 3)),
@@ -39,11 +41,13 @@ class request_relay {
 
   open_call begin(std::uint64_t ticket, const client_request& asked) {
     open_call call{ticket, asked};
-    if (asked.kind == kinds::drain && asked.host.empty()) {
+    protocol::control_request said{ticket, asked.kind, asked.host};
+    said.must_go_on = allocation_.is_fixed();
+    if (asked.kind == kinds::drain && asked.host.empty() && !said.must_go_on) {
       drain_own_host(call);
     } else {
-      rounds_.post([said = protocol::control_request{ticket, asked.kind, asked.host}](
-                       protocol::node& member, time_point) { member.requests().ask(said); });
+      rounds_.post(
+          [said](protocol::node& member, time_point now) { member.requests().ask(said, now); });
     }
     return call;
   }
@@ -52,7 +56,12 @@ class request_relay {
   std::optional<agent_reply> take(open_call& call, protocol::control_reply given) {
     switch (given.outcome) {
       case protocol::request_outcome::no_leader:
-        return record_.describe(std::nullopt);
+        if (call.asked.kind != kinds::stop) return record_.describe(std::nullopt);
+        call.held =
+            refusal_with(errc::unreachable,
+                         "this host has found no leader, so only its own agent has stopped; "
+                         "ask again on another host, if the job has any");
+        return std::nullopt;
       case protocol::request_outcome::done:
         if (call.asked.kind != kinds::stop) return record_.describe(std::move(given.view));
         call.held = after_stop(given);
@@ -61,12 +70,16 @@ class request_relay {
         drain_own_host(call);
         return std::nullopt;
       case protocol::request_outcome::target_unknown:
-        return refusal_with(errc::not_found, quote(call.asked.host),
-                            " names no one host of the job; give a name or an address as the "
-                            "job's status shows it");
+        return refusal_with(errc::not_found, "the job has no host called ", quote(call.asked.host),
+                            ", or has several; give a name or an address from the job's status");
       case protocol::request_outcome::target_missing:
         return refusal_with(errc::unreachable, quote(call.asked.host),
-                            " is not in touch with the job, so it could not be told to leave");
+                            " is not in touch with the job, and has not confirmed that it leaves; "
+                            "if it comes back, drain it again");
+      case protocol::request_outcome::target_is_needed:
+        return refusal_with(errc::conflict,
+                            "the job would have too few hosts left, and its scheduler starts no "
+                            "others, so nothing was drained; to end the job, stop it");
       default:
         return refusal_with(errc::unsupported, "the job's leader does not know this request");
     }
@@ -90,19 +103,28 @@ class request_relay {
   }
 
   agent_reply at_agents_end(const open_call& call) const {
-    if (call.held) return *call.held;
+    if (call.held) return with_own_trouble(*call.held);
     if (call.asked.kind == kinds::status) return record_.describe(std::nullopt);
     if (!record_.job_has_ended()) {
       return refusal_with(errc::unavailable,
                           "this host's agent has left the job before that was confirmed; ask on "
                           "another host");
     }
-    if (call.asked.kind == kinds::stop) return {};
-    return refusal_with(errc::conflict, "the job has ended meanwhile");
+    if (call.asked.kind != kinds::stop)
+      return refusal_with(errc::conflict, "the job has ended meanwhile");
+    agent_reply reply;
+    reply.warning = "the job has ended here, but other hosts' workers may still be stopping";
+    return with_own_trouble(std::move(reply));
   }
 
  private:
   using kinds = protocol::request_kind;
+
+  agent_reply with_own_trouble(agent_reply reply) const {
+    if (reply.view.troubles.empty())
+      reply.view.troubles = record_.describe(std::nullopt).view.troubles;
+    return reply;
+  }
 
   // It needs no leader.
   void drain_own_host(open_call& call) {
@@ -114,6 +136,7 @@ class request_relay {
 
   static agent_reply after_stop(const protocol::control_reply& given) {
     agent_reply reply;
+    if (given.view) reply.view.troubles = given.view->troubles;
     if (given.untold.count == 0) return reply;
     const std::string untold = describe(given.untold);
     if (given.may_go_on) {
@@ -129,6 +152,7 @@ class request_relay {
 
   protocol::round_client& rounds_;
   const job_record& record_;
+  const fixed_allocation& allocation_;
   duration patience_;
 };
 

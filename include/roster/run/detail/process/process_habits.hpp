@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -20,7 +21,9 @@ namespace roster::detail {
 enum class process_kind : unsigned char {
   program,
   shell,
-  timeout,  ///< It passes a signal on to its whole group, and ends when its child does.
+  /// It ends when its child does. Given the signal, it would pass it on to its whole group, or kill
+  /// its child within seconds.
+  runner,
 };
 
 inline std::string command_of(const process_view& process) {
@@ -35,7 +38,10 @@ inline process_kind kind_of(const process_view& process) {
   for (const char* shell : {"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh", "csh", "tcsh"}) {
     if (name == shell) return process_kind::shell;
   }
-  return name == "timeout" ? process_kind::timeout : process_kind::program;
+  for (const char* runner : {"timeout", "su", "runuser", "script"}) {
+    if (name == runner) return process_kind::runner;
+  }
+  return process_kind::program;
 }
 
 /// Whether a program has a handler, or takes the signal by signalfd or sigwait.
@@ -128,6 +134,22 @@ inline ino_t pipe_of(const process_view& process, int stream) {
                        ::stat(cat("/proc/", process.id, "/fd/", stream).c_str(), &file) == 0 &&
                        S_ISFIFO(file.st_mode);
   return is_pipe ? file.st_ino : 0;
+}
+
+/// Whether a child writes to a pipe or a terminal that is not its parent's, and so may be read by
+/// it.
+inline bool may_write_to(const process_view& parent, const process_view& child) {
+  const auto file_of = [](const process_view& process, int stream) {
+    struct stat file {};
+    ::stat(cat("/proc/", process.id, "/fd/", stream).c_str(), &file);
+    return file;
+  };
+  const auto streams = {STDOUT_FILENO, STDERR_FILENO};
+  return std::any_of(streams.begin(), streams.end(), [&](int stream) {
+    const struct stat own = file_of(child, stream);
+    return !S_ISREG(own.st_mode) && own.st_ino != file_of(parent, STDOUT_FILENO).st_ino &&
+           own.st_ino != file_of(parent, STDERR_FILENO).st_ino;
+  });
 }
 
 /// Who is to get a signal that must end nothing: the topmost programs from `top` down that handle

@@ -118,9 +118,11 @@ class stop_delivery {
 
   static process_key key_of(const process_view& process) { return {process.id, process.started}; }
 
-  // A shell makes its background jobs ignore Ctrl-C, and bash itself ignores SIGQUIT.
+  // A shell makes its background jobs ignore Ctrl-C, and bash itself ignores SIGQUIT. A program
+  // that saves on SIGTERM must not die of a hang-up.
   static int signal_for(const process_view& process, int signal) {
-    return process.ignores(signal) ? SIGTERM : signal;
+    const bool knows_only_term = !process.catches(signal) && process.catches(SIGTERM);
+    return process.ignores(signal) || knows_only_term ? SIGTERM : signal;
   }
 
   static bool saves(const process_view& program, int signal) {
@@ -147,7 +149,7 @@ class stop_delivery {
           has_trap && kind_of(child) == process_kind::program && !saves(child, signal) &&
           (is_in_background(child, parent) || translates(parent, signal, child));
       if (is_left_to_trap) continue;
-      if (kind == process_kind::timeout || leads_to_saver(child, signal)) wrapped.push_back(child);
+      if (kind == process_kind::runner || leads_to_saver(child, signal)) wrapped.push_back(child);
     }
     return wrapped;
   }
@@ -216,6 +218,11 @@ class stop_delivery {
     if (wrapped.empty()) return tell(process, signal_for(process, signal), when);
     held_[key_of(process)] = {process, signal, wrapped};
     for (const process_view& each : wrapped) reach(each, signal, when);
+    // A launcher that passes its child's output on would hold up the save.
+    const auto is_read = [&](const process_view& each) { return may_write_to(process, each); };
+    if (kind_of(process) != process_kind::shell &&
+        std::any_of(wrapped.begin(), wrapped.end(), is_read))
+      signal_process(process, SIGCONT);
     // A server in the background must not keep a program without a handler running.
     const auto is_aside = [&](const process_view& each) { return is_in_background(each, process); };
     if (kind_of(process) == process_kind::shell &&
@@ -225,7 +232,7 @@ class stop_delivery {
   }
 
   void release(const process_view& held, int signal) {
-    if (kind_of(held) == process_kind::timeout) {
+    if (kind_of(held) == process_kind::runner) {
       told_[key_of(held)] = {held, turn::wrapper};
       return signal_process(held, SIGCONT);
     }

@@ -72,6 +72,7 @@ class worker_group {
     failure_.reset();
     workers_.clear();
     killed_.clear();
+    failure_while_stopping_.reset();
     relay_ = &relay;
     stopped_ = has_expired_ = false;
     unfinished_ranks_ = static_cast<std::size_t>(std::count_if(
@@ -137,6 +138,11 @@ class worker_group {
   /// The round's first worker that ended badly before `stop`. The others run on until that is
   /// called.
   const std::optional<failed_worker>& failure() const noexcept { return failure_; }
+
+  /// The first that ended badly after the signal to stop, and not simply of that signal.
+  const std::optional<failed_worker>& failure_while_stopping() const noexcept {
+    return failure_while_stopping_;
+  }
 
   /// Whether every ranked worker exited with 0 before any signal was sent to it; true at once if
   /// there are none. It may still turn true after `stop`.
@@ -274,13 +280,21 @@ class worker_group {
     if (number >= workers_.size()) return;
     worker& ended = workers_[number];
     ended.running = false;
-    if (news.kind == type::stopped) return;
+    const bool was_signalled = news.kind == type::stopped;
     if (news.status == 0) {
-      if (ended.ranked) --unfinished_ranks_;
-    } else if (!failure_ && !stopped_) {
-      failure_ = {ended.label, news.status, news.signal, output_.last_lines_of(number),
-                  ended.ranked};
+      if (ended.ranked && !was_signalled) --unfinished_ranks_;
+      return;
     }
+    auto& first = was_signalled ? failure_while_stopping_ : failure_;
+    if (first || (was_signalled ? is_death_by_stop(news) : stopped_)) return;
+    first = {ended.label, news.status, news.signal, output_.last_lines_of(number), ended.ranked};
+  }
+
+  // A shell, and many a handler, exits with 128 plus the signal.
+  static bool is_death_by_stop(const reaper_message& news) {
+    const int number = news.signal != 0 ? news.signal : news.status - 128;
+    return number == SIGTERM || number == SIGKILL || number == SIGINT || number == SIGHUP ||
+           number == SIGQUIT;
   }
 
   void note_expired() {
@@ -333,6 +347,7 @@ class worker_group {
   std::vector<worker> workers_;
   std::vector<pollfd> polled_;
   std::optional<failed_worker> failure_;
+  std::optional<failed_worker> failure_while_stopping_;
   std::size_t unfinished_ranks_ = 0;
   clock::time_point logs_due_;
   phase phase_ = phase::idle;
