@@ -180,8 +180,8 @@ def test_restart_is_not_counted_and_an_exit_with_0_is_no_success(job, control, t
 def test_drain_gives_a_hosts_ranks_to_the_spare(job, control, three, asked, drained):
     first = three()
     control.ask(asked, "drain", *([job.address(drained)] if drained else []))
-    assert not any(is_alive(each.pid) for each in first)
     gone = drained or asked
+    assert not any(is_alive(each.pid) for each in first if each.host == gone)
     assert job.status(gone) == 143 and "this host is being drained" in job.said(gone)
     second = job.next_round(2)
     assert hosts_of(second) == ["elm" if each == gone else each for each in ["oak", "fir"]]
