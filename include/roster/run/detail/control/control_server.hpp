@@ -29,7 +29,7 @@ namespace roster::detail {
 /// Serves an agent's control socket on a thread of its own, and never waits for a client.
 class control_server {
  public:
-  explicit control_server(request_relay relay) : relay_{std::move(relay)} {}
+  explicit control_server(const request_relay& relay) : relay_{relay} {}
   ~control_server() { stop_thread(); }
 
   result<void> start(const std::string& run_id, const protocol::config& own) {
