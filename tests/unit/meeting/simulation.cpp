@@ -60,6 +60,18 @@ BOOST_AUTO_TEST_CASE(promises_are_kept_in_rare_orders_of_events) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(promises_are_kept_when_what_a_leader_knows_is_old) {
+  const std::pair<std::uint64_t, const char*> schedules[] = {
+      {394726, "two restarted members of one host have different listings"},
+      {682514, "a firewall had refused the call to a running member"},
+      {482896, "the last listing lacks a member of the running round"},
+      {977554, "the last listing lacks a spare that follows"},
+  };
+  for (const auto& [seed, what] : schedules) {
+    BOOST_TEST(simulation::run_schedule(seed).broken == "", what);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(requests_and_notices_are_obeyed) {
   simulation::hazards allowed;
   for (const auto each : {hazard::requests, hazard::spares})

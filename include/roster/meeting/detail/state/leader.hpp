@@ -49,7 +49,7 @@ class leader {
 
   void set_listing(shared_listing listed, time_point doubted_until, time_point now) {
     next_listing_ = std::move(listed);
-    has_unlisted_follower_ = false;
+    if (rereads_left_ > 0) --rereads_left_;
     rounds_.start.doubt_listing_until(doubted_until);
     set_source_error({}, now);
   }
@@ -158,7 +158,7 @@ class leader {
 
   /// Whether a newer listing could help.
   bool wants_listing() const {
-    if (takes_spares()) return lacks_members_ || has_unlisted_follower_;
+    if (takes_spares()) return lacks_members_ || rereads_left_ > 0;
     return lacks_members_ && rounds_.current() == phase::gathering;
   }
 
@@ -202,6 +202,10 @@ class leader {
   }
 
  private:
+  // A listing that lacks a follower may be out of date, and so may the next. But the follower may
+  // also have been taken off it, and a healthy job must leave its source alone.
+  static constexpr int most_rereads = 3;
+
   bool takes_spares() const { return is_running() && !config_.single_round; }
 
   void changed(time_point now) {
@@ -213,7 +217,15 @@ class leader {
   void adopt_listing() {
     if (!next_listing_) return;
     listing_ = std::exchange(next_listing_, nullptr);
+    const std::size_t unlisted_before = count_unlisted_followers();
     table_.set_listing(*listing_);
+    const std::size_t unlisted = count_unlisted_followers();
+    if (unlisted == 0) rereads_left_ = 0;
+    if (unlisted > unlisted_before) rereads_left_ = most_rereads;
+  }
+
+  std::size_t count_unlisted_followers() const {
+    return table_.count([](const peer& p) { return p.is_attached() && p.at->entries.empty(); });
   }
 
   // What followers say.
@@ -224,7 +236,7 @@ class leader {
     table_.attach(from, std::move(member));
     heartbeat_sender::take_stamp(from, from.member.sent, now);
     if (!rounds_.welcome(from, now)) return lose(from, {refusal_reason::closed}, now);
-    has_unlisted_follower_ = has_unlisted_follower_ || from.at->entries.empty();
+    if (from.at->entries.empty()) rereads_left_ = most_rereads;
     if (is_own) {
       if (auto twin = calls_.search.find_twin(from)) {
         out_.tell(cannot_start{std::move(*twin)});
@@ -238,7 +250,7 @@ class leader {
   void take(peer& from, refusal& no, time_point now) {
     calls_.search.note(no);
     handover_.saw_term(no.term);
-    readmission_.take(from, no, *listing_, now);
+    readmission_.take(table_, from, no, *listing_, now);
     no.list = nullptr;
     // Its answer was to a probe, which offers this leader's own command for every job.
     const bool was_probed = no.why == refusal_reason::probed && is_confirmed();
@@ -459,7 +471,7 @@ class leader {
   bool awaits_heartbeats_ = false;
   bool was_running_ = false;
   bool lacks_members_ = false;
-  bool has_unlisted_follower_ = false;  // One has come since the last listing, which may be old.
+  int rereads_left_ = 0;
   bool is_shut_out_ = false;
   bool may_start_ = false;
   time_point reviewed_at_{};

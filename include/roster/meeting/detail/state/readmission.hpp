@@ -26,7 +26,8 @@ class readmission {
     return true;
   }
 
-  void take(const peer& from, const refusal& no, const listing_view& listed, time_point now) {
+  void take(peer_table& table, const peer& from, const refusal& no, const listing_view& listed,
+            time_point now) {
     if (asked_ != std::pair{from.at->name, from.offset}) return;
     asked_ = {};
     // It has been refused the list, or has it and will soon have called its own host's ports.
@@ -38,6 +39,12 @@ class readmission {
     list_ = sent;
     patch_ = no.list;
     asked_on_ = from.link;
+    // An earlier refusal may have been a firewall's, which has let a follower through since.
+    table.for_each([now](peer& each) {
+      if (each.state != link_state::idle || each.why() != refusal_reason::refused) return;
+      each.last_refusal = {};
+      each.due = now;
+    });
   }
 
   /// Whether a follower is to try in this leader's place, which may be known to the running members
@@ -129,6 +136,8 @@ class readmission {
     // While a call is unanswered, the answer before it may be from before the job began.
     if (each.state != link_state::idle) return false;
     const refusal_reason why = each.why();
+    // One with another listing is of this job, and may be giving itself the same place.
+    if (why == refusal_reason::another_list) return false;
     return why == refusal_reason::refused || each.is_uncalled() ||
            (is_stranger(why) && why != refusal_reason::mute);
   }
