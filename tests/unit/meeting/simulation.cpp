@@ -64,6 +64,7 @@ BOOST_AUTO_TEST_CASE(promises_are_kept_when_what_a_leader_knows_is_old) {
   const std::pair<std::uint64_t, const char*> schedules[] = {
       {394726, "two restarted members of one host have different listings"},
       {682514, "a firewall had refused the call to a running member"},
+      {786965, "a running member moves to a port that was a stranger's"},
       {482896, "the last listing lacks a member of the running round"},
       {977554, "the last listing lacks a spare that follows"},
   };

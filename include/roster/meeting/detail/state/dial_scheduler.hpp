@@ -96,10 +96,11 @@ class dial_scheduler {
   // A flat network's table of neighbours has 1,024 entries by default.
   static constexpr std::size_t most_calls_at_once = 512;
 
-  // A member that has gone from its port may have moved to one that was found free before.
+  // A member that has gone from its port may have moved to one that was free, or a stranger's.
   static void doubt_lower_ports(const peer& vacated, time_point now) {
     for (peer& each : vacated.at->peers) {
-      if (each.offset >= vacated.offset || !each.is_refusing(refusal_reason::refused)) continue;
+      const bool may_be_free = each.why() == refusal_reason::refused || is_stranger(each.why());
+      if (each.offset >= vacated.offset || each.is_attached() || !may_be_free) continue;
       each.last_refusal = {};
       if (each.state == link_state::idle) each.due = now;
     }
