@@ -70,8 +70,8 @@ roster::result<roster::job_outcome> run_agent(sources source, const roster::os::
     if (kind != announcement::first_round || verbose) note(line);
   };
   roster::resolver hosts{std::move(source)};
-  return roster::detail::run_job_by(roster::detail::protocol::reader_of(hosts), wanted, options,
-                                    announce, ctx);
+  return roster::detail::run_job_by(roster::detail::protocol::reader_of(hosts),
+                                    hosts.policy().notices(), wanted, options, announce, ctx);
 }
 
 roster::result<roster::job_status> read_job_status(const roster::control_options& options,

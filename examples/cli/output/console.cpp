@@ -94,7 +94,8 @@ roster::result<void> print(std::string_view text) {
 
 void note(std::string_view line) {
   clear_progress();
-  const std::string when = lines_have_times ? roster::detail::utc_now("%Y-%m-%dT%H:%M:%SZ ") : "";
+  const std::string when =
+      lines_have_times ? roster::detail::utc_now(roster::detail::iso_seconds) + " " : "";
   write_error(cat(when, "roster: ", line, "\n"));
 }
 

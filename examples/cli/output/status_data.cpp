@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <initializer_list>
@@ -111,9 +110,7 @@ void add_host_metrics(const roster::job_status& job, metric_writer& metrics) {
   using roster::host_role;
   metrics.begin("hosts", "The hosts in each role.");
   for (const host_role role : {host_role::member, host_role::spare, host_role::missing}) {
-    const auto has_it = [role](const roster::host_status& each) { return each.role == role; };
-    metrics.sample({{"role", name_of(role)}},
-                   std::count_if(job.hosts.begin(), job.hosts.end(), has_it));
+    metrics.sample({{"role", name_of(role)}}, count_in_role(job, role));
   }
   metrics.begin("host_ranks", "The ranks that a host has had in the last round.");
   for (const roster::host_status& each : job.hosts) {

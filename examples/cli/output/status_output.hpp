@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include <roster/run/job_status.hpp>
@@ -21,6 +22,9 @@ std::string status_prometheus(const roster::job_status& job);
 const char* name_of(roster::job_state state);
 const char* name_of(roster::host_role role);
 ///@}
+
+/// How many hosts have that role.
+std::int64_t count_in_role(const roster::job_status& job, roster::host_role role);
 
 /// Null if no leader has answered.
 const roster::host_status* leader_of(const roster::job_status& job);

@@ -51,20 +51,17 @@ std::string state_in_words(const roster::job_status& job) {
 }
 
 std::string count_of_hosts(const roster::job_status& job) {
-  const auto count = [&job](host_role role) {
-    return std::count_if(job.hosts.begin(), job.hosts.end(),
-                         [role](const roster::host_status& each) { return each.role == role; });
-  };
-  const auto members = count(host_role::member);
-  const auto spares = count(host_role::spare);
+  const auto members = count_in_role(job, host_role::member);
+  const auto spares = count_in_role(job, host_role::spare);
   return cat(members, members == 1 ? " member, " : " members, ", spares,
-             spares == 1 ? " spare, " : " spares, ", count(host_role::missing), " missing");
+             spares == 1 ? " spare, " : " spares, ", count_in_role(job, host_role::missing),
+             " missing");
 }
 
 std::string failure_in_words(const roster::failed_worker_status& failure) {
   const std::time_t when = std::chrono::system_clock::to_time_t(failure.time);
   return cat(failure.description, ", in round ", failure.round, " at ",
-             roster::detail::utc_text("%Y-%m-%dT%H:%M:%SZ", when));
+             roster::detail::utc_text(roster::detail::iso_seconds, when));
 }
 
 std::string summary_of(const roster::job_status& job) {
@@ -103,6 +100,11 @@ const char* name_of(roster::job_state state) {
 const char* name_of(host_role role) {
   if (role == host_role::member) return "member";
   return role == host_role::spare ? "spare" : "missing";
+}
+
+std::int64_t count_in_role(const roster::job_status& job, host_role role) {
+  return std::count_if(job.hosts.begin(), job.hosts.end(),
+                       [role](const roster::host_status& each) { return each.role == role; });
 }
 
 const roster::host_status* leader_of(const roster::job_status& job) {

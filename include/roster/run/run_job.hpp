@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <roster/detail/notices_of.hpp>
 #include <roster/meeting/detail/io/farewell_sender.hpp>
 #include <roster/meeting/detail/source_reader.hpp>
 #include <roster/os/machine.hpp>
@@ -19,8 +20,9 @@ namespace detail {
 inline namespace ROSTER_DETAIL_MODE {
 
 inline result<job_outcome> run_job_by(const protocol::source_reader& source,
-                                      const os::command& wanted, const run_options& options,
-                                      const announcer& announce, const context& ctx) {
+                                      const notice_reader& notices, const os::command& wanted,
+                                      const run_options& options, const announcer& announce,
+                                      const context& ctx) {
   if (auto go = ctx.may_continue(); !go) return go.error();
   const auto own = config_of_agent(wanted, options, source.metered, ctx);
   if (!own) return own.error();
@@ -48,7 +50,8 @@ inline result<job_outcome> run_job_by(const protocol::source_reader& source,
   if (auto opened = events.open(options.events, options.log_dir); !opened) return opened.error();
   protocol::round_client rounds{*own, options.meeting};
   if (auto opened = rounds.open(checked, ctx); !opened) return opened.error();
-  return agent{wanted, options, *own, *workers, rounds, events, announce, ctx}.run(checked);
+  return agent{wanted, options, *own, *workers, rounds, events, announce, ctx}.run(checked,
+                                                                                   notices);
 }
 
 }  // namespace ROSTER_DETAIL_MODE
@@ -66,7 +69,8 @@ inline namespace ROSTER_DETAIL_MODE {
 template <class Resolver, class = detail::protocol::if_resolver<Resolver>>
 result<job_outcome> run_job(Resolver&& source, const os::command& wanted,
                             const run_options& options = {}, const context& ctx = {}) {
-  return detail::run_job_by(detail::protocol::reader_of(source), wanted, options, {}, ctx);
+  return detail::run_job_by(detail::protocol::reader_of(source),
+                            detail::notices_of(source.policy()), wanted, options, {}, ctx);
 }
 
 }  // namespace ROSTER_DETAIL_MODE

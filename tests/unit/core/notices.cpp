@@ -2,7 +2,8 @@
 #include <memory>
 #include <vector>
 
-#include <roster/meeting/detail/source_reader.hpp>
+#include <roster/detail/notices_of.hpp>
+#include <roster/resolver.hpp>
 #include <roster/source/any_policy.hpp>
 #include <roster/source/cached.hpp>
 #include <roster/source/first_of.hpp>
@@ -30,7 +31,7 @@ struct telling : silent {
 
 template <class Policy>
 roster::notice_reader reader_for(Policy policy) {
-  return roster::detail::protocol::reader_of(roster::resolver{std::move(policy)}).notices;
+  return roster::detail::notices_of(roster::resolver{std::move(policy)}.policy());
 }
 
 BOOST_AUTO_TEST_CASE(a_policy_without_the_hook_has_no_reader) {

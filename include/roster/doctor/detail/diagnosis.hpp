@@ -25,7 +25,7 @@ class diagnosis {
       : options_{options}, tools_{tools}, ctx_{std::move(ctx)} {}
 
   result<diagnostics_report> run() && {
-    report_.current_time = utc_now("%Y-%m-%dT%H:%M:%SZ");
+    report_.current_time = utc_now(iso_seconds);
     on_ec2_ = is_about_ec2(options_, tools_.transport, step());
     const check_outcome vm =
         on_ec2_ ? check_instance(report_, tools_.transport, step())

@@ -5,7 +5,6 @@
 #include <roster/detail/callback.hpp>
 #include <roster/detail/exception_mode.hpp>
 #include <roster/detail/metered.hpp>
-#include <roster/detail/notices_of.hpp>
 #include <roster/resolver.hpp>
 
 namespace roster::detail::protocol {
@@ -14,7 +13,6 @@ namespace roster::detail::protocol {
 struct source_reader {
   callback<result<resolution>(const context&)> read;
   bool metered = false;
-  notice_reader notices{};  ///< Empty if the policy has none.
 };
 
 inline namespace ROSTER_DETAIL_MODE {
@@ -26,7 +24,7 @@ source_reader reader_of(Resolver&& source) {
     result<resolution> operator()(const context& ctx) { return held.resolve(ctx); }
     Resolver held;
   };
-  source_reader made{{}, is_metered(source.policy()), notices_of(source.policy())};
+  source_reader made{{}, is_metered(source.policy())};
   made.read.assign(holder{std::forward<Resolver>(source)});
   return made;
 }

@@ -12,6 +12,9 @@
 
 namespace roster::detail {
 
+/// The format of `2031-05-06T07:08:09Z`.
+inline constexpr const char* iso_seconds = "%Y-%m-%dT%H:%M:%SZ";
+
 /// A time in UTC, as `std::strftime` writes it with `format`.
 inline std::string utc_text(const char* format, std::time_t moment) {
   std::tm parts{};

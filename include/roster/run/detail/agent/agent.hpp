@@ -42,8 +42,9 @@ class agent {
 
   ~agent() { withdraw(); }
 
-  ROSTER_DETAIL_PER_MODE result<job_outcome> run(const protocol::source_reader& source) {
-    auto ending = take_part(source);
+  ROSTER_DETAIL_PER_MODE result<job_outcome> run(const protocol::source_reader& source,
+                                                 const notice_reader& notices) {
+    auto ending = take_part(source, notices);
     withdraw();
     record_end(ending);
     std::string lost = events_.finish();
@@ -63,13 +64,14 @@ class agent {
   }
 
  private:
-  ROSTER_DETAIL_PER_MODE result<job_outcome> take_part(const protocol::source_reader& source) {
+  ROSTER_DETAIL_PER_MODE result<job_outcome> take_part(const protocol::source_reader& source,
+                                                       const notice_reader& notices) {
     if (auto ready = supervisor_.become_ready(); !ready) return ready.error();
     if (auto opened = control_.start(run_id_of(options_.meeting, ctx_), config_); !opened)
       return opened.error();
     rounds_.start([this](protocol::notice& news) { return take_urgent(news); });
-    const notice_watch notices{source.notices, ctx_,
-                               [this](const std::optional<end_notice>& heard) { take(heard); }};
+    const notice_watch watch{notices, ctx_,
+                             [this](const std::optional<end_notice>& heard) { take(heard); }};
     thread_ = start_quiet_thread([this] {
       ending_ = supervisor_.run();
       over_.cancel();

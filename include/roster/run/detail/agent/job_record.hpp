@@ -197,6 +197,7 @@ class job_record {
   }
 
   void add_loss(const protocol::stop& why, bool is_spare) {
+    if (!events_.is_written()) return;
     std::string name = why.who.address;
     if (list_) {
       for (const protocol::entry& each : list_->entries->items) {

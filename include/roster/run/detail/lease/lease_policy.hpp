@@ -62,7 +62,7 @@ class lease_policy {
     const context ctx = given.with_default_timeout();
     if (auto usable = engine_.check_options(); !usable) return usable;
     if (auto sound = check_job_identity(job); !sound) return sound;
-    const std::string now = utc_now("%Y-%m-%dT%H:%M:%SZ");
+    const std::string now = utc_now(iso_seconds);
     return change_lease(engine_, errc::unavailable, ctx, [&](auto& record) -> result<bool> {
       if (time_of_success(record.successes(), job)) return true;
       return engine_.store_successes(record, with_success(record.successes(), job, now), ctx);
