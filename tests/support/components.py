@@ -11,3 +11,8 @@ def component(name: str) -> Path:
     if not folder.is_dir():
         raise FileNotFoundError(f"{folder} is missing: `tests/run interop` installs it")
     return folder
+
+
+def path_with(name: str) -> str:
+    """A value for PATH in which the programs of one component come first."""
+    return f"{component(name) / 'bin'}:{os.environ['PATH']}"

@@ -16,6 +16,7 @@ declare -gA component_packages=(
   [lint]="ruff mypy"
   [mpich]="mpich"
   [openmpi]="openmpi=5"
+  [py-spy]="py-spy"
   [tensorflow]="python=3.12 tensorflow-cpu=2.19.1 google-api-python-client oauth2client google-auth requests"
   [torch-jax]="python=3.12 pytorch-cpu lightning jax jaxlib=*=cpu*"
   [vcpkg]="vcpkg"
@@ -171,5 +172,5 @@ need_interop() {
     slurmctld slurmd slurm-client openmpi-bin dataset-fashion-mnist zsh fish mandoc libgloo-dev \
     systemd &&
     need_component tensorflow gcloud kubernetes torch-jax census consul mpich openmpi gridengine aws \
-      prometheus
+      prometheus py-spy
 }
