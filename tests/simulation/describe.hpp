@@ -19,10 +19,10 @@ inline std::string in_seconds(duration length) {
 }
 
 inline std::string name_of(protocol::refusal_reason why) {
-  constexpr std::array seen{"untried",    "closed",         "refused",
-                            "silent",     "mute",           "unknown_name",
-                            "not_roster", "another_secret", "another_version",
-                            "stopping",   "second_claim",   "yet_to_accept"};
+  constexpr std::array seen{
+      "untried",      "closed",        "refused",        "silent",          "mute",
+      "unknown_name", "not_roster",    "another_secret", "another_version", "stopping",
+      "second_claim", "yet_to_accept", "checking",       "set_aside"};
   constexpr std::array answered{
       "probed",       "taken",           "leaving",          "led_by_another",  "elsewhere",
       "another_list", "other_settings",  "another_job",      "another_command", "concluded",
@@ -180,13 +180,15 @@ std::string of(const Plain&) {
 
 inline std::string describe(const protocol::message& said) {
   constexpr std::array names{
-      "unknown",         "invite",        "invite_ok",    "refusal",   "verify",
-      "verify_ok",       "heartbeat",     "heartbeat_ok", "take_over", "farewell",
-      "ready",           "assignment",    "propose",      "accept",    "commit",
-      "readmit",         "report",        "leaving",      "stop",      "stop_ok",
-      "job_result",      "job_result_ok", "dismiss",      "turn_away", "contribute",
-      "gathered",        "status",        "will",         "will_ok",   "end_warning",
-      "control_request", "control_reply", "release",      "host_loss"};
+      "unknown",         "invite",         "invite_ok",    "refusal",   "verify",
+      "verify_ok",       "heartbeat",      "heartbeat_ok", "take_over", "farewell",
+      "ready",           "assignment",     "propose",      "accept",    "commit",
+      "readmit",         "report",         "leaving",      "stop",      "stop_ok",
+      "job_result",      "job_result_ok",  "dismiss",      "turn_away", "contribute",
+      "gathered",        "status",         "will",         "will_ok",   "end_warning",
+      "control_request", "control_reply",  "release",      "host_loss", "check_result",
+      "blame",           "host_set_aside", "verdict",      "survey",    "survey_answer",
+      "survey_result"};
   static_assert(names.size() == std::variant_size_v<protocol::message>);
   return names.at(said.index()) + std::visit([](const auto& x) { return details::of(x); }, said);
 }

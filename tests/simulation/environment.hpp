@@ -34,8 +34,12 @@ inline protocol::config config_of(const settings& job) {
   own.single_round = !job.in_rounds;
   if (job.joins) return own;
   own.longest_stop = job.grace;
-  own.judge_failure = [most = job.max_restarts](const protocol::payload& notes,
-                                                const protocol::payload&, duration) {
+  own.is_last_failure = [most = job.max_restarts](const protocol::payload& notes,
+                                                  const protocol::payload&) {
+    return restarts_in(notes) >= most;
+  };
+  own.judge_failure = [most = job.max_restarts](const protocol::failed_round& failed) {
+    const protocol::payload& notes = failed.list->notes;
     const std::uint32_t restarts = restarts_in(notes);
     return protocol::failure_decision{
         restarts >= most, {notes.bytes + "x"}, milliseconds{50} * restarts};

@@ -33,9 +33,8 @@ protocol::config fuzzed_config(char mode) {
   own.has_secret = own.metered = own.preferred_leader = true;
   own.single_round = (mode & in_rounds) == 0;
   own.by_host = !own.single_round && (mode & of_tasks) == 0;
-  own.judge_failure = [](const protocol::payload&, const protocol::payload& failure,
-                         roster::detail::duration) {
-    return protocol::failure_decision{failure.bytes.empty()};
+  own.judge_failure = [](const protocol::failed_round& failed) {
+    return protocol::failure_decision{failed.first.said.bytes.empty()};
   };
   return own;
 }

@@ -45,6 +45,10 @@ inline const char* describe(refusal_reason why) {
       return "a second process for a task that has already joined";
     case refusal_reason::yet_to_accept:
       return "yet to accept the list";
+    case refusal_reason::checking:
+      return "running its check";
+    case refusal_reason::set_aside:
+      return "set aside";
     case refusal_reason::probed:
       return "waiting";
     case refusal_reason::taken:
@@ -164,6 +168,7 @@ inline std::string describe(const status& told, member_kind kind) {
   for (const absentees& each : told.absent) {
     text += cat("; ", describe(each.why));
     if (!each.setting.empty()) text += cat(" (", option_name{each.setting}, ")");
+    if (!each.fault.empty()) text += cat(" (", each.fault, ")");
     text += cat(": ", describe(each.who));
     has_other_command = has_other_command || each.why == refusal_reason::another_command;
   }

@@ -104,8 +104,8 @@ class round_client {
   // Commands.
 
   /// Nothing of any round runs here, and the wait for the next begins.
-  void become_ready(std::uint16_t free_port, duration patience, std::string trouble = {}) {
-    post([free_port, said = std::move(trouble)](node& member, time_point) {
+  void become_ready(std::uint16_t free_port, duration patience, work_summary last = {}) {
+    post([free_port, said = std::move(last)](node& member, time_point) {
       member.become_ready(free_port, said);
     });
     wait.begin(patience, clock::now());

@@ -26,16 +26,23 @@ class conclusion {
 
   const job_result& result() const { return result_; }
 
+  /// The job has failed for another cause than it first seemed.
+  void set_cause(payload cause) {
+    if (result_.failure) result_.failure = std::move(cause);
+  }
+
   void note_told(peer& each) {
     each.has_result = true;
     (each.is_member_of(last_.id()) ? told_members_ : told_spares_).insert(each.member.who);
   }
 
-  /// Nobody goes until all who follow have the result. Returns whether the leader may go too.
-  bool dismiss_all(peer_table& table, link_id own_link, lease_hold& lease, next_wakeup& wake,
-                   time_point now) {
+  /// Nobody goes until all who follow have the result, and the verdict on a failure. Returns
+  /// whether the leader may go too.
+  bool dismiss_all(peer_table& table, link_id own_link, bool awaits_verdict, lease_hold& lease,
+                   next_wakeup& wake, time_point now) {
     if (config_.leased && !settle_lease(table, lease, wake, now)) return false;
-    if (table.any([](const peer& each) { return each.is_attached() && !each.has_result; }))
+    if (awaits_verdict ||
+        table.any([](const peer& each) { return each.is_attached() && !each.has_result; }))
       return false;
     told_members_.insert(last_.gone.begin(), last_.gone.end());
     told_spares_.insert(last_.gone_spares.begin(), last_.gone_spares.end());

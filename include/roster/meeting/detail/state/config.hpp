@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <roster/detail/time.hpp>
@@ -22,11 +23,31 @@ struct self_claim {
   std::optional<std::size_t> local_rank{};
 };
 
-/// What the program makes of a failure that no lost member explains.
+/// What one member's program has said of the end of its work.
+struct member_report {
+  incarnation who = 0;
+  payload said{};
+};
+
+/// A round that a member's failure has ended, once the work of all who are in touch has stopped.
+struct failed_round {
+  shared_proposal list;
+  member_report first;  // The failure that came first.
+  duration ran_for{};
+  bool counts = true;  // It does not if a member was lost too, which would explain it.
+  std::vector<member_report> endings{};  // From each member's `ready`.
+};
+
+/// What the program makes of that. If the failure does not count, only `cause` is used.
 struct failure_decision {
   bool ends_job = false;
-  payload notes{};   // For the next proposal.
-  duration pause{};  // Before it.
+  payload notes{};         // For the next proposal.
+  duration pause{};        // Before it.
+  payload cause{};         // Empty if it is the failure that came first.
+  incarnation blamed = 0;  // A member to set aside.
+  std::string blamed_for{};
+  duration blame_lasts{};
+  bool clears_blame = false;  // Of every member.
 };
 
 /// One member's settings.
@@ -60,10 +81,14 @@ struct config {
   bool single_round = false;
   /// How long a member that is in touch may take to stop its work.
   duration longest_stop{};
-  /// Given the notes of the round that has failed. Without it, every failure is followed by
-  /// another round. Both functions run on the node's thread.
-  std::function<failure_decision(const payload& notes, const payload& failure, duration ran_for)>
-      judge_failure;
+  /// Whether the program checks its host before each round; see `check_due`.
+  bool checks_host = false;
+  /// Whether a round's first failure ends the job, whatever its cause. This is asked before the
+  /// work has stopped, so that the loss of a leader meanwhile does not bring another round. These
+  /// functions run on the node's thread.
+  std::function<bool(const payload& notes, const payload& failure)> is_last_failure;
+  /// Without it, every failure is followed by another round.
+  std::function<failure_decision(const failed_round& round)> judge_failure;
   /// A last check of a list before this member accepts it. If it fails, the member gives up.
   std::function<result<void>(const proposal& list, const positions& own)> check_list;
 

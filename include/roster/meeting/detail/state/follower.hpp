@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include <roster/meeting/detail/state/fitness_sender.hpp>
 #include <roster/meeting/detail/state/invariant.hpp>
 #include <roster/meeting/detail/state/member_state.hpp>
 #include <roster/meeting/detail/state/request_sender.hpp>
@@ -16,6 +17,13 @@
 namespace roster::detail::protocol {
 
 inline constexpr const char* started_without_you = "the job has started without this member";
+
+/// What a program says when its work has stopped; see `ready`.
+struct work_summary {
+  std::string trouble{};
+  payload endings{};
+  duration pause{};
+};
 
 /// The member's side of the protocol. It follows one leader at a time, and changes to a better one
 /// only while it is in no round and has accepted no list.
@@ -27,6 +35,7 @@ class follower {
   const member_state& state() const { return state_; }
   will_sender& own_will() { return will_; }
   request_sender& requests() { return requests_; }
+  fitness_sender& fitness() { return fitness_; }
 
   void set_listing(shared_listing listed) {
     const bool is_new =
@@ -66,6 +75,7 @@ class follower {
     for (const farewell& each : state_.rounds.farewells()) link().send(each);
     if (state_.is_leaving) link().send(left_);
     requests_.repeat(now);
+    fitness_.repeat(now);
     send_ready();
   }
 
@@ -91,6 +101,7 @@ class follower {
     link().tick(now);
     will_.tick(now);
     send_accept(now);
+    if (state_.now_in == stage::waiting && !state_.is_leaving) fitness_.waits_for_round();
     if (now >= stays_until_) record_and_go();
   }
 
@@ -103,9 +114,9 @@ class follower {
   // The program.
 
   /// Nothing of any round runs here, and `free_port` is held for the next.
-  void become_ready(std::uint16_t free_port, std::string trouble) {
+  void become_ready(std::uint16_t free_port, work_summary last) {
     free_port_ = free_port;
-    trouble_ = std::move(trouble);
+    last_work_ = std::move(last);
     if (state_.now_in == stage::running) return;
     has_work_ = false;
     if (state_.now_in == stage::stopping) state_.now_in = stage::waiting;
@@ -180,7 +191,8 @@ class follower {
     if (has_work_ || (state_.now_in != stage::waiting && state_.now_in != stage::concluded)) return;
     // A proposal that is on its way may build on what was offered before.
     if (held_.size() > 2) held_.erase(held_.begin(), held_.end() - 2);
-    ready said{config_.tasks, free_port_, {}, trouble_};
+    ready said{config_.tasks,      free_port_,         {},
+               last_work_.trouble, last_work_.endings, last_work_.pause};
     const auto hold = [&](const shared_entries& list) {
       held_.push_back(list);
       said.held.push_back(list->digest);
@@ -247,7 +259,8 @@ class follower {
     // The others may have given this member up while the commit was on its way.
     if (!stands_by && now >= deadline_) return lose_leader(stop_cause::deadline_passed, now);
     state_.rounds.commit();
-    trouble_.clear();
+    last_work_ = {};
+    fitness_.round_starts();
     state_.now_in = stage::standing_by;
     if (!stands_by) return start_work();
     if (config_.by_host) out_.tell(standing_by{state_.rounds.started->list});
@@ -290,6 +303,7 @@ class follower {
 
   void take(stop& why, time_point now) {
     if (why.cause == stop_cause::stop_asked) requests_.job_stops(why.who);
+    if (why.cause == stop_cause::failed && config_.judge_failure) requests_.await_verdict();
     // A member that has stopped because of its own failure still learns which failure came first.
     const bool was_its_round = has_work_ || state_.now_in == stage::waiting;
     if (was_its_round && state_.now_in != stage::concluded) {
@@ -348,6 +362,16 @@ class follower {
     go();
   }
 
+  void take(verdict& given, time_point) {
+    const bool has_failed = state_.result && state_.result->failure;
+    if (has_failed && !given.cause.bytes.empty()) state_.result->failure = given.cause;
+    requests_.take(std::move(given));
+  }
+
+  void take(blame& told, time_point now) { fitness_.take(std::move(told), now); }
+  void take(host_set_aside& news, time_point) { out_.tell(std::move(news)); }
+  void take(survey& asked, time_point) { requests_.take(std::move(asked)); }
+  void take(survey_result& given, time_point) { requests_.take(std::move(given)); }
   void take(control_reply& given, time_point) { requests_.take(given); }
   void take(release& told, time_point) { requests_.take(std::move(told)); }
   void take(host_loss& news, time_point) { out_.tell(std::move(news)); }
@@ -399,13 +423,14 @@ class follower {
   member_state state_;
   will_sender will_{config_, out_};
   request_sender requests_{config_, state_.link, out_};
+  fitness_sender fitness_{config_, state_.link, out_};
   leaving left_;
   std::optional<offer> wanted_;       // Of the present leader's offers.
   positions assigned_;                // For the list that comes next.
   std::vector<shared_entries> held_;  // What a patch may build on.
   std::size_t witnesses_ = 0;         // As the last heartbeat has them, if a round runs.
   std::uint16_t free_port_ = 0;
-  std::string trouble_;
+  work_summary last_work_;
   bool has_work_ = false;
   time_point deadline_ = long_ago;
   time_point accepts_by_ = never;

@@ -85,11 +85,19 @@ class job_viewer {
       shown.left = found->second.left;
       return;
     }
-    shown.part = is_member(*agent) ? host_part::member : host_part::spare;
+    const aside_reason* aside = agent->why_aside();
+    if (aside != nullptr) shown.fault = aside->text;
+    shown.part = is_member(*agent)  ? host_part::member
+                 : aside != nullptr ? host_part::set_aside
+                                    : host_part::spare;
     shown.is_leader = agent->member.who == rounds_.own_ballot.leader;
     shown.is_asker = agent == &asker;
     shown.has_finished = last_ != nullptr && agent->is_member_of(last_->id()) &&
                          last_->is_done_with(agent->part_in(last_->id())->own);
+    const bool is_between_rounds = rounds_.current() == phase::gathering;
+    if (agent->check.state == check_state::first ||
+        (is_between_rounds && agent->check.state == check_state::due))
+      shown.why = refusal_reason::checking;
     if (agent->has_work() && rounds_.current() != phase::running)
       shown.why = refusal_reason::stopping;
     if (agent->is_leaving) shown.why = refusal_reason::leaving;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <variant>
 
+#include <roster/meeting/detail/state/aside_watch.hpp>
 #include <roster/meeting/detail/state/handover.hpp>
 #include <roster/meeting/detail/state/inviter.hpp>
 #include <roster/meeting/detail/state/lease_seeker.hpp>
@@ -14,6 +15,7 @@
 #include <roster/meeting/detail/state/round_driver.hpp>
 #include <roster/meeting/detail/state/status_report.hpp>
 #include <roster/meeting/detail/state/status_sender.hpp>
+#include <roster/meeting/detail/state/surveyor.hpp>
 #include <roster/printable.hpp>
 
 namespace roster::detail::protocol {
@@ -40,7 +42,9 @@ class leader {
         handover_{own, self.from.term, self.seed},
         calls_{own, self.token, self.port_offset, table_, rounds_, readmission_},
         statuses_{table_, wake_, out, now},
-        requests_{own, table_, rounds_, wake_, out} {
+        requests_{own, table_, rounds_, wake_, out},
+        surveys_{table_, rounds_, wake_, out},
+        asides_{table_, rounds_, wake_, out} {
     rounds_.own_ballot = self.from;
     rounds_.heartbeats.wait_for_rivals(now);
     set_listing(std::move(listed), long_ago, now);
@@ -77,7 +81,10 @@ class leader {
     const bool is_answer =
         std::holds_alternative<invite_ok>(said) || std::holds_alternative<refusal>(said);
     if (!from->is_attached() && !is_answer) return lose(*from, {refusal_reason::not_roster}, now);
-    if (!std::holds_alternative<heartbeat_ok>(said)) changed(now);
+    const bool is_routine = std::holds_alternative<heartbeat_ok>(said) ||
+                            std::holds_alternative<survey>(said) ||
+                            std::holds_alternative<survey_answer>(said);
+    if (!is_routine) changed(now);
     std::visit([&](auto& body) { this->take(*from, body, now); }, said);
     heard(link, now);
   }
@@ -112,6 +119,7 @@ class leader {
     wake_.clear();
     if (rounds_.current() == phase::gathering || takes_spares()) adopt_listing();
     drop_silent(now);
+    if (config_.by_host && asides_.expire_blame(now)) changed(now);
     rounds_.conclude_if_succeeded(now);
     if (rounds_.is_in_round()) rounds_.check_backing(*listing_, now);
     if (config_.by_host && is_confirmed()) act_on_requests(now);
@@ -120,13 +128,15 @@ class leader {
     if (was_running_ && !is_running()) call_after_round(now);
     was_running_ = is_running();
     if (is_running()) rounds_.own_ballot.term = handover_.outrank_rivals();
-    if (rounds_.current() == phase::gathering) rounds_.judge_failure(now);
+    rounds_.judge_failure(now);
     if (!config_.single_round || rounds_.current() == phase::gathering)
       calls_.place_calls(*listing_, wake_, now);
     if (rounds_.current() == phase::gathering) gather(now);
     if (is_confirmed() && (requests_.has_requests() || requests_.stops_job()))
       requests_.conclude(
           *listing_, may_start_, [&] { return describe(now); }, now);
+    if (config_.by_host && is_confirmed()) asides_.announce(*listing_);
+    surveys_.tick(now);
     if (rounds_.current() == phase::concluding && rounds_.dismiss_all(calls_.own_link(), now))
       resigned_ = true;
 
@@ -263,7 +273,7 @@ class leader {
     if (is_running() && !from.assigned.empty() && !from.is_leaving) {
       return lose(from, {refusal_reason::closed}, now);
     }
-    rounds_.take(from, said);
+    rounds_.take(from, said, now);
   }
 
   void take(peer& from, leaving& why, time_point now) {
@@ -306,6 +316,16 @@ class leader {
     if (config_.by_host) requests_.take(from, std::move(asked), now);
   }
 
+  static void take(peer& from, check_result& found, time_point) {
+    if (found.fault) found.fault->text = printable(std::move(found.fault->text));
+    from.check = std::move(found);
+  }
+
+  static void take(peer& from, const blame& told, time_point now) { from.take(told, now); }
+  void take(peer& from, survey& asked, time_point now) {
+    surveys_.take(from, std::move(asked), now);
+  }
+  void take(peer& from, survey_answer& given, time_point) { surveys_.take(from, std::move(given)); }
   void take(peer& from, const accept& yes, time_point) { rounds_.take(from, yes); }
   void take(peer& from, report& news, time_point now) { rounds_.take(from, news, now); }
   void take(peer& from, contribute& part, time_point now) { rounds_.take(from, part, now); }
@@ -393,7 +413,8 @@ class leader {
         !config_.leased || lease_seeker{config_, table_, rounds_}.seek(come, state, now);
     if (rounds_.current() != phase::gathering || requests_.stops_job()) return;
     if (state.has_members && state.held_by == obstacle::none && has_lease && state.ready.enough() &&
-        state.ready.voters == state.expected.voters && !rounds_.has_unjudged_failure()) {
+        state.ready.voters == state.expected.voters && !state.ready.awaits_check &&
+        !rounds_.has_unjudged_failure()) {
       return rounds_.propose(come, state.ready, *listing_, now);
     }
     if (config_.single_round &&
@@ -465,6 +486,8 @@ class leader {
   inviter calls_;
   status_sender statuses_;
   request_handler requests_;
+  surveyor surveys_;
+  aside_watch asides_;
 
   bool resigned_ = false;
   bool has_changed_ = false;

@@ -122,9 +122,9 @@ class node {
   // The program.
 
   /// Nothing of any round runs here, and `free_port` is held for the next.
-  void become_ready(std::uint16_t free_port, std::string trouble = {}) {
+  void become_ready(std::uint16_t free_port, work_summary last = {}) {
     is_giving_up_ = false;
-    follower_.become_ready(free_port, std::move(trouble));
+    follower_.become_ready(free_port, std::move(last));
   }
 
   /// This member's work in a round has failed, or else succeeded.
@@ -154,6 +154,9 @@ class node {
 
   /// Where members are hosts: what this one's users ask, and its machine's end.
   request_sender& requests() { return follower_.requests(); }
+
+  /// Where members are hosts: whether this one may have a rank.
+  fitness_sender& fitness() { return follower_.fitness(); }
 
   /// The process has become its command. It now gives the list to members that are restarted.
   void offer_list() { offers_list_ = true; }

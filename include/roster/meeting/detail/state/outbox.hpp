@@ -86,6 +86,11 @@ struct cannot_start {
 /// The job is over, and nobody needs to hear that from this member.
 struct dismissed {};
 
+/// Check this host, and answer with `fitness().set_result`.
+struct check_due {
+  std::uint64_t ticket = 0;
+};
+
 /// Ask the lease's engine, and answer with `lease_answered`.
 struct lease_request {
   enum class kind {
@@ -109,10 +114,10 @@ struct lease_answer {
 
 /// News for the program around the protocol. A `stop` ends the round, and a `job_result` the job.
 /// After a `release`, the member has left.
-using notice =
-    std::variant<list_source, cancel_listing, status, started, new_deadline, last_words, gathered,
-                 stop, gave_up, cannot_start, job_result, dismissed, lease_request, standing_by,
-                 stood_down, control_reply, release, host_loss>;
+using notice = std::variant<list_source, cancel_listing, status, started, new_deadline, last_words,
+                            gathered, stop, gave_up, cannot_start, job_result, dismissed,
+                            lease_request, standing_by, stood_down, control_reply, release,
+                            host_loss, check_due, host_set_aside, verdict, survey, survey_result>;
 
 class outbox {
  public:

@@ -61,7 +61,22 @@ struct peer {
   bool is_released = false;
   std::string end_cause{};  // Of the notice that its machine has; empty if it has none.
   time_point ends_at = never;
+  check_result check{};
+  std::optional<aside_reason> blamed_for{};
+  time_point blamed_until = long_ago;
+  stamp announced = 0;  // The last occasion on which it was said to be set aside.
 
+  void take(const blame& told, time_point now) {
+    blamed_for = told.why;
+    blamed_until = after(now, told.lasts);
+  }
+
+  /// Null unless it is to do without a rank, if the job can do without it.
+  const aside_reason* why_aside() const {
+    return check.fault ? &*check.fault : blamed_for ? &*blamed_for : nullptr;
+  }
+
+  bool has_passed_check() const { return !check.fault && check.state != check_state::first; }
   bool has_notice() const { return !end_cause.empty(); }
   refusal_reason why() const { return last_refusal.why; }
   bool is_attached() const { return state == link_state::attached; }

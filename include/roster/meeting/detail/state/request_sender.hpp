@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,8 +13,8 @@
 
 namespace roster::detail::protocol {
 
-/// What a host wants of whichever leader it follows: its users' requests, and a hand-over before
-/// its machine ends.
+/// What a host wants of whichever leader it follows: its users' requests, surveys, the verdict
+/// on a failure, and a hand-over before its machine ends.
 class request_sender {
  public:
   request_sender(const config& own, leader_link& link, outbox& out)
@@ -30,6 +32,40 @@ class request_sender {
   void withdraw(std::uint64_t ticket) {
     const auto is_it = [ticket](const control_request& each) { return each.ticket == ticket; };
     open_.erase(std::remove_if(open_.begin(), open_.end(), is_it), open_.end());
+  }
+
+  /// A `survey_result` follows if it has any patience.
+  void ask(survey asked) {
+    if (asked.patience != duration{}) surveys_.insert(asked.ticket);
+    link_.send(std::move(asked));
+    if (!link_.is_open()) end_surveys();
+  }
+
+  /// It is dropped if the leader that has asked has gone.
+  void answer(survey_answer given) {
+    const auto found = questions_.find(given.ticket);
+    if (found == questions_.end()) return;
+    given.ticket = found->second;
+    questions_.erase(found);
+    link_.send(std::move(given));
+  }
+
+  /// Leaders number their surveys alike, so the program gets a ticket of this member's.
+  void take(survey asked) {
+    const std::uint64_t leaders = std::exchange(asked.ticket, out_.new_ticket());
+    if (asked.patience != duration{}) questions_[asked.ticket] = leaders;
+    out_.tell(std::move(asked));
+  }
+
+  void take(survey_result given) {
+    if (surveys_.erase(given.ticket) != 0) out_.tell(std::move(given));
+  }
+
+  /// A round has failed, and the program is to get a `verdict` whatever becomes of the leader.
+  void await_verdict() { awaits_verdict_ = true; }
+
+  void take(verdict given) {
+    if (std::exchange(awaits_verdict_, false)) out_.tell(std::move(given));
   }
 
   /// The machine ends at `at`. An empty cause withdraws that.
@@ -69,6 +105,8 @@ class request_sender {
 
   /// A later leader may finish the stop. If none does, the host leaves by itself.
   void leader_has_gone(time_point now) {
+    end_surveys();
+    take(verdict{});
     if (stops_alone_at_ == never && (stop_ || find_stop() != open_.end()))
       stops_alone_at_ = after(now, timing::wait_for_untold(config_));
   }
@@ -98,6 +136,11 @@ class request_sender {
     });
   }
 
+  void end_surveys() {
+    questions_.clear();
+    for (const std::uint64_t each : std::exchange(surveys_, {})) out_.tell(survey_result{each});
+  }
+
   void stop_alone() {
     stops_alone_at_ = never;
     if (find_stop() != open_.end() && link_.is_open()) return;
@@ -113,6 +156,9 @@ class request_sender {
   leader_link& link_;
   outbox& out_;
   std::vector<control_request> open_;
+  std::set<std::uint64_t> surveys_;                   // Its own that are open.
+  std::map<std::uint64_t, std::uint64_t> questions_;  // The leader's tickets, by the program's.
+  bool awaits_verdict_ = false;
   std::string cause_;
   time_point ends_at_ = never;
   time_point leaves_at_ = never;

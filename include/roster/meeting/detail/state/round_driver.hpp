@@ -10,6 +10,7 @@
 
 #include <roster/meeting/detail/state/collective.hpp>
 #include <roster/meeting/detail/state/conclusion.hpp>
+#include <roster/meeting/detail/state/failure_review.hpp>
 #include <roster/meeting/detail/state/heartbeat_sender.hpp>
 #include <roster/meeting/detail/state/proposer.hpp>
 #include <roster/meeting/detail/state/start_condition.hpp>
@@ -41,7 +42,8 @@ class round_driver {
         table_{table},
         wake_{wake},
         out_{out},
-        proposer_{own, self, table, out} {}
+        proposer_{own, self, table, out},
+        failure_{own, table, out} {}
 
   round_history history;
   lease_hold lease;
@@ -94,7 +96,8 @@ class round_driver {
     if (phase_ != phase::running || news.round != round_->id() || from.assigned.empty()) return;
     table_.for_each([this](peer& each) { each.owes_stop_ok = is_needed(each); });
     end_round({stop_cause::failed, name_of(from), *news.failure}, now);
-    failure_ = {std::move(*news.failure), time_left(started_at_, now)};
+    failure_.begin(
+        {round_->list, {from.member.who, std::move(*news.failure)}, time_left(started_at_, now)});
   }
 
   void take(peer& from, contribute& given, time_point now) {
@@ -107,7 +110,8 @@ class round_driver {
     }
   }
 
-  void take(peer& from, ready& said) {
+  void take(peer& from, ready& said, time_point now) {
+    if (!from.readiness && said.pause != duration{}) start.pause_until(after(now, said.pause));
     if (!said.trouble.empty() && troubles_.size() < most_troubles)
       troubles_.insert(printable(std::exchange(said.trouble, {})));
     from.readiness = std::move(said);
@@ -125,8 +129,7 @@ class round_driver {
       if (how == stop_cause::left && config_.by_host) why.left = each.at->left;
       return why;
     };
-    // The loss of one host makes the work of the others fail too.
-    if (each.owes_stop_ok) failure_.reset();
+    failure_.note_loss(each);
     if (phase_ == phase::proposing ? each.voted != vote::not_asked : is_needed(each))
       return end_round(news(), now);
     const bool is_witness = phase_ == phase::running && each.voted != vote::not_asked;
@@ -141,22 +144,16 @@ class round_driver {
 
   // Steps. Each is taken when its condition holds, in whatever order the news has come.
 
-  /// Decides what a failure means, once every member has shown that it was alive after it.
   void judge_failure(time_point now) {
-    if (!failure_ || table_.any([](const peer& each) { return each.owes_stop_ok; })) return;
-    failed_round failed = *std::exchange(failure_, std::nullopt);
-    if (!config_.judge_failure) return;
-    failure_decision decided =
-        config_.judge_failure(round_->list->notes, failed.report, failed.ran_for);
-    if (decided.ends_job) {
-      return conclude({history.recent_ids(round_), std::move(failed.report)}, *round_,
-                      timing::stay_with_result(config_), now);
-    }
-    notes_ = std::move(decided.notes);
-    start.pause_until(after(now, decided.pause));
+    if (auto last = failure_.take_last_failure()) fail(std::move(*last), now);
+    auto decided = failure_.judge(now);
+    if (!decided) return;
+    if (decided->ends_job || conclusion_) return fail(std::move(decided->cause), now);
+    notes_ = std::move(decided->notes);
+    start.pause_until(after(now, decided->pause));
   }
 
-  bool has_unjudged_failure() const { return failure_.has_value(); }
+  bool has_unjudged_failure() const { return failure_.is_open(); }
 
   void conclude_if_succeeded(time_point now) {
     if (conclusion_) return;
@@ -282,7 +279,7 @@ class round_driver {
 
   /// Returns whether there is nothing left to lead.
   bool dismiss_all(link_id own_link, time_point now) {
-    return conclusion_->dismiss_all(table_, own_link, lease, wake_, now);
+    return conclusion_->dismiss_all(table_, own_link, failure_.is_open(), lease, wake_, now);
   }
 
   member_name name_of(const peer& each) const {
@@ -292,11 +289,6 @@ class round_driver {
 
  private:
   static constexpr std::size_t most_troubles = 5;
-
-  struct failed_round {
-    payload report;
-    duration ran_for;
-  };
 
   // Whether the running round cannot go on without this follower. A task that has finished stays
   // until all have, so the others are told if it goes.
@@ -339,6 +331,12 @@ class round_driver {
     out_.send(each.link, commit{round_->id().number});
   }
 
+  void fail(payload cause, time_point now) {
+    if (conclusion_) return conclusion_->set_cause(std::move(cause));
+    conclude({history.recent_ids(round_), std::move(cause)}, *round_,
+             timing::stay_with_result(config_), now);
+  }
+
   void conclude(job_result ended, const known_round& last, duration patience, time_point now) {
     phase_ = phase::concluding;
     conclusion_.emplace(config_, std::move(ended), last, patience, now);
@@ -359,12 +357,12 @@ class round_driver {
   next_wakeup& wake_;
   outbox& out_;
   proposer proposer_;
+  failure_review failure_;
   phase phase_ = phase::gathering;
   known_round* round_ = nullptr;  // Its own last proposal.
   std::size_t votes_needed_ = 0;
   time_point started_at_{};
   std::optional<collective> collective_;
-  std::optional<failed_round> failure_;
   std::optional<payload> notes_;
   std::set<std::string> troubles_;
   std::optional<conclusion> conclusion_;

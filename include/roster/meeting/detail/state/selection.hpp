@@ -92,6 +92,7 @@ struct selection {
   bool meets_bounds = true;
   bool has_majority = true;
   bool full = true;
+  bool awaits_check = false;  // Of a member.
 
   bool enough() const { return has_leader && meets_bounds && has_majority && members != 0; }
 };
@@ -100,6 +101,7 @@ enum class counting { the_ready, the_busy_too };
 
 /// Takes members until a bound is at its maximum: those of the last round that started, the leader,
 /// then the rest in the order of the listing. A newcomer whose machine is about to end is last.
+/// A host that is blamed is taken only to reach a minimum, and one that has failed its check never.
 class selector {
  public:
   selector(const turnout& come, const listing_view& listed, const config& own, counting whom)
@@ -109,16 +111,17 @@ class selector {
     const std::vector<bound>& bounds = listed_.facts.bounds;
     chosen_ = {std::vector<const peer*>(listed_.size()), std::vector<std::size_t>(bounds.size())};
     const auto turn_of = [&](const peer& each) {
+      if (each.blamed_for) return 4;
       if (last != nullptr && each.is_member_of(last->id())) return 0;
       if (each.has_notice()) return 3;
       return each.member.who == leader ? 1 : 2;
     };
-    for (int turn = 0; turn < 4; ++turn) {
+    for (int turn = 0; turn < 5; ++turn) {
       for (std::size_t i = 0; i < listed_.size(); ++i) {
         if (!begins_member(i) || turn_of(*come_.holders[i]) != turn) continue;
         ++chosen_.voters;
         chosen_.has_leader = chosen_.has_leader || come_.holders[i]->member.who == leader;
-        if (chosen_.holders[i] == nullptr) consider(i);
+        if (chosen_.holders[i] == nullptr && come_.holders[i]->has_passed_check()) consider(i);
       }
     }
     for (std::size_t b = 0; b < bounds.size(); ++b) {
@@ -149,9 +152,15 @@ class selector {
       return;
 
     const std::vector<bound>& bounds = listed_.facts.bounds;
+    const peer& member = *come_.holders[position];
+    bool is_needed = chosen_.members == 0;
     for (std::size_t b = 0; b < bounds.size(); ++b) {
-      if (chosen_.counts[b] + members_in(bounds[b]) > bounds[b].max) return;
+      const std::size_t added = members_in(bounds[b]);
+      if (chosen_.counts[b] + added > bounds[b].max) return;
+      is_needed = is_needed || (added != 0 && chosen_.counts[b] < bounds[b].min);
     }
+    if (member.blamed_for && !is_needed) return;
+    chosen_.awaits_check = chosen_.awaits_check || member.check.state != check_state::done;
     for (std::size_t b = 0; b < bounds.size(); ++b) chosen_.counts[b] += members_in(bounds[b]);
     chosen_.members += members_in({});
     for (const std::size_t i : group_) {

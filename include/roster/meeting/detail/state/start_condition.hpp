@@ -35,7 +35,7 @@ class start_condition {
   void reset() { enough_since_ = never; }
 
   /// No round starts before then.
-  void pause_until(time_point end) { paused_until_ = end; }
+  void pause_until(time_point end) { paused_until_ = std::max(paused_until_, end); }
 
   start_review review(const turnout& come, const listing_view& listed, time_point now) {
     const known_round* last = history_.last_started();

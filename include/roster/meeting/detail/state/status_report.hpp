@@ -39,7 +39,8 @@ inline std::vector<const peer*> find_absent(const peer_table& table, const turno
     std::size_t next = 0;
     for (const std::size_t i : at.entries) {
       if (const peer* holder = come.holders[i]) {
-        if (!holder->readiness || holder->voted == vote::asked) absent[i] = holder;
+        const bool is_fit = !holder->check.fault && holder->check.state == check_state::done;
+        if (!holder->readiness || holder->voted == vote::asked || !is_fit) absent[i] = holder;
       } else if (!ports.empty()) {
         absent[i] = ports[std::min(next++, ports.size() - 1)];
       }
@@ -54,16 +55,21 @@ inline refusal_reason reason_of(const peer& each, bool holds_entry) {
     return each.why() == refusal_reason::untried ? refusal_reason::silent : each.why();
   if (each.is_leaving) return refusal_reason::leaving;
   if (!holds_entry) return refusal_reason::second_claim;
-  return each.readiness ? refusal_reason::yet_to_accept : refusal_reason::stopping;
+  if (!each.readiness) return refusal_reason::stopping;
+  if (each.check.fault) return refusal_reason::set_aside;
+  const bool is_checking = each.check.state != check_state::done && each.voted != vote::asked;
+  return is_checking ? refusal_reason::checking : refusal_reason::yet_to_accept;
 }
 
 inline std::vector<absentees> list_absent(const peer_table& table, const turnout& come,
                                           const listing_view& listed, const config& own) {
   const auto absent = find_absent(table, come, own);
   std::map<std::pair<refusal_reason, std::string>, member_group> groups;
+  std::string first_fault;
   for (std::size_t i = 0; i < absent.size(); ++i) {
     if (absent[i] == nullptr) continue;
     const peer& each = *absent[i];
+    if (each.check.fault && first_fault.empty()) first_fault = each.check.fault->text;
     groups[{reason_of(each, come.holders[i] == &each), each.last_refusal.setting}].add([&] {
       const contact where = table.address_of(each);
       const entry& line = listed.at(i);
@@ -76,10 +82,12 @@ inline std::vector<absentees> list_absent(const peer_table& table, const turnout
   std::vector<absentees> all;
   for (auto& [reason, who] : groups) {
     // These come and go at every restart of workers, and their names would be most of its bytes.
-    const bool is_passing =
-        reason.first == refusal_reason::stopping || reason.first == refusal_reason::yet_to_accept;
+    const bool is_passing = reason.first == refusal_reason::stopping ||
+                            reason.first == refusal_reason::checking ||
+                            reason.first == refusal_reason::yet_to_accept;
     if (is_passing && own.by_host && who.count > member_group::most_names) who.names.clear();
     all.push_back({reason.first, reason.second, std::move(who)});
+    if (reason.first == refusal_reason::set_aside) all.back().fault = first_fault;
   }
   return all;
 }

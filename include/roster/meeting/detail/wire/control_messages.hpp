@@ -36,7 +36,7 @@ struct rank_range {
   }
 };
 
-enum class host_part : std::uint32_t { missing = 0, member = 1, spare = 2 };
+enum class host_part : std::uint32_t { missing = 0, member = 1, spare = 2, set_aside = 3 };
 
 struct host_view {
   std::string name{};
@@ -50,6 +50,7 @@ struct host_view {
   std::optional<end_warning> warning{};
   std::optional<leaving> left{};          // If a missing host has said that it leaves.
   std::vector<std::string> other_jobs{};  // Those of its tasks that have no rank.
+  std::string fault{};  // Why it is set aside, or would be if the job could do without it.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
@@ -64,6 +65,7 @@ struct host_view {
     field(9, x.warning);
     field(10, x.left);
     field(11, x.other_jobs);
+    field(12, x.fault);
   }
 };
 

@@ -12,6 +12,7 @@
 #include <roster/meeting/detail/wire/control_messages.hpp>
 #include <roster/meeting/detail/wire/election_messages.hpp>
 #include <roster/meeting/detail/wire/fields.hpp>
+#include <roster/meeting/detail/wire/health_messages.hpp>
 #include <roster/meeting/detail/wire/round_messages.hpp>
 #include <roster/meeting/detail/wire/status.hpp>
 
@@ -31,7 +32,8 @@ using message =
                  heartbeat_ok, take_over, farewell, ready, assignment, propose, accept, commit,
                  readmit, report, leaving, stop, stop_ok, job_result, job_result_ok, dismiss,
                  turn_away, contribute, gathered, status, will, will_ok, end_warning,
-                 control_request, control_reply, release, host_loss>;
+                 control_request, control_reply, release, host_loss, check_result, blame,
+                 host_set_aside, verdict, survey, survey_answer, survey_result>;
 
 /// One message may go to every member, and is then held and encoded once.
 using shared_message = std::shared_ptr<const message>;

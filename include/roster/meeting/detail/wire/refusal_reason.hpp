@@ -19,6 +19,8 @@ enum class refusal_reason : std::uint32_t {
   stopping = 9,        // It follows, but still has work from its last round.
   second_claim = 10,   // It follows, but another process has the task that it wants.
   yet_to_accept = 11,  // It follows, but has not answered the proposal.
+  checking = 12,       // It follows, but its check has not ended.
+  set_aside = 13,      // It follows, but has failed its check.
 
   // What a member answers.
   probed = 20,

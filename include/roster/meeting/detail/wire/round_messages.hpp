@@ -21,6 +21,8 @@ struct ready {
   std::uint16_t free_port = 0;
   std::vector<std::uint64_t> held{};  // The digests of lists on which a patch may build.
   std::string trouble{};  // What went wrong as its last work was stopped, in the program's words.
+  payload endings{};      // How that work has ended, if its round has failed.
+  duration pause{};       // That the program wants before the next round.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
@@ -28,6 +30,8 @@ struct ready {
     field(2, x.free_port);
     field(3, x.held);
     field(4, x.trouble);
+    field(5, x.endings);
+    field(6, x.pause);
   }
 };
 

@@ -53,12 +53,14 @@ struct absentees {
   refusal_reason why{};
   std::string setting{};  // The one that differs, with `other_settings`.
   member_group who{};
+  std::string fault{};  // That of the first, with `set_aside`.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
     field(1, x.why);
     field(2, x.setting);
     field(3, x.who);
+    field(4, x.fault);
   }
 };
 

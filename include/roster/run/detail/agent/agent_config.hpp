@@ -56,7 +56,13 @@ inline result<protocol::config> config_of_agent(const os::command& wanted,
   own->majority = own->majority && !own->leased;
   const duration grace = std::max(options.grace, duration{});
   own->longest_stop = protocol::timing::sum(grace, time_to_clean_up);
-  own->judge_failure = restart_budget{options.max_restarts, options.longest_backoff};
+  const restart_budget budget{options.max_restarts, options.longest_backoff};
+  own->is_last_failure = [budget](const protocol::payload& notes, const protocol::payload& first) {
+    return budget.is_spent_by(protocol::unpack<worker_failure>(first), notes);
+  };
+  own->judge_failure = [budget](const protocol::failed_round& failed) {
+    return budget(failed.list->notes, failed.first.said, failed.ran_for);
+  };
   own->check_list = [port](const protocol::proposal& list, const protocol::positions& places) {
     return check_own_ports(list, places, port);
   };

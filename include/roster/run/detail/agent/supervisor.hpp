@@ -100,7 +100,7 @@ class supervisor {
   }
 
   void say_that_nothing_runs(std::string trouble = {}) {
-    rounds_.become_ready(port_->number(), options_.meeting_timeout, std::move(trouble));
+    rounds_.become_ready(port_->number(), options_.meeting_timeout, {std::move(trouble)});
     stage_ = stage::meeting;
   }
 
