@@ -37,8 +37,9 @@ class scratch {
     return root_ + "/" + name;
   }
 
-  /// Writes a file, and returns its path.
+  /// Writes a file with the folders above it, and returns its path.
   std::string write(const std::string& name, std::string_view bytes) const {
+    std::filesystem::create_directories(std::filesystem::path{path(name)}.parent_path());
     std::ofstream{path(name), std::ios::binary} << bytes;
     return path(name);
   }

@@ -79,6 +79,11 @@ roster::result<roster::job_status> read_job_status(const roster::control_options
   return roster::read_job_status(options, ctx);
 }
 
+roster::result<roster::job_stacks> read_job_stacks(const roster::control_options& options,
+                                                   const roster::context& ctx) {
+  return roster::read_job_stacks(options, ctx);
+}
+
 roster::result<void> stop_job(const roster::control_options& options, const roster::context& ctx) {
   return roster::stop_job(options, ctx);
 }

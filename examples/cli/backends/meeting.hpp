@@ -40,6 +40,8 @@ roster::result<roster::job_outcome> run_agent(sources source, const roster::os::
 ///@{
 roster::result<roster::job_status> read_job_status(const roster::control_options& options,
                                                    const roster::context& ctx);
+roster::result<roster::job_stacks> read_job_stacks(const roster::control_options& options,
+                                                   const roster::context& ctx);
 roster::result<void> stop_job(const roster::control_options& options, const roster::context& ctx);
 roster::result<void> restart_job(const roster::control_options& options,
                                  const roster::context& ctx);

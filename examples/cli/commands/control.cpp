@@ -1,5 +1,6 @@
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include <CLI/App.hpp>
@@ -17,7 +18,8 @@ namespace {
 struct control_flags {
   roster::control_options options;
   std::string host;
-  std::string (*render)(const roster::job_status&) = status_table;
+  std::string (*render)(const roster::job_status&, const maybe_stacks&) = status_table;
+  bool wants_stacks = false;
 };
 
 std::shared_ptr<control_flags> add_control_flags(CLI::App& command, const std::string& footer) {
@@ -40,6 +42,19 @@ roster::result<void> confirm(roster::result<void> outcome, const std::string& li
   return outcome;
 }
 
+roster::result<void> show_status(const control_flags& flags, const invocation& call) {
+  if (flags.wants_stacks && flags.render == status_prometheus)
+    throw CLI::ValidationError{"--stacks", "it needs the format table or json"};
+  const roster::context ctx = with_console_log(call.ctx, false);
+  const auto job = cli::read_job_status(flags.options, ctx);
+  if (!job) return job.error();
+  if (!flags.wants_stacks) return print(flags.render(*job, std::nullopt));
+  const auto stacks = cli::read_job_stacks(flags.options, ctx);
+  // The status shows why there are none.
+  auto printed = print(flags.render(*job, stacks ? maybe_stacks{*stacks} : std::nullopt));
+  return printed && !stacks ? stacks.error() : printed;
+}
+
 }  // namespace
 
 action declare_status(CLI::App& command) {
@@ -49,11 +64,10 @@ action declare_status(CLI::App& command) {
       {{"table", status_table}, {"json", status_json}, {"prometheus", status_prometheus}},
       "table (the default), json or prometheus")
       ->type_name("FORMAT");
-  return [flags](const invocation& call) -> roster::result<void> {
-    const auto job = cli::read_job_status(flags->options, with_console_log(call.ctx, false));
-    if (!job) return job.error();
-    return print(flags->render(*job));
-  };
+  command.add_flag(
+      "--stacks", flags->wants_stacks,
+      "Show where each rank is now, with the odd ones first\n(Python's stacks need py-spy)");
+  return [flags](const invocation& call) { return show_status(*flags, call); };
 }
 
 action declare_stop(CLI::App& command) {

@@ -90,6 +90,11 @@ roster::result<std::int32_t> count_processes(const std::string& text, const rost
   throw CLI::ValidationError{"--nproc-per-node", count.error().message()};
 }
 
+bool counts_gpus(const std::string& given, const roster::context& ctx) {
+  const std::string text = given.empty() ? ctx.env("PET_NPROC_PER_NODE").value_or("") : given;
+  return text == "gpu" || (text == "auto" && roster::process_count("gpu", ctx));
+}
+
 roster::result<roster::run_options> run_options_for(const run_flags& flags,
                                                     const roster::context& ctx) {
   roster::run_options options = flags.options;
@@ -123,6 +128,7 @@ roster::result<void> run_run(run_flags& flags, const invocation& call) {
   const auto processes = count_processes(flags.processes, ctx);
   if (!processes) return processes.error();
   flags.options.processes = *processes;
+  if (counts_gpus(flags.processes, ctx)) flags.options.gpus = *processes;
   if (lacks_cluster(flags.shared, ctx)) {
     if (auto alone = check_is_meant_alone(flags, ctx); !alone) return alone;
     keep_to_this_machine(flags);
@@ -192,11 +198,50 @@ void add_running_flags(CLI::App& command, run_flags& flags) {
       ->group(group);
 }
 
+void add_failure_flags(CLI::App& command, roster::run_options& options) {
+  constexpr const char* group = "Hangs and bad hosts";
+  add_seconds(
+      command, "--hang-timeout", options.hang_timeout,
+      "End a round that has made no progress for this long,\nas a failure with the status 124")
+      ->group(group);
+  add_seconds(command, "--start-timeout", options.start_timeout,
+              "The same before a round's first progress (default:\nten times --hang-timeout)")
+      ->group(group);
+  add_seconds(command, "--hang-warning", options.hang_warning,
+              "The shortest time without progress that gets a\nwarning (default: 180)")
+      ->group(group);
+  command
+      .add_option("--progress", options.progress,
+                  "Only lines that hold this text are progress (default:\nany output of any rank)")
+      ->check(refuse_empty)
+      ->type_name("TEXT")
+      ->group(group);
+  command.add_option("--check", options.check, "A host joins a round only if this succeeds there")
+      ->check(refuse_empty)
+      ->type_name("SHELL-LINE")
+      ->group(group);
+  add_seconds(command, "--check-timeout", options.check_timeout,
+              "A check that takes longer has failed (default: 60)")
+      ->group(group);
+  command
+      .add_option("--fatal-status", options.fatal_statuses,
+                  "A worker's statuses that are never retried")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 255).description(""))
+      ->type_name("N[,N...]")
+      ->group(group);
+  add_seconds(command, "--restart-window", options.restart_window,
+              "--max-restarts counts only the restarts within this\ntime")
+      ->group(group);
+}
+
 }  // namespace
 
 action declare_run(CLI::App& command) {
   const auto flags = std::make_shared<run_flags>();
   add_running_flags(command, *flags);
+  add_failure_flags(command, flags->options);
   add_meeting_flags(command, flags->meeting);
   add_source_flags(command, flags->shared, {"--namespace", "--kubeconfig", "--context"});
   add_coordinator_flags(command, flags->rendering);
@@ -210,7 +255,7 @@ action declare_run(CLI::App& command) {
   command.footer(command.get_footer() +
                  "\nIf nothing shows other hosts, the job runs on this machine alone.\n\n"
                  "The command follows --, as in: roster run gce --nproc-per-node gpu -- python "
-                 "train.py\nThe exit status is that of the first worker to fail.");
+                 "train.py\nThe exit status is that of the worker that caused the failure.");
   return [flags](const invocation& call) { return run_run(*flags, call); };
 }
 

@@ -62,6 +62,21 @@ boost::json::object json_of(const roster::failed_worker_status& failure) {
   return shown;
 }
 
+boost::json::object json_of(const roster::job_stacks& stacks) {
+  boost::json::array groups;
+  for (const roster::stack_group& each : stacks.groups) {
+    groups.emplace_back(
+        boost::json::object{{"ranks", boost::json::array(each.ranks.begin(), each.ranks.end())},
+                            {"place", harmless_line(each.place)},
+                            {"callers", json_of(each.callers)}});
+  }
+  return {{"silent_ms", whole_milliseconds(stacks.silent_for)},
+          {"stands_out", boost::json::array(stacks.stands_out.begin(), stacks.stands_out.end())},
+          {"host", text_or_null(stacks.host)},
+          {"groups", std::move(groups)},
+          {"problems", json_of(stacks.problems)}};
+}
+
 // Every sample has the run id, so that the files of several jobs can lie side by side.
 class metric_writer {
  public:
@@ -107,9 +122,8 @@ std::int64_t in_seconds(roster::clock::duration length) {
 }
 
 void add_host_metrics(const roster::job_status& job, metric_writer& metrics) {
-  using roster::host_role;
   metrics.begin("hosts", "The hosts in each role.");
-  for (const host_role role : {host_role::member, host_role::spare, host_role::missing}) {
+  for (const roster::host_role role : all_roles) {
     metrics.sample({{"role", name_of(role)}}, count_in_role(job, role));
   }
   metrics.begin("host_ranks", "The ranks that a host has had in the last round.");
@@ -127,7 +141,7 @@ void add_host_metrics(const roster::job_status& job, metric_writer& metrics) {
 
 }  // namespace
 
-std::string status_json(const roster::job_status& job) {
+std::string status_json(const roster::job_status& job, const maybe_stacks& stacks) {
   const roster::host_status* leader = leader_of(job);
   boost::json::array hosts;
   for (const roster::host_status& each : job.hosts) hosts.emplace_back(json_of(each));
@@ -147,10 +161,11 @@ std::string status_json(const roster::job_status& job) {
                             {"stop_troubles", json_of(job.stop_troubles)},
                             {"waiting", text_or_null(job.waiting)}};
   if (job.last_failure) shown["last_failure"] = json_of(*job.last_failure);
+  if (stacks) shown["stacks"] = json_of(*stacks);
   return boost::json::serialize(shown) + "\n";
 }
 
-std::string status_prometheus(const roster::job_status& job) {
+std::string status_prometheus(const roster::job_status& job, const maybe_stacks& /*stacks*/) {
   using roster::job_state;
   metric_writer metrics{job.run_id};
   metrics.begin("state", "1 for the state that the job is in.");

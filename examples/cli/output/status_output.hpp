@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include <roster/run/job_status.hpp>
@@ -8,14 +9,22 @@
 // The formats of `roster status`. docs/operating.md fixes the last two.
 namespace cli {
 
+/// What `--stacks` adds.
+using maybe_stacks = std::optional<roster::job_stacks>;
+
 /// For people: what needs attention, and a row for each host.
-std::string status_table(const roster::job_status& job);
+std::string status_table(const roster::job_status& job, const maybe_stacks& stacks);
 
 /// One line.
-std::string status_json(const roster::job_status& job);
+std::string status_json(const roster::job_status& job, const maybe_stacks& stacks);
 
-/// Prometheus's text format.
-std::string status_prometheus(const roster::job_status& job);
+/// Prometheus's text format, which has no place for stacks.
+std::string status_prometheus(const roster::job_status& job, const maybe_stacks& stacks);
+
+/// In the order in which they are shown.
+inline constexpr roster::host_role all_roles[] = {
+    roster::host_role::member, roster::host_role::spare, roster::host_role::set_aside,
+    roster::host_role::missing};
 
 /// The words that all three use.
 ///@{

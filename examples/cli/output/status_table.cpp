@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <chrono>
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include <roster/detail/duration_text.hpp>
 #include <roster/os/detail/utc_time.hpp>
+#include <roster/run/detail/rank_text.hpp>
 
 #include "output/status_output.hpp"
 #include "output/table.hpp"
@@ -17,16 +17,6 @@ namespace {
 
 using roster::host_role;
 using roster::detail::in_words;
-
-// Such as `0-3,8`.
-std::string rank_ranges(const std::vector<std::int32_t>& ranks) {
-  std::string text;
-  for (std::size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
-    while (last + 1 < ranks.size() && ranks[last + 1] == ranks[last] + 1) ++last;
-    text += cat(first == 0 ? "" : ",", ranks[first], last > first ? cat("-", ranks[last]) : "");
-  }
-  return text.empty() ? "-" : text;
-}
 
 std::string remarks_on(const roster::host_status& host) {
   std::string text;
@@ -53,9 +43,10 @@ std::string state_in_words(const roster::job_status& job) {
 std::string count_of_hosts(const roster::job_status& job) {
   const auto members = count_in_role(job, host_role::member);
   const auto spares = count_in_role(job, host_role::spare);
+  const auto aside = count_in_role(job, host_role::set_aside);
   return cat(members, members == 1 ? " member, " : " members, ", spares,
-             spares == 1 ? " spare, " : " spares, ", count_in_role(job, host_role::missing),
-             " missing");
+             spares == 1 ? " spare, " : " spares, ", aside == 0 ? "" : cat(aside, " set aside, "),
+             count_in_role(job, host_role::missing), " missing");
 }
 
 std::string failure_in_words(const roster::failed_worker_status& failure) {
@@ -99,6 +90,7 @@ const char* name_of(roster::job_state state) {
 
 const char* name_of(host_role role) {
   if (role == host_role::member) return "member";
+  if (role == host_role::set_aside) return "set-aside";
   return role == host_role::spare ? "spare" : "missing";
 }
 
@@ -114,7 +106,7 @@ const roster::host_status* leader_of(const roster::job_status& job) {
 }
 
 // A terminal shows the end of a long table, so the missing hosts and the summary come last.
-std::string status_table(const roster::job_status& job) {
+std::string status_table(const roster::job_status& job, const maybe_stacks& stacks) {
   if (job.hosts.empty()) return summary_of(job);
   const auto has_address = [](const roster::host_status& each) {
     return each.address != each.name;
@@ -122,14 +114,16 @@ std::string status_table(const roster::job_status& job) {
   const bool shows_addresses = std::any_of(job.hosts.begin(), job.hosts.end(), has_address);
   std::vector<std::vector<std::string>> rows{
       {"HOST", shows_addresses ? "ADDRESS" : "", "ROLE", "RANKS"}};
-  for (const host_role role : {host_role::member, host_role::spare, host_role::missing}) {
+  for (const host_role role : all_roles) {
     for (const roster::host_status& each : job.hosts) {
       if (each.role != role) continue;
       rows.push_back({each.name, shows_addresses ? each.address : "", name_of(role),
-                      rank_ranges(each.ranks), remarks_on(each)});
+                      each.ranks.empty() ? "-" : roster::detail::rank_ranges(each.ranks),
+                      remarks_on(each)});
     }
   }
-  return cat(in_columns(rows), "\n", summary_of(job));
+  return cat(in_columns(rows), "\n", summary_of(job),
+             stacks ? cat("\n", stacks->report, "\n") : "");
 }
 
 }  // namespace cli

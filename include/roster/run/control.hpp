@@ -16,21 +16,33 @@ inline namespace ROSTER_DETAIL_MODE {
 /// How the job stands. It fails with `errc::absent` if this host has no job.
 inline result<job_status> read_job_status(const control_options& options = {},
                                           const context& ctx = {}) {
-  const auto reply = detail::ask_agent(detail::protocol::request_kind::status, "", options, ctx);
+  const auto reply = detail::ask_agent({detail::protocol::request_kind::status}, options, ctx);
   if (!reply) return reply.error();
   return detail::status_of(*reply);
 }
 
+/// Where each rank is now, without harm to the job. It may take 15 s, and fails with
+/// `errc::not_ready` if no round runs.
+inline result<job_stacks> read_job_stacks(const control_options& options = {},
+                                          const context& ctx = {}) {
+  const auto reply =
+      detail::ask_agent({detail::protocol::request_kind::status, "", true}, options, ctx);
+  if (!reply) return reply.error();
+  if (!reply->stacks.has_round)
+    return detail::fail(errc::not_ready, "there are no stacks, since no round is known to run");
+  return detail::stacks_of(reply->stacks);
+}
+
 /// Ends the job on all hosts, and returns when their workers have stopped.
 inline result<void> stop_job(const control_options& options = {}, const context& ctx = {}) {
-  const auto reply = detail::ask_agent(detail::protocol::request_kind::stop, "", options, ctx);
+  const auto reply = detail::ask_agent({detail::protocol::request_kind::stop}, options, ctx);
   if (!reply) return reply.error();
   return {};
 }
 
 /// Stops all workers, and returns when the next round has started.
 inline result<void> restart_job(const control_options& options = {}, const context& ctx = {}) {
-  const auto reply = detail::ask_agent(detail::protocol::request_kind::restart, "", options, ctx);
+  const auto reply = detail::ask_agent({detail::protocol::request_kind::restart}, options, ctx);
   if (!reply) return reply.error();
   return {};
 }
@@ -40,7 +52,7 @@ inline result<void> restart_job(const control_options& options = {}, const conte
 inline result<void> drain_host(const std::string& host = {}, const control_options& options = {},
                                const context& ctx = {}) {
   if (host.size() > 255) return detail::invalid(detail::quote(host), " is too long for a host");
-  const auto reply = detail::ask_agent(detail::protocol::request_kind::drain, host, options, ctx);
+  const auto reply = detail::ask_agent({detail::protocol::request_kind::drain, host}, options, ctx);
   if (!reply) return reply.error();
   if (reply->view.waiting)
     ctx.log(log_level::warning, "the job now waits: " + detail::status_of(*reply).waiting);

@@ -20,23 +20,24 @@ enum class job_state {
 
 /// A host's part in a job.
 enum class host_role {
-  member,   ///< It has workers, or will have in the next round.
-  spare,    ///< It waits to take a member's place.
-  missing,  ///< It is listed or was in the last round, but is not in touch with the leader.
+  member,     ///< It has workers, or will have in the next round.
+  spare,      ///< It waits to take a member's place.
+  missing,    ///< It is listed or was in the last round, but is not in touch with the leader.
+  set_aside,  ///< It has failed its check or was blamed, and has no ranks.
 };
 
 /// One host of a job.
 struct host_status {
-  std::string name{};                     ///< As the source gives it, or else the address.
-  std::string address{};                  ///< As the source gives it, without a port.
-  host_role role = host_role::missing;    ///< Its part.
-  std::vector<std::int32_t> ranks{};      ///< In the last round that has started.
-  bool leader = false;                    ///< Whether its agent leads.
-  bool self = false;                      ///< Whether it is the host that was asked.
-  bool finished = false;                  ///< Whether its workers have succeeded.
-  std::string reason{};                   ///< Why it is missing, or that it is stopping or leaving.
-  std::string notice{};                   ///< The cause of an end that its cloud has announced.
-  clock::duration ends_in{};              ///< The time until that end.
+  std::string name{};                   ///< As the source gives it, or else the address.
+  std::string address{};                ///< As the source gives it, without a port.
+  host_role role = host_role::missing;  ///< Its part.
+  std::vector<std::int32_t> ranks{};    ///< In the last round that has started.
+  bool leader = false;                  ///< Whether its agent leads.
+  bool self = false;                    ///< Whether it is the host that was asked.
+  bool finished = false;                ///< Whether its workers have succeeded.
+  std::string reason{};       ///< Why it is missing or set aside, or what it is busy with.
+  std::string notice{};       ///< The cause of an end that its cloud has announced.
+  clock::duration ends_in{};  ///< The time until that end.
   std::vector<std::string> other_jobs{};  ///< Those of its tasks that have no rank, such as `ps`.
 };
 
@@ -68,6 +69,23 @@ struct job_status {
   std::string waiting{};   ///< What holds the next round up.
   /// What had to be killed, or has failed, as the last workers were stopped; of up to five hosts.
   std::vector<std::string> stop_troubles{};
+};
+
+/// Ranks that are in the same place.
+struct stack_group {
+  std::vector<std::int32_t> ranks{};  ///< In rising order.
+  std::string place{};  ///< Such as `in load_batch, train.py:7`, or a process's state.
+  std::vector<std::string> callers{};  ///< The program's own further lines, the innermost first.
+};
+
+/// Where the ranks of a running round are.
+struct job_stacks {
+  clock::duration silent_for{};            ///< Since any rank has last made progress.
+  std::vector<std::int32_t> stands_out{};  ///< The ranks that seem to hold the others up.
+  std::string host{};                      ///< Theirs, if they are all on one.
+  std::vector<stack_group> groups{};       ///< The smallest first.
+  std::vector<std::string> problems{};     ///< Why stacks are lacking.
+  std::string report{};                    ///< All that in a few lines, for people.
 };
 
 }  // namespace roster

@@ -29,8 +29,8 @@ inline result<job_outcome> run_job_by(const protocol::source_reader& source,
   const auto say_farewell = [signer = options.meeting.signer](std::string_view bytes) {
     protocol::say_farewell(protocol::unpack<protocol::last_words>({std::string{bytes}}), signer);
   };
-  auto workers =
-      worker_group::open({std::max(options.grace, duration{}), options.log_dir, say_farewell}, ctx);
+  auto workers = worker_group::open(
+      {std::max(options.grace, duration{}), options.log_dir, say_farewell, options.progress}, ctx);
   if (!workers) return workers.error();
   // Only now, so that workers inherit the limit as it was. Each has two pipes and a log file.
   protocol::file_limit files;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <roster/meeting/meet_options.hpp>
 #include <roster/run/lease.hpp>
@@ -12,7 +13,8 @@
 namespace roster {
 
 /// How `run_job` starts, stops and restarts a job. All hosts must give the same `max_restarts`,
-/// `grace`, `lease`, `master_addr` and `master_port`.
+/// `restart_window`, `fatal_statuses`, `grace`, `lease`, `master_addr` and `master_port`, and judge
+/// hangs alike.
 struct run_options {
   /// Who must come. Here a member is a host.
   meet_options meeting{};
@@ -51,14 +53,32 @@ struct run_options {
   /// The reading end of a pipe, or -1. Each byte that comes is the number of a signal, which this
   /// host's workers then get while the job goes on. A signal's handler may write to the other end.
   int signal_pipe = -1;
+  /// Only output that holds this text is progress; by default any output of a rank is.
+  std::string progress{};
+  /// The shortest time without progress that gets a warning. A job with a slow rhythm gets longer.
+  clock::duration hang_warning = std::chrono::minutes{3};
+  /// A round that has made no progress for this long fails with the status 124.
+  std::optional<clock::duration> hang_timeout{};
+  /// The same before a round's first progress; by default ten times `hang_timeout`.
+  std::optional<clock::duration> start_timeout{};
+  /// A line for `sh`. This host joins a round only if that succeeds here.
+  std::string check{};
+  /// A check that takes longer has failed.
+  clock::duration check_timeout = std::chrono::seconds{60};
+  /// The GPUs that this host has at the start, if known. With fewer it is no use as a spare.
+  std::int32_t gpus = 0;
+  /// A worker that fails with one of these statuses ends the job, whatever `max_restarts` is.
+  std::vector<int> fatal_statuses{};
+  /// `max_restarts`, which may then be at most 1,000, counts only the restarts within this time.
+  std::optional<clock::duration> restart_window{};
 };
 
 /// How a job has ended for this host. Unless the host has left early, it is the same on every host,
 /// apart from what each has lost or killed.
 struct job_outcome {
-  /// 0 if every ranked worker has exited with 0. Otherwise the status of the first worker that
-  /// failed, or 128 plus the signal that ended it. If none failed but output was lost, it is 1.
-  /// After a planned end it is 143, as after SIGTERM.
+  /// 0 if every ranked worker has exited with 0. Otherwise the status of the worker that
+  /// caused the failure, 128 plus the signal that ended it, or 124 after a hang. If none failed but
+  /// output was lost, it is 1. After a planned end it is 143, as after SIGTERM.
   int status = 0;
   /// That worker's rank, host, ending and last lines, and what output was lost; empty if
   /// neither has happened.

@@ -152,7 +152,11 @@ struct group_rig {
   std::string err() { return written("err"); }
 
   roster::detail::failed_worker failure() const {
-    return group.failure().value_or(roster::detail::failed_worker{"none"});
+    return group.failures().empty() ? roster::detail::failed_worker{"none"} : group.failures()[0];
+  }
+
+  std::string last_lines() const {
+    return roster::detail::last_lines_in(failure().output.telling());
   }
 
   scratch folder;

@@ -178,7 +178,7 @@ BOOST_AUTO_TEST_CASE(the_deadline_kills_all_while_the_agent_is_frozen) {
     group->set_deadline(roster::detail::from_now(std::chrono::milliseconds{50}));
     ::raise(SIGSTOP);
     while (!group->idle()) group->wait({}, roster::clock::time_point::max());
-    ::_exit(group->has_expired() && !group->failure() && !group->succeeded() ? 0 : 1);
+    ::_exit(group->has_expired() && group->failures().empty() && !group->succeeded() ? 0 : 1);
   }
   const auto ids = await_family(folder);
   BOOST_TEST(::waitpid(agent, nullptr, WUNTRACED) == agent);

@@ -85,8 +85,8 @@ BOOST_AUTO_TEST_CASE(rounds_fail_and_end_though_nobody_reads) {
   rig.start_scripts({"yes $(seq -s. 99)", "await go; echo last words >&2; exit 3"});
   rig.run_until([&] { return rig.relay.full(); });
   rig.folder.write("go", "");
-  rig.run_until([&] { return rig.group.failure().has_value(); });
-  BOOST_TEST(rig.failure().last_lines == "last words");
+  rig.run_until([&] { return !rig.group.failures().empty(); });
+  BOOST_TEST(rig.last_lines() == "last words");
   rig.group.stop();
   rig.finish();
 
@@ -237,21 +237,17 @@ BOOST_AUTO_TEST_CASE(a_log_that_cannot_grow_is_one_warning) {
   BOOST_TEST(std::count(rig.warnings.text().begin(), rig.warnings.text().end(), '\n') == 1);
 }
 
-std::string last_lines_of(std::string_view bytes) {
-  roster::detail::last_lines tail;
-  tail.add(bytes);
-  return tail.str();
-}
+using roster::detail::last_lines_in;
 
 BOOST_AUTO_TEST_CASE(last_lines_give_a_terminal_no_orders) {
-  BOOST_TEST(last_lines_of("\x1b[1;31mred\x1b[0m\r\n\n  \n\x1b]0;title\a  at x\tb") ==
+  BOOST_TEST(last_lines_in("\x1b[1;31mred\x1b[0m\r\n\n  \n\x1b]0;title\a  at x\tb") ==
              "red\n  at x b");
-  BOOST_TEST(last_lines_of("\r10%\r20%\r") == "20%");
-  BOOST_TEST(last_lines_of("caf\xc3\xa9 \xc2\x9b \xff\xc3") == "caf\xc3\xa9   ??");
-  BOOST_TEST(last_lines_of("cut \x1b[3") == "cut ");
+  BOOST_TEST(last_lines_in("\r10%\r20%\r") == "20%");
+  BOOST_TEST(last_lines_in("caf\xc3\xa9 \xc2\x9b \xff\xc3") == "caf\xc3\xa9   ??");
+  BOOST_TEST(last_lines_in("cut \x1b[3") == "cut ");
   std::string wide;
   for (int i = 0; i < 9000; ++i) wide += "\xe2\x82\xac";
-  const std::string cut = last_lines_of(wide + "end");
+  const std::string cut = last_lines_in(wide + "end");
   BOOST_TEST((cut.size() <= 2000 && cut.size() > 1990 && roster::detail::is_utf8(cut)));
   BOOST_TEST(cut.substr(0, 3) + cut.substr(cut.size() - 3) == "...end");
 }

@@ -1,3 +1,4 @@
+#include <roster/run/detail/health/host_check.hpp>
 #include <roster/run/process_count.hpp>
 
 #include <sched.h>
@@ -16,7 +17,6 @@ using roster::errc;
 /// A folder that stands for a machine's `/`.
 struct machine {
   void put(const std::string& name, const std::string& text = {}) const {
-    std::filesystem::create_directories(std::filesystem::path{folder.path(name)}.parent_path());
     folder.write(name, text);
   }
 
@@ -61,6 +61,20 @@ BOOST_AUTO_TEST_CASE(a_count_is_a_number_or_a_word) {
   for (const char* text : {"", "0", "4097", "-1", "2.5", "gpus", "99999999999"}) {
     test::fails(roster::process_count(text), errc::invalid_input, {"1 to 4096, gpu, cpu or auto"});
   }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_spare_that_has_lost_a_gpu_has_a_fault, machine) {
+  std::int32_t most = 0;
+  const auto fault = [&] {
+    return roster::detail::fault_of_spare({"/bin/sh"}, most, folder.root(), test::with_env({}));
+  };
+  BOOST_TEST(fault() == "");
+  for (const char* name : {"dev/nvidia0", "dev/nvidia1"}) put(name);
+  BOOST_TEST(fault() == "");
+  std::filesystem::remove(folder.path("dev/nvidia1"));
+  BOOST_TEST(fault() == "it can use only 1 of its 2 GPUs");
+  put("dev/nvidia1");
+  BOOST_TEST(fault() == "");
 }
 
 BOOST_FIXTURE_TEST_CASE(nvidia_devices_that_open_are_counted, machine) {

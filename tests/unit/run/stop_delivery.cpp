@@ -199,7 +199,7 @@ BOOST_AUTO_TEST_CASE(a_user_signal_reaches_a_shell_only_if_that_has_a_trap_for_i
   rig.run_until([&] { return rig.file("log") == "got\n"; });
   rig.pause();
   rig.relay.drain({});
-  BOOST_TEST((test::is_alive(id) && !rig.group.failure()));
+  BOOST_TEST((test::is_alive(id) && rig.group.failures().empty()));
   BOOST_TEST(
       rig.warnings.has("did not pass SIGUSR2 on to what has no handler for it: bash run.sh"));
 }

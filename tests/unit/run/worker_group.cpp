@@ -37,8 +37,8 @@ BOOST_AUTO_TEST_CASE(a_round_succeeds_when_its_ranks_have) {
 BOOST_AUTO_TEST_CASE(the_first_failure_is_kept_with_its_last_lines) {
   group_rig rig;
   rig.start_scripts({"exec sleep 600", "echo noise; seq 20000 >&2; printf end >&2; exit 42"});
-  rig.run_until([&] { return rig.group.failure().has_value(); });
-  BOOST_TEST(rig.failure().last_lines ==
+  rig.run_until([&] { return !rig.group.failures().empty(); });
+  BOOST_TEST(rig.last_lines() ==
              "19992\n19993\n19994\n19995\n19996\n19997\n19998\n19999\n20000\nend");
   rig.group.stop();
   rig.finish();
@@ -50,7 +50,7 @@ BOOST_AUTO_TEST_CASE(the_first_failure_is_kept_with_its_last_lines) {
   rig.run({"echo only here; kill -USR1 $$"});
   BOOST_TEST(rig.failure().status == -1);
   BOOST_TEST(rig.failure().signal == SIGUSR1);
-  BOOST_TEST(rig.failure().last_lines == "only here");
+  BOOST_TEST(rig.last_lines() == "only here");
 }
 
 BOOST_AUTO_TEST_CASE(a_worker_that_exits_with_0_when_told_to_stop_has_not_finished_the_job) {
@@ -87,7 +87,7 @@ BOOST_AUTO_TEST_CASE(the_deadline_cuts_the_grace_short_and_lets_no_worker_start)
   BOOST_TEST(roster::detail::contains(rig.group.killed(), "out of touch"));
 
   rig.run({"echo >ran", "echo >ran"});
-  BOOST_TEST((rig.group.has_expired() && !rig.group.succeeded() && !rig.group.failure()));
+  BOOST_TEST((rig.group.has_expired() && !rig.group.succeeded() && rig.group.failures().empty()));
   BOOST_TEST(rig.file("ran") == "");
 
   rig.group.set_deadline(roster::clock::time_point::max());
@@ -150,7 +150,7 @@ BOOST_AUTO_TEST_CASE(a_command_that_cannot_start_is_an_error_and_ends_the_round)
   const auto second_runs = [&rig](const roster::os::command& wanted) {
     auto started =
         rig.group.start(1, {{"0", true, {"sleep", {"600"}}}, {"1", true, wanted}}, rig.relay);
-    BOOST_TEST((rig.group.idle() && !rig.group.succeeded() && !rig.group.failure()));
+    BOOST_TEST((rig.group.idle() && !rig.group.succeeded() && rig.group.failures().empty()));
     return started;
   };
   test::fails(second_runs({"no-such-program"}), roster::errc::absent, {"no-such-program", "PATH"});

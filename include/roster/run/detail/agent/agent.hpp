@@ -145,6 +145,11 @@ class agent {
       control_.take(std::move(*reply));
       return true;
     }
+    auto* answers = std::get_if<protocol::survey_result>(&news);
+    if (answers != nullptr && answers->ticket < first_watch_ticket) {
+      control_.take(std::move(*answers));
+      return true;
+    }
     const auto* request = std::get_if<protocol::lease_request>(&news);
     const auto* renewed = std::get_if<protocol::new_deadline>(&news);
     if (request != nullptr) lease_.ask(*request);

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include <roster/detail/duration_text.hpp>
 #include <roster/format/detail/json_value.hpp>
 #include <roster/meeting/detail/wire/control_messages.hpp>
 #include <roster/run/detail/agent/worker_failure.hpp>
@@ -30,7 +31,9 @@ inline const char* cause_of(const protocol::stop& why) {
   using protocol::stop_cause;
   switch (why.cause) {
     case stop_cause::failed:
-      return "worker-failed";
+      return protocol::unpack<worker_failure>(why.failure).kind == failure_kind::hang
+                 ? "hang"
+                 : "worker-failed";
     case stop_cause::left:
       return cause_of(why.left.value_or(protocol::leaving{}));
     case stop_cause::gone:
@@ -60,8 +63,21 @@ inline json_object details_of(const worker_failure& failure) {
                       {"host", event_text(failure.host)},
                       {"status", failure.status},
                       {"reason", event_text(describe(failure))},
-                      {"last_lines", event_text(failure.last_lines)}};
+                      {"last_lines", event_text(failure.last_lines)},
+                      {"others", event_text(failure.others)}};
   if (failure.rank) details["rank"] = *failure.rank;
+  return details;
+}
+
+inline json_object details_of_hang(const worker_failure& hang, bool ends_round) {
+  json_object details{{"round", hang.round},
+                      {"silent_ms", whole_milliseconds(hang.silence)},
+                      {"ends_round", ends_round},
+                      {"ranks", boost::json::array(hang.outliers.begin(), hang.outliers.end())},
+                      {"host", nullptr},
+                      {"reason", event_text(describe(hang))},
+                      {"evidence", event_text(hang.last_lines)}};
+  if (!hang.host.empty()) details["host"] = event_text(hang.host);
   return details;
 }
 

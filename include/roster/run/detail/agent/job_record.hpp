@@ -10,7 +10,7 @@
 #include <roster/meeting/detail/state/job_view.hpp>
 #include <roster/meeting/detail/wording.hpp>
 #include <roster/run/detail/agent/events.hpp>
-#include <roster/run/detail/agent/restart_budget.hpp>
+#include <roster/run/detail/agent/restart_count.hpp>
 #include <roster/run/detail/agent/time_split.hpp>
 #include <roster/run/detail/control/control_wire.hpp>
 #include <roster/run/detail/output/event_log.hpp>
@@ -38,7 +38,7 @@ class job_record {
   /// `own` is empty for a spare.
   void round_started(const protocol::shared_proposal& list, const protocol::positions& own) {
     const std::lock_guard lock{mutex_};
-    close_round_after_own_failure();
+    close_failed_round();
     if (!list_ || list_->id != list->id) ++rounds_;
     list_ = list;
     own_host_ = own.empty() ? "" : canonical_host(list->entries->items[own.front()].address);
@@ -54,10 +54,10 @@ class job_record {
     time_.begin(next, clock::now());
   }
 
-  /// The leader usually tells all hosts of the failure that came first, which may be another.
-  void own_worker_failed(const worker_failure& failure) {
+  /// It goes on record only if `round_ended` does not follow with the cause, which may be another.
+  void round_fails(const worker_failure& failure) {
     const std::lock_guard lock{mutex_};
-    own_failure_ = failure;
+    open_failure_ = failure;
   }
 
   void round_ended(const protocol::stop& why) {
@@ -101,6 +101,17 @@ class job_record {
     events_.add("notice", {{"cause", event_text(cause)}, {"ends_in_ms", whole_milliseconds(left)}});
   }
 
+  void job_is_silent(const worker_failure& hang) {
+    events_.add("hang", details_of_hang(hang, false));
+  }
+
+  void host_set_aside(const protocol::host_set_aside& news) {
+    const std::lock_guard lock{mutex_};
+    events_.add("host-set-aside", {{"round", list_ ? list_->id.number : 0},
+                                   {"host", event_text(news.host)},
+                                   {"reason", event_text(news.why.text)}});
+  }
+
   /// Of events that could not be written, once.
   std::optional<std::string> take_warning() { return events_.take_warning(); }
 
@@ -117,10 +128,17 @@ class job_record {
   /// This host takes part in no further round. `cause` and `reason` are for one that runs.
   void leaves(std::string_view cause, const std::string& reason, bool ends_job) {
     const std::lock_guard lock{mutex_};
-    close_round_after_own_failure();
+    close_failed_round();
     close_round(cause, reason);
     if (!std::exchange(is_leaving_, true)) left_because_ = reason;
     has_ended_ = has_ended_ || ends_job || (list_ && list_->facts.members == 1);
+  }
+
+  /// The round stays open until its cause is known.
+  void job_fails(const worker_failure& failure) {
+    const std::lock_guard lock{mutex_};
+    if (is_in_round_ && !open_failure_) open_failure_ = failure;
+    is_leaving_ = has_ended_ = true;
   }
 
   bool job_has_ended() const {
@@ -132,6 +150,7 @@ class job_record {
   /// time if it has had several rounds.
   std::string agent_ends(std::optional<int> status, const std::string& reason) {
     const std::lock_guard lock{mutex_};
+    close_failed_round();
     time_.begin(activity::meeting, clock::now());
     json_object details{{"status", nullptr},
                         {"reason", event_text(reason.empty() ? left_because_ : reason)},
@@ -191,7 +210,7 @@ class job_record {
                  {"hosts", view.hosts.size()},
                  {"role", own_host_.empty() ? "spare" : "member"},
                  {"ranks", ranks},
-                 {"restarts", protocol::unpack<restart_count>(view.notes).restarts},
+                 {"restarts", protocol::unpack<restart_count>(view.notes).used()},
                  {"max_restarts", options_.max_restarts},
                  {"coordinator", event_text(to_string(address{at.host, at.port}))}});
   }
@@ -211,9 +230,9 @@ class job_record {
                  {"reason", event_text(reason_of(why))}});
   }
 
-  void close_round_after_own_failure() {
-    if (own_failure_)
-      close_round({protocol::stop_cause::failed, {}, protocol::pack(*own_failure_)});
+  void close_failed_round() {
+    if (open_failure_)
+      close_round({protocol::stop_cause::failed, {}, protocol::pack(*open_failure_)});
   }
 
   void close_round(const protocol::stop& why) {
@@ -221,7 +240,11 @@ class job_record {
     if (!is_in_round_) return;
     if (why.cause == stop_cause::failed) {
       last_failure_ = protocol::unpack<worker_failure>(why.failure);
-      events_.add("worker-failed", details_of(*last_failure_));
+      if (last_failure_->kind == failure_kind::hang) {
+        events_.add("hang", details_of_hang(*last_failure_, true));
+      } else {
+        events_.add("worker-failed", details_of(*last_failure_));
+      }
     }
     if (why.cause == stop_cause::left || why.cause == stop_cause::gone ||
         why.cause == stop_cause::silent) {
@@ -231,7 +254,7 @@ class job_record {
   }
 
   void close_round(std::string_view cause, const std::string& reason) {
-    own_failure_.reset();
+    open_failure_.reset();
     if (!std::exchange(is_in_round_, false)) return;
     end_was_planned_ = is_planned(cause);
     last_end_ = cat("round ", list_->id.number, ": ", reason);
@@ -253,7 +276,7 @@ class job_record {
   bool has_ended_ = false;
   bool end_was_planned_ = false;
   std::string trouble_;  // Of this host's last stop.
-  std::optional<worker_failure> own_failure_;
+  std::optional<worker_failure> open_failure_;
   std::optional<worker_failure> last_failure_;
   std::string last_end_;
   std::string left_because_;

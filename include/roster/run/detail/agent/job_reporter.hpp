@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <roster/run/detail/agent/job_record.hpp>
+#include <roster/run/detail/agent/restart_budget.hpp>
 #include <roster/run/detail/agent/worker_plans.hpp>
 #include <roster/run/detail/output/output_relay.hpp>
 
@@ -43,6 +44,7 @@ class job_reporter {
   void round_begins() {
     give_warning();
     last_stop_.clear();
+    awaits_verdict_ = false;
   }
 
   void workers_start(const round_plan& plan) {
@@ -52,20 +54,46 @@ class job_reporter {
             "; this host has ", to_string(plan.own.front()));
     if (plan.own.size() > 1) line += " to " + to_string(plan.own.back());
     if (std::exchange(restarts_, plan.restarts) < plan.restarts)
-      line += cat("; restart ", plan.restarts, " of ", plan.max_restarts);
+      line += cat("; restart ", plan.used_restarts, " of ", plan.max_restarts);
     say(plan.round > 1 ? announcement::later_round : announcement::first_round, std::move(line));
   }
 
   /// Only the first cause of each round's end is told.
   void round_ended(const protocol::proposal& round, const protocol::stop& why) {
     if (!last_stop_.empty()) return;
-    const auto failure = protocol::unpack<worker_failure>(why.failure);
     last_stop_ = cat("round ", round.id.number, " has ended: ", reason_of(why));
+    if (why.cause != protocol::stop_cause::failed)
+      return relay_.log(log_level::warning, last_stop_);
+    // The verdict is usually a moment away, but workers may take their whole grace to stop.
+    awaits_verdict_ = true;
+    warn_in(std::chrono::seconds{2},
+            with_last_lines(last_stop_, protocol::unpack<worker_failure>(why.failure)));
+  }
+
+  void failure_judged(const protocol::proposal& round, const worker_failure& cause) {
+    if (!std::exchange(awaits_verdict_, false)) return;
+    last_stop_ = cat("round ", round.id.number, " has ended: ", describe(cause));
+    std::string report = with_last_lines(last_stop_, cause);
+    if (has_result_) return result_has_come();
+    if (warn_at_ == protocol::never && report == warning_) return;
     // The last failure is told as the job's own ending, which is usually a moment away.
-    warn_in(std::chrono::seconds{1}, with_last_lines(last_stop_, failure));
-    const restart_budget budget{options_.max_restarts, options_.longest_backoff};
-    if (why.cause != protocol::stop_cause::failed || !budget.is_spent_by(failure, round.notes))
-      give_warning();
+    warn_in(std::chrono::seconds{1}, std::move(report));
+    if (!restart_budget{options_}.is_spent_by(cause, round.notes)) give_warning();
+  }
+
+  void job_is_silent(const worker_failure& hang) {
+    std::string report = with_last_lines(describe(hang), hang);
+    if (!options_.hang_timeout) {
+      report +=
+          cat("\nnothing is stopped, since the job may be saving or compiling; to end a round "
+              "that hangs, give ",
+              option_name{"run_options::hang_timeout"});
+    }
+    say(announcement::repeatable_warning, std::move(report));
+  }
+
+  void host_set_aside(const protocol::host_set_aside& news) {
+    say(announcement::repeatable_warning, cat(news.host, " is set aside: ", news.why.text));
   }
 
   void host_lost(const protocol::host_loss& news) {
@@ -83,6 +111,8 @@ class job_reporter {
 
   /// Dismissal usually follows within moments.
   void result_has_come() {
+    has_result_ = true;
+    if (awaits_verdict_) return;
     warn_in(std::chrono::seconds{5},
             "the job is over, but this agent stays until the hosts that are out of touch know");
   }
@@ -112,6 +142,8 @@ class job_reporter {
   output_relay& relay_;
   const announcer announce_;
   std::uint32_t restarts_ = 0;
+  bool awaits_verdict_ = false;
+  bool has_result_ = false;
   std::string last_stop_;
   std::string warning_;
   time_point warn_at_ = protocol::never;

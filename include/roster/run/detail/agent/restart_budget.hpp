@@ -1,53 +1,77 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include <roster/meeting/detail/state/config.hpp>
-#include <roster/run/detail/agent/worker_failure.hpp>
+#include <roster/run/detail/agent/restart_count.hpp>
+#include <roster/run/detail/blame/find_cause.hpp>
+#include <roster/run/run_options.hpp>
 
 namespace roster::detail {
 
-/// A job's restarts so far. They travel in each round's notes, and so outlive a leader.
-struct restart_count {
-  std::uint32_t restarts = 0;
-  std::uint32_t quick_failures = 0;  // In a row, up to this round.
-  std::optional<worker_failure> last_failure{};
+/// The pause after so many troubles in a row. The first has none.
+inline duration backoff_after(std::uint32_t troubles, duration longest) {
+  return troubles > 1 ? grown(std::chrono::milliseconds{50}, 2, troubles - 2, longest) : duration{};
+}
 
-  template <class Self, class Field>
-  static void fields(Self& x, Field& field) {
-    field(1, x.restarts);
-    field(2, x.quick_failures);
-    field(3, x.last_failure);
+/// Decides for a leader whether a failed round ends the job, and what is to follow if not.
+class restart_budget {
+ public:
+  explicit restart_budget(const run_options& options)
+      : max_restarts_{options.max_restarts},
+        longest_backoff_{options.longest_backoff},
+        window_{options.restart_window} {
+    const auto& fatal = options.fatal_statuses;
+    hang_is_fatal_ = std::count(fatal.begin(), fatal.end(), hang_status) != 0;
   }
-};
 
-/// Decides for a leader whether a worker's failure ends the job, and how long to pause if not.
-struct restart_budget {
+  /// `now` counts from 1970.
+  bool is_spent_by(const worker_failure& failure, const protocol::payload& notes,
+                   duration now = time_since_1970()) const {
+    return failure.is_final || (failure.kind == failure_kind::hang && hang_is_fatal_) ||
+           protocol::unpack<restart_count>(notes).used(now) >= max_restarts_;
+  }
+
+  protocol::failure_decision operator()(const protocol::failed_round& round,
+                                        duration now = time_since_1970()) const {
+    const round_cause cause = cause_finder{round}.find();
+    protocol::failure_decision decided{is_spent_by(cause.failure, round.list->notes, now)};
+    decided.cause = protocol::pack(cause.failure);
+    if (decided.cause.bytes == round.first.said.bytes) decided.cause = {};
+    if (decided.ends_job) return decided;
+
+    auto count = protocol::unpack<restart_count>(round.list->notes);
+    ++count.restarts;
+    if (window_) add_expiry(count.expiries, *window_, now);
+    count.last_failure = in_brief(cause.failure);
+    count.quick_failures = round.ran_for < steady_run ? count.quick_failures + 1 : 1;
+    strike_record strikes = count.strikes.value_or(strike_record{});
+    add_strike(strikes, cause.agent, cause.failure, now, decided);
+    count.strikes = std::move(strikes);
+    decided.notes = protocol::pack(count);
+    decided.pause = backoff_after(count.quick_failures, longest_backoff_);
+    return decided;
+  }
+
+ private:
   // A round that has run for this long was not part of a crash loop.
   static constexpr std::chrono::seconds steady_run{60};
-  static constexpr std::chrono::milliseconds first_backoff{50};
 
-  std::uint32_t max_restarts;
-  duration longest_backoff;
-
-  bool is_spent_by(const worker_failure& failure, const protocol::payload& notes) const {
-    return failure.is_final || protocol::unpack<restart_count>(notes).restarts >= max_restarts;
+  static void add_expiry(std::vector<std::int64_t>& ends, duration window, duration now) {
+    const auto has_passed = [now](std::int64_t end) { return end <= whole_milliseconds(now); };
+    ends.erase(std::remove_if(ends.begin(), ends.end(), has_passed), ends.end());
+    ends.push_back(whole_milliseconds(now) + whole_milliseconds(window));
   }
 
-  protocol::failure_decision operator()(const protocol::payload& notes,
-                                        const protocol::payload& failure, duration ran_for) const {
-    if (is_spent_by(protocol::unpack<worker_failure>(failure), notes)) return {true};
-    auto count = protocol::unpack<restart_count>(notes);
-    ++count.restarts;
-    count.last_failure = in_brief(protocol::unpack<worker_failure>(failure));
-    count.quick_failures = ran_for < steady_run ? count.quick_failures + 1 : 1;
-    const bool is_loop = count.quick_failures > 1;
-    return {
-        false, protocol::pack(count),
-        is_loop ? grown(first_backoff, 2, count.quick_failures - 2, longest_backoff) : duration{}};
-  }
+  std::uint32_t max_restarts_;
+  duration longest_backoff_;
+  std::optional<duration> window_;
+  bool hang_is_fatal_ = false;
 };
 
 }  // namespace roster::detail

@@ -8,7 +8,7 @@
 
 #include <roster/meeting/detail/agreed_cluster.hpp>
 #include <roster/meeting/detail/state/outbox.hpp>
-#include <roster/run/detail/agent/restart_budget.hpp>
+#include <roster/run/detail/agent/restart_count.hpp>
 #include <roster/run/detail/agent/worker_plans.hpp>
 #include <roster/run/run_options.hpp>
 
@@ -20,8 +20,10 @@ inline result<round_plan> plan_round(const protocol::started& round, const run_o
   const protocol::proposal& list = *round.list;
   auto cluster = protocol::cluster_of(list, round.own);
   if (!cluster) return cluster.error();
-  const std::uint32_t restarts = protocol::unpack<restart_count>(list.notes).restarts;
-  round_plan plan{std::move(*cluster), {}, -1, 0, list.id.number, restarts, options.max_restarts};
+  const auto count = protocol::unpack<restart_count>(list.notes);
+  round_plan plan{std::move(*cluster), {}, -1, 0, list.id.number, count.restarts,
+                  options.max_restarts};
+  plan.used_restarts = count.used();
   plan.own = plan.cluster.self_candidates();
   const std::vector<protocol::entry>& entries = list.entries->items;
   const std::string own_host = dialled_host(entries[round.own.front()].address);

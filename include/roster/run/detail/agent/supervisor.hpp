@@ -5,7 +5,6 @@
 #include <chrono>
 #include <csignal>
 #include <cstdint>
-#include <ctime>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,12 +14,13 @@
 
 #include <roster/meeting/detail/io/round_client.hpp>
 #include <roster/os/detail/cancellation_descriptors.hpp>
-#include <roster/run/detail/agent/fixed_allocation.hpp>
 #include <roster/run/detail/agent/held_port.hpp>
-#include <roster/run/detail/agent/job_reporter.hpp>
+#include <roster/run/detail/agent/job_observer.hpp>
 #include <roster/run/detail/agent/round_plans.hpp>
 #include <roster/run/detail/agent/signal_inbox.hpp>
-#include <roster/run/detail/process/worker_group.hpp>
+#include <roster/run/detail/blame/own_endings.hpp>
+#include <roster/run/detail/health/hang_monitor.hpp>
+#include <roster/run/detail/health/host_check.hpp>
 
 namespace roster::detail {
 
@@ -42,14 +42,14 @@ class supervisor {
         reporter_{reporter},
         wakeup_{rounds.wakeup()},
         ctx_{std::move(ctx)},
-        allocation_{options, own, ctx_} {}
+        observer_{options, own, record, reporter, ctx_} {}
 
   /// Before the node's thread starts.
-  result<void> become_ready(std::string trouble = {}) {
+  result<void> become_ready(protocol::work_summary last = {}) {
     auto port = held_port::reserve();
     if (!port) return port.error();
     port_.emplace(std::move(*port));
-    say_that_nothing_runs(std::move(trouble));
+    say_that_nothing_runs(std::move(last));
     return {};
   }
 
@@ -66,11 +66,14 @@ class supervisor {
       while (const auto number = signals_.take()) pass_on(*number);
       // First, since a worker that got the same signal may have exited with 0.
       if (auto go = ctx_.may_continue(); !go) take_interruption(go.error());
-      while (auto news = rounds_.take_notice(ctx_))
-        std::visit([this](auto& each) { this->take(each); }, *news);
+      while (const auto news = rounds_.take_notice(ctx_)) {
+        std::visit([this](const auto& each) { observer_.take(each); }, *news);
+        std::visit([this](const auto& each) { this->take(each); }, *news);
+      }
       if (!group_.has_reaper())
         leave({errc::io, "the job-keeper process has gone, so this host leaves the job"});
       reporter_.tick();
+      hangs_.tick();
       if (const auto loss = record_.take_warning()) ctx_.log(log_level::warning, *loss);
       if (stage_ == stage::starting && *on_round_has_returned_) start_workers();
       if (stage_ == stage::running) watch_workers();
@@ -88,7 +91,7 @@ class supervisor {
   /// When `run` saw that the context had ended, or that the host was to leave; if it did.
   time_point interrupted_at() const { return interrupted_at_; }
 
-  const fixed_allocation& allocation() const { return allocation_; }
+  const fixed_allocation& allocation() const { return observer_.allocation; }
 
  private:
   enum class stage { meeting, starting, running, stopping };
@@ -99,16 +102,17 @@ class supervisor {
     return ending_ && ((may_go && group_.idle()) || clock::now() >= stuck_at_);
   }
 
-  void say_that_nothing_runs(std::string trouble = {}) {
-    rounds_.become_ready(port_->number(), options_.meeting_timeout, {std::move(trouble)});
+  void say_that_nothing_runs(protocol::work_summary last = {}) {
+    rounds_.become_ready(port_->number(), options_.meeting_timeout, std::move(last));
     stage_ = stage::meeting;
   }
 
   time_point next_wakeup() const {
     // `stop_signal` may give another answer at any moment.
     if (interruption_) return from_now(cancellation_latency);
-    const time_point due = std::min(ctx_.deadline(), reporter_.next_tick());
-    return is_in_round() ? due : std::min(due, rounds_.wait.next_review(clock::now()));
+    const time_point own =
+        is_in_round() ? endings_.next_tick() : rounds_.wait.next_review(clock::now());
+    return std::min({own, ctx_.deadline(), reporter_.next_tick(), hangs_.next_tick()});
   }
 
   bool is_in_round() const { return stage_ == stage::starting || stage_ == stage::running; }
@@ -117,15 +121,15 @@ class supervisor {
     if (ending_) return say_that_nothing_runs();
     round_ = agreed;
     stage_ = stage::starting;
-    reporter_.round_begins();
-    record_.round_started(agreed.list, agreed.own);
-    allocation_.round_started(*agreed.list);
+    check_.becomes_member();
+    endings_.round_begins(agreed.list->id.number, own_host());
+    hangs_.round_begins(agreed.list->id, own_host());
     if (const auto same_input = group_.rewind_input(); !same_input) {
       if (agreed.list->members == 1)
         return leave(same_input.error().within("cannot restart the job"));
       // If this host left, the others would wait for a replacement, and never learn why.
-      report_failure({"the command", own_host(), 1,
-                      "could not restart: " + same_input.error().message(), "", true});
+      report_failure(
+          {"the command", "", 1, "could not restart: " + same_input.error().message(), "", true});
     } else if (auto planned = prepare_workers(); !planned) {
       report_failed_start(planned.error());
     }
@@ -137,39 +141,44 @@ class supervisor {
   }
 
   void take(const protocol::stop& why) {
-    note_if_job_stops(why);
-    if (ending_ || !round_.list) return;
-    record_.round_ended(why);
-    if (is_in_round()) stop_workers(SIGTERM);
-    reporter_.round_ended(*round_.list, why);
+    if (!is_in_round()) return;
+    look_for_cause(protocol::unpack<worker_failure>(why.failure));
+    stop_workers(SIGTERM);
   }
 
   void take(const protocol::standing_by& spare) {
     if (ending_) return;
-    record_.round_started(spare.list, {});
-    allocation_.round_started(*spare.list);
+    check_.becomes_spare();
+    hangs_.round_begins(spare.list->id, "");
   }
 
-  void take(const protocol::stood_down& spare) {
-    note_if_job_stops(spare.why);
-    record_.round_ended(spare.why);
+  void take(const protocol::stood_down&) { hangs_.round_ends(); }
+  void take(const protocol::check_due& due) { check_.check_now(due.ticket); }
+  void take(const protocol::survey_result& result) { hangs_.take(result); }
+
+  void take(const protocol::survey& put) {
+    const auto told = hangs_.take(put);
+    if (!told || !told->hang || ending_) return;
+    worker_failure hang = *told->hang;
+    hang.round = told->round;
+    if (told->step == health_step::warn) {
+      record_.job_is_silent(hang);
+      reporter_.job_is_silent(hang);
+    } else if (stage_ == stage::running) {
+      has_hung_ = true;
+      hangs_.dump_stacks();
+      // A host that has finished waits for the `stop` that the others' reports bring.
+      if (!group_.succeeded()) report_failure(hang);
+    }
   }
 
-  void note_if_job_stops(const protocol::stop& why) {
-    if (why.cause != protocol::stop_cause::stop_asked) return;
-    record_.job_stops();
-    allocation_.job_stops();
+  void take(const protocol::verdict& given) {
+    if (has_failed_ && !given.cause.bytes.empty()) ending_ = outcome_of(given.cause);
   }
 
-  void take(const protocol::host_loss& news) {
-    if (ending_) return;
-    record_.host_lost(news);
-    reporter_.host_lost(news);
-  }
-
-  void take(const protocol::status& told) {
-    record_.wait_goes_on(told);
-    allocation_.take(told, clock::now());
+  static job_outcome outcome_of(const protocol::payload& cause) {
+    const auto failure = protocol::unpack<worker_failure>(cause);
+    return {std::max(failure.status, 1), with_last_lines(describe(failure), failure)};
   }
 
   void take(const protocol::release& told) {
@@ -187,15 +196,9 @@ class supervisor {
 
   void take(const protocol::job_result& over) {
     if (ending_) return;
-    reporter_.result_has_come();
-    ending_ = job_outcome{};
-    if (over.failure) {
-      const auto failure = protocol::unpack<worker_failure>(*over.failure);
-      record_.round_ended({protocol::stop_cause::failed, {}, *over.failure});
-      ending_ =
-          job_outcome{std::max(failure.status, 1), with_last_lines(describe(failure), failure)};
-    }
-    record_.leaves("succeeded", "all workers have succeeded", true);
+    observer_.close();
+    has_failed_ = over.failure.has_value();
+    ending_ = has_failed_ ? outcome_of(*over.failure) : job_outcome{};
     if (!is_in_round()) return;
     if (over.failure || stage_ == stage::starting) return stop_workers(SIGTERM);
     group_.finish();
@@ -254,6 +257,8 @@ class supervisor {
     stage_ = stage::running;
     has_had_workers_ = true;
     port_->open_to_workers();
+    endings_.workers_start(plans_);
+    hangs_.set_excused(false);
     const auto begun = group_.start(round_.list->id.number, plans_, relay_);
     record_.begin(job_record::activity::running);
     awaits_success_ = begun.has_value();
@@ -263,7 +268,7 @@ class supervisor {
   void report_failed_start(const error& cause) {
     // As a shell does for a command that it cannot find, or cannot run.
     const int status = cause.code() == errc::absent ? 127 : 126;
-    report_failure({"the command", own_host(), status, "could not start: " + cause.message(), ""});
+    report_failure({"the command", "", status, "could not start: " + cause.message(), ""});
   }
 
   std::string own_host() const {
@@ -277,29 +282,23 @@ class supervisor {
     ctx_.log(log_level::debug, cat("the signal ", signal, " has come while no worker runs here"));
   }
 
-  worker_failure failure_of(const failed_worker& failed) const {
-    return {cat(failed.ranked ? "rank " : "", failed.label),
-            own_host(),
-            failed.signal != 0 ? 128 + failed.signal : failed.status,
-            os::process_outcome{failed.status, failed.signal}.ending(),
-            failed.last_lines,
-            false,
-            parse_index(failed.label),
-            round_.list->id.number};
-  }
-
-  void report_failure(worker_failure failure) {
-    failure.round = round_.list->id.number;
-    failure.time = static_cast<std::uint64_t>(std::time(nullptr));
-    record_.own_worker_failed(failure);
+  void report_failure(const worker_failure& found) {
+    const worker_failure failure = endings_.stamped(found);
+    record_.round_fails(failure);
     awaits_success_ = false;
     rounds_.report(round_.list->id, protocol::pack(failure));
+    look_for_cause(failure);
     stop_workers(SIGTERM);
   }
 
+  void look_for_cause(const worker_failure& first) {
+    if (first.kind == failure_kind::lost_peer) endings_.look_at_survivors();
+  }
+
   void watch_workers() {
-    if (const auto& failed = group_.failure()) {
-      report_failure(failure_of(*failed));
+    if (endings_.has_failure()) hangs_.set_excused(true);
+    if (const auto failure = endings_.due_failure(round_.list->members == 1)) {
+      report_failure(*failure);
     } else if (group_.has_expired()) {
       note_success();
       rounds_.report_expiry();
@@ -313,30 +312,33 @@ class supervisor {
     // A worker that got the agent's signal too may have exited with 0.
     if (!awaits_success_ || interruption_ || !group_.succeeded()) return;
     awaits_success_ = false;
-    allocation_.workers_succeeded();
+    observer_.allocation.workers_succeeded();
     ctx_.log(log_level::debug, "this host's workers have finished");
     rounds_.report(round_.list->id, std::nullopt);
   }
 
   void stop_workers(int signal) {
     on_round_has_returned_.reset();
-    group_.stop(signal);
+    hangs_.round_ends();
+    if (!hangs_.is_dumping() || signal == SIGKILL) group_.stop(signal);
     await_stop(from_now(options_.grace));
   }
 
   void await_stop(time_point killed_at) {
     if (std::exchange(stage_, stage::stopping) == stage::stopping) return;
+    hangs_.round_ends();
     record_.begin(job_record::activity::stopping);
     stuck_at_ = after(killed_at, time_to_die);
   }
 
   void watch_stop() {
-    if (group_.idle()) {
+    if (hangs_.collect_stacks()) group_.stop(SIGTERM);
+    if (group_.idle() && !hangs_.is_dumping()) {
       stuck_at_ = protocol::never;
       record_.begin(job_record::activity::meeting);
       // Before `ready`, or the leader would take the work for unfinished.
       note_success();
-      const auto ready = become_ready(std::exchange(has_had_workers_, false) ? review_stop() : "");
+      const auto ready = become_ready(sum_up_round());
       if (ready) return;
       leave(ready.error());
       say_that_nothing_runs();
@@ -347,12 +349,21 @@ class supervisor {
     }
   }
 
+  protocol::work_summary sum_up_round() {
+    protocol::work_summary last{std::exchange(has_had_workers_, false) ? review_stop() : ""};
+    host_endings all = endings_.all();
+    if (std::exchange(has_hung_, false)) all = {all.host, {}, {}, {}, {}, hangs_.last_stacks()};
+    last.endings = protocol::pack(all);
+    last.pause = observer_.backoff.pause();
+    return last;
+  }
+
   // A save may have failed. After an end that was not planned, workers fail for lack of their
   // peers.
   std::string review_stop() {
     std::optional<worker_failure> failure;
     if (const auto& failed = group_.failure_while_stopping(); failed && record_.end_was_planned()) {
-      failure = failure_of(*failed);
+      failure = endings_.failure_of(*failed);
       failure->ending += " after it was told to stop, so it may not have saved";
       relay_.log(log_level::warning, with_last_lines(describe(*failure), *failure));
     }
@@ -365,12 +376,13 @@ class supervisor {
       relay_.call([tell, now = *due] { tell(now); });
     }
     rounds_.review_wait();
-    if (const auto hopeless = allocation_.verdict(clock::now())) leave(*hopeless);
+    if (const auto hopeless = observer_.allocation.verdict(clock::now())) leave(*hopeless);
   }
 
   // The others hear of it at once, while this host's workers still have their grace.
   void leave(const error& why) {
     if (!std::exchange(has_left_, true)) rounds_.leave();
+    observer_.close();
     if (!ending_) {
       record_.leaves("host-left", "this host is leaving: " + why.message(), false);
       ending_ = why;
@@ -391,7 +403,15 @@ class supervisor {
   const std::shared_ptr<const wakeup_pipe> wakeup_;
   const context ctx_;
 
-  fixed_allocation allocation_;
+  job_observer observer_;
+  own_endings endings_{options_, group_};
+  hang_monitor hangs_{options_, group_, rounds_, ctx_};
+  host_check check_{options_, wanted_, ctx_,
+                    [this](std::uint64_t ticket, const std::string& fault) {
+                      rounds_.post([ticket, fault](protocol::node& member, time_point now) {
+                        member.fitness().set_result(ticket, fault, now);
+                      });
+                    }};
   signal_inbox signals_{options_.signal_pipe};
   stage stage_ = stage::meeting;
   std::optional<held_port> port_;
@@ -405,6 +425,8 @@ class supervisor {
   std::optional<error> interruption_;
   time_point interrupted_at_ = protocol::never;
   bool has_had_workers_ = false;  // In the round that is ending.
+  bool has_hung_ = false;
+  bool has_failed_ = false;  // The job, so that `ending_` is its cause as far as that is known.
   bool is_dismissed_ = false;
   bool has_left_ = false;
   int last_signal_ = 0;

@@ -18,17 +18,18 @@ namespace roster::detail {
 
 /// What the hosts have agreed on for one round, as this host sees it.
 struct round_plan {
-  resolution cluster{};            ///< A task for every process of the job.
-  std::vector<task_id> own{};      ///< This host's, the ranked ones in order of rank.
-  std::int32_t host_rank = 0;      ///< Among the hosts with ranked tasks; -1 if this has none.
-  std::int32_t host_count = 1;     ///< The hosts with ranked tasks.
-  std::uint64_t round = 0;         ///< Rises at each start.
-  std::uint32_t restarts = 0;      ///< The failures so far.
-  std::uint32_t max_restarts = 0;  ///< How many are allowed.
-  std::string run_id{};            ///< The job's name, or empty.
-  std::string master_addr{};       ///< The coordinator's host; empty for rank 0's.
-  std::uint16_t master_port = 0;   ///< The coordinator's port; 0 for rank 0's.
-  bool leased = false;             ///< Whether the agent holds credentials for a lease.
+  resolution cluster{};             ///< A task for every process of the job.
+  std::vector<task_id> own{};       ///< This host's, the ranked ones in order of rank.
+  std::int32_t host_rank = 0;       ///< Among the hosts with ranked tasks; -1 if this has none.
+  std::int32_t host_count = 1;      ///< The hosts with ranked tasks.
+  std::uint64_t round = 0;          ///< Rises at each start.
+  std::uint32_t restarts = 0;       ///< The failures so far.
+  std::uint32_t max_restarts = 0;   ///< How many are allowed.
+  std::string run_id{};             ///< The job's name, or empty.
+  std::string master_addr{};        ///< The coordinator's host; empty for rank 0's.
+  std::uint16_t master_port = 0;    ///< The coordinator's port; 0 for rank 0's.
+  bool leased = false;              ///< Whether the agent holds credentials for a lease.
+  std::uint32_t used_restarts = 0;  ///< Those that count against `max_restarts`.
 };
 
 /// A worker's place among those of its host that have a rank, or among those that have none.
@@ -52,8 +53,8 @@ inline std::vector<job_variable> torchrun_variables(const round_plan& plan, std:
           {"TORCHELASTIC_RESTART_COUNT", cat(plan.restarts)},
           {"TORCHELASTIC_MAX_RESTARTS", cat(plan.max_restarts)},
           {"TORCHELASTIC_RUN_ID", plan.run_id.empty() ? "none" : plan.run_id},
-          // Empty, as under a torchrun that keeps no logs. A traceback goes to standard error.
-          {"TORCHELASTIC_ERROR_FILE", ""},
+          // A rank gets its own as it starts.
+          {"TORCHELASTIC_ERROR_FILE", std::nullopt},
           {"TORCHELASTIC_SIGNALS_TO_HANDLE", "SIGTERM,SIGINT,SIGHUP,SIGQUIT"},
           // Rank 0 serves the store, so that every round has an empty one.
           {"TORCHELASTIC_USE_AGENT_STORE", "False"}};
@@ -61,7 +62,7 @@ inline std::vector<job_variable> torchrun_variables(const round_plan& plan, std:
 
 /// What is set only where the user has not set it.
 inline std::vector<job_variable> default_variables(bool ranked, local_place local) {
-  std::vector<job_variable> all{{"PYTHONUNBUFFERED", "1"}};
+  std::vector<job_variable> all{{"PYTHONUNBUFFERED", "1"}, {"PYTHONFAULTHANDLER", "1"}};
   if (ranked) all.push_back({"TORCH_NCCL_ASYNC_ERROR_HANDLING", "1"});
   if (ranked && local.size > 1) {
     all.push_back({"OMP_NUM_THREADS", "1"});

@@ -115,17 +115,19 @@ inline result<agent_reply> await_reply(const reached_agent& agent, duration long
               ", has gone without an answer");
 }
 
-inline result<agent_reply> ask_agent(protocol::request_kind kind, const std::string& host,
-                                     const control_options& options, const context& ctx) {
+inline result<agent_reply> ask_agent(client_request asked, const control_options& options,
+                                     const context& ctx) {
   if (auto go = ctx.may_continue(); !go) return go.error();
-  const bool means_this_agent = kind == protocol::request_kind::drain && host.empty();
+  const bool means_this_agent = asked.kind == protocol::request_kind::drain && asked.host.empty();
   const auto agent = choose_agent(options, !means_this_agent, ctx);
   if (!agent) return agent.error();
-  std::string request = protocol::pack(client_request{kind, host, true}).bytes;
+  asked.is_whole = true;
+  std::string request = protocol::pack(asked).bytes;
   send_some(agent->socket, request);
   ::shutdown(agent->socket.get(), SHUT_WR);
-  const bool only_asks = kind == protocol::request_kind::status;
-  auto reply = await_reply(*agent, only_asks ? std::chrono::seconds{1} : duration::max(), ctx);
+  const bool only_asks = asked.kind == protocol::request_kind::status;
+  const bool is_quick = only_asks && !asked.wants_stacks;
+  auto reply = await_reply(*agent, is_quick ? std::chrono::seconds{1} : duration::max(), ctx);
   if (!reply) return reply;
   if (!reply->refusal.empty()) return error{static_cast<errc>(reply->code), reply->refusal};
   if (!reply->warning.empty()) ctx.log(log_level::warning, reply->warning);

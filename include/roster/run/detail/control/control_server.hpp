@@ -55,6 +55,11 @@ class control_server {
     wakeup_->wake();
   }
 
+  void take(protocol::survey_result answers) {
+    stacks_.put(std::move(answers));
+    wakeup_->wake();
+  }
+
   /// The agent has left the job. Those who still wait are told what that means for them.
   void close() {
     stop_thread();
@@ -159,7 +164,7 @@ class control_server {
     if (!asked.is_whole)
       return reply_to(each, refusal_with(errc::invalid_input, "the request is malformed"));
     each.call = relay_.begin(ticket, asked);
-    const duration patience = relay_.patience_for(asked.kind);
+    const duration patience = relay_.patience_for(asked);
     each.due = from_now(patience);
     each.unsent = protocol::pack(agent_reply{patience}).bytes;
   }
@@ -170,6 +175,13 @@ class control_server {
       if (found == clients_.end() || !found->second.call) continue;
       if (auto whole = relay_.take(*found->second.call, std::move(*given)))
         reply_to(found->second, std::move(*whole));
+    }
+    while (auto given = stacks_.take()) {
+      const auto found = clients_.find(given->ticket);
+      if (found == clients_.end() || !found->second.call) continue;
+      agent_reply reply;
+      reply.stacks = std::move(*given);
+      reply_to(found->second, std::move(reply));
     }
   }
 
@@ -185,6 +197,7 @@ class control_server {
   descriptor listener_;
   std::optional<wakeup_pipe> wakeup_;
   mailbox<protocol::control_reply> replies_;
+  mailbox<protocol::survey_result> stacks_;
   std::map<std::uint64_t, client> clients_;
   std::uint64_t last_ticket_ = 0;
   time_point accepts_at_{};

@@ -6,6 +6,7 @@
 
 #include <roster/error.hpp>
 #include <roster/meeting/detail/wire/control_messages.hpp>
+#include <roster/meeting/detail/wire/health_messages.hpp>
 #include <roster/run/detail/agent/worker_failure.hpp>
 
 // What a client and its host's agent say to each other; see `wire/fields.hpp`. The client sends one
@@ -15,13 +16,15 @@ namespace roster::detail {
 
 struct client_request {
   protocol::request_kind kind{};
-  std::string host{};     // To drain; empty for the agent's own.
-  bool is_whole = false;  // It is the last field, so a request that is cut short lacks it.
+  std::string host{};         // To drain; empty for the agent's own.
+  bool wants_stacks = false;  // In place of the status.
+  bool is_whole = false;      // It is the last field, so a request that is cut short lacks it.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
     field(1, x.kind);
     field(2, x.host);
+    field(3, x.wants_stacks);
     field(15, x.is_whole);
   }
 };
@@ -37,6 +40,7 @@ struct agent_reply {
   std::uint32_t max_restarts = 0;
   std::optional<worker_failure> last_failure{};
   std::string last_end{};
+  protocol::survey_result stacks{};
   bool is_whole = false;
 
   template <class Self, class Field>
@@ -50,6 +54,7 @@ struct agent_reply {
     field(7, x.max_restarts);
     field(8, x.last_failure);
     field(9, x.last_end);
+    field(10, x.stacks);
     field(15, x.is_whole);
   }
 };

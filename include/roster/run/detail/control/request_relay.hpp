@@ -11,6 +11,7 @@
 #include <roster/run/detail/agent/fixed_allocation.hpp>
 #include <roster/run/detail/agent/job_record.hpp>
 #include <roster/run/detail/control/control_wire.hpp>
+#include <roster/run/detail/health/health_survey.hpp>
 
 namespace roster::detail {
 
@@ -35,15 +36,19 @@ class request_relay {
             std::chrono::seconds{10})} {}
 
   /// A status comes within a second, even if the leader is frozen.
-  duration patience_for(protocol::request_kind kind) const {
-    return kind == kinds::status ? std::chrono::milliseconds{750} : patience_;
+  duration patience_for(const client_request& asked) const {
+    if (asked.wants_stacks) return 3 * time_to_read_stacks;
+    return asked.kind == kinds::status ? std::chrono::milliseconds{750} : patience_;
   }
 
   open_call begin(std::uint64_t ticket, const client_request& asked) {
     open_call call{ticket, asked};
     protocol::control_request said{ticket, asked.kind, asked.host};
     said.must_go_on = allocation_.is_fixed();
-    if (asked.kind == kinds::drain && asked.host.empty() && !said.must_go_on) {
+    if (asked.wants_stacks) {
+      rounds_.post([put = survey_of(ticket, {health_step::read_stacks})](
+                       protocol::node& member, time_point) { member.requests().ask(put); });
+    } else if (asked.kind == kinds::drain && asked.host.empty() && !said.must_go_on) {
       drain_own_host(call);
     } else {
       rounds_.post(

@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <roster/detail/text.hpp>
+#include <roster/detail/time.hpp>
 #include <roster/detail/utf8.hpp>
 
 namespace roster::detail {
@@ -46,36 +48,53 @@ inline std::string harmless_line(std::string_view line) {
   return shown;
 }
 
+/// At most 10 lines that are not blank, and 2,000 bytes, with no newline after the last.
+inline std::string last_lines_in(std::string_view output) {
+  constexpr std::size_t most_lines = 10;
+  constexpr std::size_t most_bytes = 2000;
+  std::vector<std::string> lines;
+  while (!output.empty()) {
+    std::string line = harmless_line(take_field(output, "\n"));
+    if (!trim(line).empty()) lines.push_back(std::move(line));
+  }
+  std::string text;
+  for (std::size_t i = lines.size() - std::min(lines.size(), most_lines); i < lines.size(); ++i) {
+    text.append(text.empty() ? "" : "\n").append(lines[i]);
+  }
+  if (text.size() <= most_bytes) return text;
+  std::size_t first = text.size() - (most_bytes - 3);
+  while ((static_cast<unsigned char>(text[first]) & 0xc0U) == 0x80) ++first;
+  return text.replace(0, first, "...");
+}
+
 /// Remembers the end of a stream, for the report of a failure.
-class last_lines {
+class stream_tail {
  public:
+  /// Enough for a deep Python stack.
+  static constexpr std::size_t kept = 32768;
+
   void add(std::string_view bytes) {
-    constexpr std::size_t kept = 8192;
-    tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), kept));
-    if (tail_.size() > 2 * kept) tail_.erase(0, tail_.size() - kept);
+    if (tail_.size() > kept + kept / 2) tail_.erase(0, tail_.size() - kept);
+    tail_ += bytes;
   }
 
-  /// At most 10 lines that are not blank, and 2,000 bytes, with no newline after the last.
-  std::string str() const {
-    constexpr std::size_t most_lines = 10;
-    constexpr std::size_t most_bytes = 2000;
-    std::vector<std::string> lines;
-    for (std::string_view rest = tail_; !rest.empty();) {
-      std::string line = harmless_line(take_field(rest, "\n"));
-      if (!trim(line).empty()) lines.push_back(std::move(line));
-    }
-    std::string text;
-    for (std::size_t i = lines.size() - std::min(lines.size(), most_lines); i < lines.size(); ++i) {
-      text.append(text.empty() ? "" : "\n").append(lines[i]);
-    }
-    if (text.size() <= most_bytes) return text;
-    std::size_t first = text.size() - (most_bytes - 3);
-    while ((static_cast<unsigned char>(text[first]) & 0xc0U) == 0x80) ++first;
-    return text.replace(0, first, "...");
+  /// The last `count` bytes, or as many as are kept.
+  std::string_view last(std::size_t count = kept) const {
+    return std::string_view{tail_}.substr(tail_.size() - std::min(count, tail_.size()));
   }
 
  private:
   std::string tail_;
+};
+
+/// The ends of a worker's two streams.
+struct last_output {
+  std::string out{};
+  std::string err{};
+  time_point written_at{};
+
+  /// Standard error, unless nothing was written there.
+  const std::string& telling() const { return trim(err).empty() ? out : err; }
 };
 
 }  // namespace roster::detail

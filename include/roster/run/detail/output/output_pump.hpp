@@ -20,6 +20,7 @@
 #include <roster/run/detail/output/line_marker.hpp>
 #include <roster/run/detail/output/log_folder.hpp>
 #include <roster/run/detail/output/output_relay.hpp>
+#include <roster/run/detail/output/progress_clock.hpp>
 #include <roster/run/detail/process/worker_plan.hpp>
 
 namespace roster::detail {
@@ -27,9 +28,10 @@ namespace roster::detail {
 /// Carries what the workers write from their pipes to the relay and the log files. It never blocks.
 class output_pump {
  public:
-  /// An empty `log_dir` keeps no files.
-  explicit output_pump(const std::string& log_dir)
-      : logs_{log_dir.empty() ? nullptr : std::make_unique<log_folder>(log_dir)} {}
+  /// An empty `log_dir` keeps no files. `progress` is for the `progress_clock`.
+  output_pump(const std::string& log_dir, const std::string& progress)
+      : logs_{log_dir.empty() ? nullptr : std::make_unique<log_folder>(log_dir)},
+        progress_{progress} {}
 
   /// Begins a round. With `interactive`, a worker may wait for an answer to an unfinished line.
   void begin(std::uint64_t round, std::size_t workers, bool interactive, output_relay& relay) {
@@ -40,6 +42,8 @@ class output_pump {
     // Each round's end adds to a full relay, which must not go on for ever.
     dropping_ = relay.swamped();
     ending_ = false;
+    is_interactive_ = interactive;
+    progress_.begin(clock::now());
   }
 
   /// The round's processes have only the grace period left, which a slow reader should not use up.
@@ -49,10 +53,12 @@ class output_pump {
   void add(const worker_plan& worker, descriptor out, descriptor err) {
     const auto log = logs_ ? logs_->create(round_, worker.label, worker.ranked) : nullptr;
     const std::string mark = marked_ ? cat("[", worker.label, "] ") : "";
-    pipes_.push_back({std::move(out), 1, ++writers_, mark, log, line_buffer{may_prompt_}, {}});
+    pipes_.push_back(
+        {std::move(out), 1, ++writers_, mark, log, line_buffer{may_prompt_}, worker.ranked});
     // If there is only one worker, its streams mix as they would without roster.
     if (marked_) ++writers_;
-    pipes_.push_back({std::move(err), 2, writers_, mark, log, line_buffer{may_prompt_}, {}});
+    pipes_.push_back(
+        {std::move(err), 2, writers_, mark, log, line_buffer{may_prompt_}, worker.ranked});
   }
 
   /// Whether the pipes are left unread for now, since there is no room for more.
@@ -75,6 +81,7 @@ class output_pump {
   /// Passes on what is ready. `polled` has the `count` entries that `watch` added.
   void pump(const pollfd* polled, std::size_t count) {
     const auto now = clock::now();
+    if (full()) progress_.restart(now);
     // It goes on from where it last had to stop, so that a worker with much output cannot starve
     // the others.
     for (std::size_t done = 0; done < count && !full(); ++done) {
@@ -86,14 +93,25 @@ class output_pump {
     pass_on_log_warning();
   }
 
-  /// The last words of a worker that has ended: from standard error, unless it wrote none there.
-  std::string last_lines_of(std::size_t worker) {
+  /// All that a worker has written by now, as far as it is kept.
+  last_output output_of(std::size_t worker) {
     stream& out = pipes_[2 * worker];
     stream& err = pipes_[2 * worker + 1];
     read_rest(out);
     read_rest(err);
-    std::string lines = err.tail.str();
-    return lines.empty() ? out.tail.str() : lines;
+    return {std::string{out.tail.last()}, std::string{err.tail.last()},
+            std::max(out.written_at, err.written_at)};
+  }
+
+  const progress_clock& progress() const { return progress_; }
+
+  /// Whether a worker's last words to a terminal are a debugger's prompt, such as `(Pdb) `.
+  bool shows_prompt() const {
+    const auto prompts = [](const stream& each) {
+      const std::string_view end = each.tail.last(4);
+      return each.source && (end == "db) " || end == "db> " || end == ">>> ");
+    };
+    return is_interactive_ && std::any_of(pipes_.begin(), pipes_.end(), prompts);
   }
 
   /// Ends the round, whose processes are gone.
@@ -125,7 +143,9 @@ class output_pump {
     std::string mark;
     std::shared_ptr<log_folder::file> log;
     line_buffer lines;
-    last_lines tail;
+    bool ranked;
+    stream_tail tail{};
+    clock::time_point written_at{};
   };
 
   std::size_t read_some(stream& from) {
@@ -136,7 +156,9 @@ class output_pump {
     if (count <= 0) return 0;
     const std::string_view bytes{block, static_cast<std::size_t>(count)};
     from.tail.add(bytes);
-    pass(from, from.lines.add(bytes, clock::now()));
+    from.written_at = clock::now();
+    if (from.ranked) progress_.note(from.tail, bytes.size(), from.written_at);
+    pass(from, from.lines.add(bytes, from.written_at));
     return bytes.size();
   }
 
@@ -178,6 +200,7 @@ class output_pump {
   }
 
   std::unique_ptr<log_folder> logs_;
+  progress_clock progress_;
   output_relay* relay_ = nullptr;
   std::vector<stream> pipes_;
   line_marker out_marker_;
@@ -187,6 +210,7 @@ class output_pump {
   std::size_t turn_ = 0;
   bool marked_ = false;
   bool may_prompt_ = false;
+  bool is_interactive_ = false;
   bool dropping_ = false;
   bool ending_ = false;
 };

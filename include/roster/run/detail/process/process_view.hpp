@@ -16,10 +16,11 @@
 #include <roster/detail/text.hpp>
 #include <roster/os/detail/descriptor.hpp>
 #include <roster/os/detail/folder_names.hpp>
+#include <roster/os/detail/signal_block.hpp>
 #include <roster/os/read_file.hpp>
 #include <roster/run/detail/process/own_children.hpp>
 
-// For the reaper, which looks at and signals processes that need not be its children.
+// Looks at and signals processes that need not be children of this one.
 namespace roster::detail {
 
 constexpr std::uint64_t signal_bit(int signal) {
@@ -68,11 +69,13 @@ inline std::optional<process_view> parse_process(std::string_view stat) {
 }
 
 /// It is not if it is missing, is another namespace's, or leaves out the masks, as a sandbox's may.
-/// The caller must have SIGTERM blocked.
 inline bool proc_is_usable() {
   static const bool usable = [] {
-    const auto self = parse_process(os::read_file("/proc/self/stat").value_or({}));
-    return self && self->id == ::getpid() && self->blocks(SIGTERM);
+    const signal_block blocked;
+    const auto thread = ::syscall(SYS_gettid);
+    const auto self =
+        parse_process(os::read_file(cat("/proc/self/task/", thread, "/stat")).value_or({}));
+    return self && self->id == thread && self->blocks(SIGTERM);
   }();
   return usable;
 }

@@ -123,7 +123,7 @@ class reaper {
     const pid_t id = process->id();
     workers_.emplace(id, worker{request.worker, std::move(*process)});
     delivery_.add_worker(id);
-    link_.send({type::started, request.worker});
+    link_.send({type::started, request.worker, id});
   }
 
   result<child> spawn(const worker_plan& wanted, const std::vector<descriptor>& streams) const {

@@ -19,6 +19,7 @@
 #include <roster/os/detail/signal_block.hpp>
 #include <roster/os/detail/standard_streams.hpp>
 #include <roster/run/detail/process/reaper.hpp>
+#include <roster/run/detail/process/scratch_folder.hpp>
 
 namespace roster::detail {
 
@@ -40,7 +41,8 @@ class reaper_process {
 
   /// Forks, so it is best called before there are other threads. Workers inherit this moment's
   /// variables, folder and limits.
-  static result<reaper_process> start(clock::duration grace, const orphan_handler& on_orphaned) {
+  static result<reaper_process> start(clock::duration grace, const orphan_handler& on_orphaned,
+                                      const context& ctx) {
     reserve_standard_streams();
     auto deadline = deadline_timer::open();
     if (!deadline) return deadline.error();
@@ -49,9 +51,10 @@ class reaper_process {
       return system_failure("open", "a socket to the job-keeper process");
     }
     descriptor ours{ends[0]};
-    const pid_t guard = fork_guard(descriptor{ends[1]}, ours.get(), *deadline, grace, on_orphaned);
+    reaper_process started{std::move(ours), std::move(*deadline), make_scratch_folder(ctx)};
+    const pid_t guard = started.fork_guard(descriptor{ends[1]}, grace, on_orphaned);
     if (guard < 0) return system_failure("start", "the job-keeper process");
-    reaper_process started{guard, std::move(ours), std::move(*deadline)};
+    started.guard_ = guard;
     if (started.link_.await(from_now(patience))) return started;
     return fail(errc::io, "the job-keeper process ended as it started")
         .with_hint("check the limits on processes and open files, and that prctl is allowed");
@@ -60,11 +63,15 @@ class reaper_process {
   reaper_process(reaper_process&& other) noexcept
       : guard_{std::exchange(other.guard_, 0)},
         link_{std::move(other.link_)},
-        deadline_{std::move(other.deadline_)} {}
+        deadline_{std::move(other.deadline_)},
+        scratch_{std::exchange(other.scratch_, {})} {}
 
   /// Has everything killed, and waits for that unless something cannot be killed.
   ~reaper_process() {
-    if (guard_ == 0) return;
+    if (guard_ == 0) {
+      remove_scratch_folder(scratch_);
+      return;
+    }
     link_.hang_up();
     const auto until = from_now(std::chrono::seconds{5});
     while (link_.await(until)) {
@@ -78,29 +85,33 @@ class reaper_process {
 
   const deadline_timer& deadline() const noexcept { return deadline_; }
 
- private:
-  reaper_process(pid_t guard, descriptor socket, deadline_timer deadline)
-      : guard_{guard}, link_{std::move(socket)}, deadline_{std::move(deadline)} {}
+  /// The guard removes it at the end, even if the agent is killed.
+  const std::string& scratch_folder() const noexcept { return scratch_; }
 
-  static pid_t fork_guard(descriptor socket, int agents_end, const deadline_timer& deadline,
-                          clock::duration grace, const orphan_handler& on_orphaned) noexcept {
+ private:
+  reaper_process(descriptor socket, deadline_timer deadline, std::string scratch)
+      : link_{std::move(socket)}, deadline_{std::move(deadline)}, scratch_{std::move(scratch)} {}
+
+  pid_t fork_guard(descriptor socket, clock::duration grace,
+                   const orphan_handler& on_orphaned) noexcept {
     const signal_block blocked;
     const pid_t guard = ::fork();
     if (guard != 0) return guard;
-    ::close(agents_end);
-    close_as_exec_would(socket.get(), deadline.reader().get());
+    link_.close();
+    close_as_exec_would(socket.get(), deadline_.reader().get());
     // If SIGCHLD were ignored, children would vanish without a status.
     std::signal(SIGCHLD, SIG_DFL);
     become_subreaper("job-guard");
     const pid_t below = ::fork();
     if (below == 0) {
       become_subreaper("job-keeper");
-      reaper own{std::move(socket), deadline, grace};
+      reaper own{std::move(socket), deadline_, grace};
       own.serve();
       if (on_orphaned && !own.last_words().empty()) on_orphaned(own.last_words());
     } else if (below > 0) {
       ::waitpid(below, nullptr, 0);
       kill_descendants();
+      remove_scratch_folder(scratch_);
     }
     ::_exit(0);
   }
@@ -121,9 +132,10 @@ class reaper_process {
     }
   }
 
-  pid_t guard_;
+  pid_t guard_ = 0;
   reaper_link link_;
   deadline_timer deadline_;
+  std::string scratch_;
 };
 
 }  // namespace roster::detail

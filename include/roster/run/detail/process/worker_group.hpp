@@ -17,23 +17,16 @@
 #include <roster/run/detail/process/process_habits.hpp>
 #include <roster/run/detail/process/reaper_process.hpp>
 #include <roster/run/detail/process/worker_input.hpp>
+#include <roster/run/detail/process/worker_records.hpp>
 
 namespace roster::detail {
-
-/// A worker that ended badly.
-struct failed_worker {
-  std::string label;         ///< That of its plan.
-  int status = 0;            ///< Its exit status; -1 after a signal.
-  int signal = 0;            ///< The signal that ended it, or 0.
-  std::string last_lines{};  ///< At most 10 lines and 2,000 bytes, safe to show on a terminal.
-  bool ranked = true;        ///< That of its plan.
-};
 
 /// What holds for every round.
 struct worker_group_options {
   clock::duration grace{};  ///< From the signal to stop until SIGKILL.
   std::string log_dir{};    ///< Where to keep a file for each worker and round; empty for nowhere.
   orphan_handler on_orphaned{};
+  std::string progress{};  ///< The text that shows progress; empty for any output.
 };
 
 /// The workers of one host, round after round. One thread at a time may use it, and only `wait`
@@ -45,9 +38,9 @@ class worker_group {
     if (!options.log_dir.empty()) {
       if (auto usable = prepare_log_folder(options.log_dir); !usable) return usable.error();
     }
-    auto reaper = reaper_process::start(options.grace, options.on_orphaned);
+    auto reaper = reaper_process::start(options.grace, options.on_orphaned, ctx);
     if (!reaper) return reaper.error();
-    return worker_group{std::move(*reaper), options.log_dir, ctx};
+    return worker_group{std::move(*reaper), options, ctx};
   }
 
   /// Once `deadline` has passed, the reaper kills all that the round has and starts no worker, even
@@ -69,12 +62,12 @@ class worker_group {
   result<void> start(std::uint64_t round, const std::vector<worker_plan>& plans,
                      output_relay& relay) {
     if (!idle()) return fail(errc::conflict, "the workers of the last round have not ended");
-    failure_.reset();
+    failures_.clear();
     workers_.clear();
     killed_.clear();
     failure_while_stopping_.reset();
     relay_ = &relay;
-    stopped_ = has_expired_ = false;
+    has_expired_ = false;
     unfinished_ranks_ = static_cast<std::size_t>(std::count_if(
         plans.begin(), plans.end(), [](const worker_plan& each) { return each.ranked; }));
     const input_sharing sharing = share_standard_input();
@@ -90,7 +83,7 @@ class worker_group {
     }
     // The last answer may have brought more with it, for which no poll would wake.
     hear_reaper();
-    unreported_change_ = failure_ || succeeded() || has_expired_;
+    unreported_change_ = !failures_.empty() || succeeded() || has_expired_;
     return {};
   }
 
@@ -99,7 +92,6 @@ class worker_group {
   /// sent a signal is neither failure nor success.
   void stop(int signal = SIGTERM) {
     if (phase_ != phase::running && phase_ != phase::clearing) return;
-    stopped_ = true;
     clear(type::stop, signal);
   }
 
@@ -110,11 +102,10 @@ class worker_group {
   /// the grace period to end by itself, so it may take twice as long. That time does not run while
   /// `output_is_held()`.
   void finish() {
-    stopped_ = true;
     if (phase_ == phase::running) clear(type::finish);
   }
 
-  /// Passes output on and notes exits, until a descriptor of `wake_on` is readable, `failure()`,
+  /// Passes output on and notes exits, until a descriptor of `wake_on` is readable, `failures()`,
   /// `succeeded()`, `has_expired()`, `idle()` or `has_reaper()` changes, or `until` comes.
   void wait(const std::vector<int>& wake_on, clock::time_point until) {
     if (std::exchange(unreported_change_, false)) until = clock::now();
@@ -135,9 +126,22 @@ class worker_group {
     }
   }
 
-  /// The round's first worker that ended badly before `stop`. The others run on until that is
-  /// called.
-  const std::optional<failed_worker>& failure() const noexcept { return failure_; }
+  /// The round's workers that ended badly before they were sent a signal, in that order. The others
+  /// run on until `stop` is called.
+  const std::vector<failed_worker>& failures() const noexcept { return failures_; }
+
+  /// Those of the last round, in the order of their plans.
+  const std::vector<started_worker>& workers() const noexcept { return workers_; }
+
+  last_output output_of(std::size_t number) {
+    return workers_[number].running ? output_.output_of(number) : workers_[number].output;
+  }
+
+  const progress_clock& progress() const noexcept { return output_.progress(); }
+  bool shows_prompt() const { return output_.shows_prompt(); }
+
+  /// Where workers may leave files, until this is destroyed; empty if there is no such place.
+  const std::string& scratch_folder() const noexcept { return reaper_.scratch_folder(); }
 
   /// The first that ended badly after the signal to stop, and not simply of that signal.
   const std::optional<failed_worker>& failure_while_stopping() const noexcept {
@@ -173,19 +177,15 @@ class worker_group {
   using type = reaper_message::type;
   enum class phase : unsigned char { idle, running, clearing, logging };
 
-  struct worker {
-    std::string label;
-    bool ranked;
-    bool running;
-  };
-
-  worker_group(reaper_process reaper, const std::string& log_dir, context ctx)
-      : output_{log_dir}, reaper_{std::move(reaper)}, ctx_{std::move(ctx)} {}
+  worker_group(reaper_process reaper, const worker_group_options& options, context ctx)
+      : output_{options.log_dir, options.progress},
+        reaper_{std::move(reaper)},
+        ctx_{std::move(ctx)} {}
 
   reaper_link& link() noexcept { return reaper_.link(); }
 
-  std::tuple<bool, bool, bool, bool, bool> state() {
-    return {failure_.has_value(), succeeded(), has_expired_, idle(), has_reaper()};
+  std::tuple<std::size_t, bool, bool, bool, bool> state() {
+    return {failures_.size(), succeeded(), has_expired_, idle(), has_reaper()};
   }
 
   result<void> start_worker(const worker_plan& plan, bool reads_input) {
@@ -205,16 +205,17 @@ class worker_group {
     link().send(
         {type::start, static_cast<std::int32_t>(workers_.size()), 0, 0, {}, std::move(*ready)},
         std::move(streams));
-    if (auto started = await_start(plan.command.program); !started) return started;
-    workers_.push_back({plan.label, plan.ranked, true});
+    const auto id = await_start(plan.command.program);
+    if (!id) return id.error();
+    workers_.push_back({plan.label, plan.ranked, *id});
     output_.add(plan, std::move(out->ours), std::move(err->ours));
     return {};
   }
 
-  result<void> await_start(const std::string& program) {
+  result<pid_t> await_start(const std::string& program) {
     const auto until = from_now(reaper_process::patience);
     while (const auto answer = link().await(until)) {
-      if (answer->kind == type::started) return {};
+      if (answer->kind == type::started) return answer->status;
       if (answer->kind == type::refused)
         return error{static_cast<errc>(answer->status), answer->reason, false};
       note(*answer);
@@ -231,7 +232,7 @@ class worker_group {
     hear_reaper();
     const auto until = from_now(std::chrono::seconds{5});
     while (!idle() && clock::now() < until) wait({}, until);
-    failure_.reset();
+    failures_.clear();
   }
 
   void clear(type how, int signal = SIGTERM) {
@@ -258,9 +259,9 @@ class worker_group {
       note_cleared();
     }
     if (phase_ == phase::running && has_expired_) stop(SIGKILL);
-    const auto runs = [](const worker& each) { return each.running; };
+    const auto runs = [](const started_worker& each) { return each.running; };
     if (phase_ == phase::running && std::none_of(workers_.begin(), workers_.end(), runs))
-      clear(failure_ ? type::stop : type::finish);
+      clear(failures_.empty() ? type::finish : type::stop);
     if (phase_ == phase::logging && (output_.logs_written() || clock::now() >= logs_due_))
       phase_ = phase::idle;
     update_hold();
@@ -278,16 +279,18 @@ class worker_group {
   void note_end(const reaper_message& news) {
     const auto number = static_cast<std::size_t>(news.worker);
     if (number >= workers_.size()) return;
-    worker& ended = workers_[number];
+    started_worker& ended = workers_[number];
+    ended.output = output_.output_of(number);
     ended.running = false;
     const bool was_signalled = news.kind == type::stopped;
     if (news.status == 0) {
       if (ended.ranked && !was_signalled) --unfinished_ranks_;
       return;
     }
-    auto& first = was_signalled ? failure_while_stopping_ : failure_;
-    if (first || (was_signalled ? is_death_by_stop(news) : stopped_)) return;
-    first = {ended.label, news.status, news.signal, output_.last_lines_of(number), ended.ranked};
+    const failed_worker failed{ended.label,  news.status,  news.signal,
+                               ended.output, ended.ranked, number};
+    if (!was_signalled) return failures_.push_back(failed);
+    if (!failure_while_stopping_ && !is_death_by_stop(news)) failure_while_stopping_ = failed;
   }
 
   // A shell, and many a handler, exits with 128 plus the signal.
@@ -344,14 +347,13 @@ class worker_group {
   context ctx_;
   output_relay* relay_ = nullptr;
   std::string killed_;
-  std::vector<worker> workers_;
+  std::vector<started_worker> workers_;
   std::vector<pollfd> polled_;
-  std::optional<failed_worker> failure_;
+  std::vector<failed_worker> failures_;
   std::optional<failed_worker> failure_while_stopping_;
   std::size_t unfinished_ranks_ = 0;
   clock::time_point logs_due_;
   phase phase_ = phase::idle;
-  bool stopped_ = false;
   bool has_expired_ = false;
   bool is_finishing_ = false;
   bool is_held_ = false;

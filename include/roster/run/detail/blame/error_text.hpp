@@ -1,0 +1,107 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <roster/detail/text.hpp>
+#include <roster/run/detail/agent/worker_failure.hpp>
+#include <roster/run/detail/health/python_stack.hpp>
+
+// What a worker's last output says of why it has failed.
+namespace roster::detail {
+
+/// PyTorch puts `[rank3]: ` before each line of a traceback.
+inline std::string_view without_rank(std::string_view line) {
+  std::string_view rest = line;
+  if (!consume(rest, "[rank") || !parse_index(take_field(rest, "]")) || !consume(rest, ":"))
+    return line;
+  consume(rest, " ");
+  return rest;
+}
+
+struct python_error {
+  std::string root{};  // The message of the first exception in the chain; empty if there is none.
+  std::size_t lines_after = 0;  // Since the last exception's first line.
+};
+
+/// Finds the last traceback that has ended a program or been logged. An error in a `finally` or at
+/// exit often speaks of a closed connection, although the one before it was the rank's own.
+inline python_error last_python_error(std::string_view output) {
+  constexpr std::size_t most_lines = 8;
+  python_error found;
+  bool is_in_frames = false;
+  bool is_follow_up = false;
+  bool is_root = false;
+  while (!output.empty()) {
+    const std::string_view line = without_rank(take_field(output, "\n"));
+    if (trim(line).empty()) continue;
+    if (ends_with(trim(line), "Traceback (most recent call last):")) {
+      is_root = !std::exchange(is_follow_up, false) || found.root.empty();
+      if (is_root) found.root.clear();
+      is_in_frames = true;
+    } else if (contains_any(line, {"During handling of the above exception", "Exception ignored",
+                                   "The above exception was the direct cause"})) {
+      is_follow_up = true;
+      is_root = false;
+    } else if (!is_in_frames || !is_space(line.front())) {
+      found.lines_after = std::exchange(is_in_frames, false) ? 0 : found.lines_after + 1;
+      if (is_root && found.lines_after < most_lines) found.root += cat(line, "\n");
+    }
+  }
+  return found;
+}
+
+/// What one line says of a lost peer. The words are those of Gloo, NCCL, PyTorch's store and JAX.
+inline failure_kind kind_by_line(std::string_view text) {
+  const std::string line = to_lower(text);
+  if (contains_any(line,
+                   {"connection closed by peer", "connection closed by remote peer",
+                    "remote process exited", "ncclremoteerror", "collective operation timeout",
+                    "another task died", "distributed service detected fatal errors"}) ||
+      (contains(line, "distnetworkerror") && !contains(line, "in use"))) {
+    return failure_kind::lost_peer;
+  }
+  const bool is_cut = contains_any(line, {"connection reset", "broken pipe", "connection refused",
+                                          "connection closed", "socket closed"});
+  const bool is_late = contains_any(line, {"timed out", "timeout caused", "socket timeout"});
+  if ((is_cut || is_late) && contains_any(line, {"gloo", "nccl", "tcpstore", "diststoreerror"}))
+    return failure_kind::lost_peer;
+  return is_cut ? failure_kind::lost_connection : failure_kind::error;
+}
+
+/// `error` unless the text shows that the worker has only lost touch with something.
+inline failure_kind kind_by_text(std::string_view output) {
+  // A traceback that is further up was logged, and the worker has lived on.
+  constexpr std::size_t most_lines_after = 30;
+  // Enough for a C++ backtrace below the message.
+  constexpr std::size_t last_bytes = 6000;
+  const python_error raised = last_python_error(output);
+  std::string_view rest = !raised.root.empty() && raised.lines_after <= most_lines_after
+                              ? std::string_view{raised.root}
+                              : output.substr(output.size() - std::min(output.size(), last_bytes));
+  failure_kind found = failure_kind::error;
+  while (!rest.empty() && found != failure_kind::lost_peer) {
+    const failure_kind kind = kind_by_line(take_field(rest, "\n"));
+    if (kind != failure_kind::error) found = kind;
+  }
+  return found;
+}
+
+/// Cuts a dump of the fault handler down to the frames that matter. It has every thread and module,
+/// and would push the error itself out of the last lines.
+inline std::string with_short_dump(std::string_view output) {
+  constexpr std::size_t most_frames = 4;
+  const std::size_t heading = output.rfind("Fatal Python error: ");
+  if (heading == std::string_view::npos) return std::string{output};
+  std::string_view dump = output.substr(heading);
+  std::string text = cat(output.substr(0, heading), take_field(dump, "\n"), "\n");
+  const python_stack stack = parse_fault_dump(dump);
+  for (std::size_t i = 0; i < std::min(stack.size(), most_frames); ++i)
+    text += cat("  in ", stack[i].function, ", ", stack[i].file, ":", stack[i].line, "\n");
+  return text;
+}
+
+}  // namespace roster::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <roster/run/detail/process/process_habits.hpp>
+
+// Finds, below a worker, the process that does the rank's work.
+namespace roster::detail {
+
+/// It goes by the program's file, since a process may change its title.
+inline bool is_python(const process_view& process) {
+  char path[4096];
+  const auto size = ::readlink(cat("/proc/", process.id, "/exe").c_str(), path, sizeof path);
+  return size > 0 && starts_with(last_segment({path, static_cast<std::size_t>(size)}), "python");
+}
+
+/// The kernel's function in which the main thread sleeps; empty if that is not shown.
+inline std::string wait_channel_of(const process_view& process) {
+  const std::string name = process_file(process.id, "wchan");
+  // The compiler adds suffixes, which differ among kernels.
+  return name == "0" ? "" : name.substr(0, name.find('.'));
+}
+
+/// What a script has started with `&` comes last, since that is usually a helper.
+inline std::vector<process_view> children_in_order(const process_view& parent) {
+  std::vector<process_view> children = children_of(parent);
+  if (kind_of(parent) != process_kind::shell) return children;
+  std::stable_partition(children.begin(), children.end(), [&parent](const process_view& each) {
+    return !is_in_background(each, parent);
+  });
+  return children;
+}
+
+/// The processes from the rank's Python up to `top`; none if it has no Python. That is the topmost
+/// one, unless it has only launched another.
+inline std::vector<process_view> path_to_python(const process_view& top) {
+  const bool is_one = is_python(top);
+  const bool may_launch = !is_one || wait_channel_of(top) == "do_wait" ||
+                          folder_names(cat("/proc/", top.id, "/task")).size() == 1;
+  for (const process_view& child :
+       may_launch ? children_in_order(top) : std::vector<process_view>{}) {
+    const std::string command = command_of(child);
+    if (is_one && (command == command_of(top) || contains(command, "from multiprocessing")))
+      continue;
+    std::vector<process_view> path = path_to_python(child);
+    if (path.empty()) continue;
+    path.push_back(top);
+    return path;
+  }
+  return is_one ? std::vector{top} : std::vector<process_view>{};
+}
+
+/// The first program below a worker's shells.
+inline process_view first_program(const process_view& top) {
+  if (kind_of(top) == process_kind::program) return top;
+  const auto children = children_in_order(top);
+  return children.empty() ? top : first_program(children.front());
+}
+
+/// `top` and all below it.
+inline std::vector<process_view> family_of(const process_view& top) {
+  std::vector<process_view> family{top};
+  for (std::size_t i = 0; i < family.size(); ++i) {
+    for (const process_view& child : children_of(family[i])) family.push_back(child);
+  }
+  return family;
+}
+
+/// Whether a debugger holds a process, or it waits for keys. `pdb` does the latter.
+inline bool is_in_debugger(const process_view& process) {
+  if (process.state == 't') return true;
+  if (!starts_with(process_file(process.id, "syscall"), cat(SYS_read, " 0x0 "))) return false;
+  char path[64];
+  const auto size = ::readlink(cat("/proc/", process.id, "/fd/0").c_str(), path, sizeof path);
+  const std::string_view input{path, static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+  return starts_with(input, "/dev/pts/") || starts_with(input, "/dev/tty");
+}
+
+}  // namespace roster::detail
