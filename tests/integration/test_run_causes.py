@@ -64,6 +64,12 @@ def test_the_rank_for_which_all_others_have_waited_is_named(job):
     assert "was still running when all the others had lost touch with it" in failed["reason"]
 
 
+def test_a_rank_that_has_finished_too_early_is_named(job):
+    status, (failed,) = run_all(job, VICTIMS_FIRST + "exit 0", "--grace=2")
+    assert (status, failed["rank"]) == (1, 1)
+    assert "exited with 0 while the others still needed it" in failed["reason"]
+
+
 def test_nobody_is_blamed_if_all_are_victims(job):
     _, (failed,) = run_all(job, VICTIMS_FIRST + f'echo "{LOST}" >&2; exit 1', "--grace=2")
     assert failed["rank"] is None

@@ -352,7 +352,11 @@ class supervisor {
   protocol::work_summary sum_up_round() {
     protocol::work_summary last{std::exchange(has_had_workers_, false) ? review_stop() : ""};
     host_endings all = endings_.all();
-    if (std::exchange(has_hung_, false)) all = {all.host, {}, {}, {}, {}, hangs_.last_stacks()};
+    if (std::exchange(has_hung_, false)) {
+      // How the workers have ended is roster's own doing.
+      all = {all.host};
+      all.stacks = hangs_.last_stacks();
+    }
     last.endings = protocol::pack(all);
     last.pause = observer_.backoff.pause();
     return last;

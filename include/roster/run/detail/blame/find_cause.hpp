@@ -22,6 +22,7 @@ struct host_endings {
   std::vector<std::int32_t> failed{};     // By errors of their own.
   std::vector<std::int32_t> victims{};    // For lack of a peer.
   std::vector<std::int32_t> survivors{};  // They ran until they were stopped, and showed no error.
+  std::vector<std::int32_t> finished{};   // They had exited with 0.
   rank_groups stacks{};                   // If the round has hung.
 
   template <class Self, class Field>
@@ -31,7 +32,8 @@ struct host_endings {
     field(3, x.failed);
     field(4, x.victims);
     field(5, x.survivors);
-    field(6, x.stacks);
+    field(6, x.finished);
+    field(7, x.stacks);
   }
 };
 
@@ -104,21 +106,25 @@ class cause_finder {
     }
   }
 
-  // All who have failed were waiting for a peer. If only one rank has not, they waited for that.
+  // All who have failed were waiting for a peer. If only one rank was not, they waited for that.
   void blame_survivor() {
     cause_.agent = 0;
-    const std::vector<std::int32_t> left = all_of(&host_endings::survivors);
+    const bool has_finished = all_of(&host_endings::survivors).empty();
+    const auto which = has_finished ? &host_endings::finished : &host_endings::survivors;
+    const std::vector<std::int32_t> left = all_of(which);
     if (left.size() != 1 || !is_whole_) return;
     worker_failure& failure = cause_.failure;
     for (const auto& [agent, host] : hosts_) {
-      if (host.survivors.empty()) continue;
-      failure.ending = cat("was still running when all the others had lost touch with it; ",
-                           failure.worker, " on ", failure.host, " ", failure.ending);
+      if ((host.*which).empty()) continue;
+      failure.ending =
+          cat(has_finished ? "exited with 0 while the others still needed it"
+                           : "was still running when all the others had lost touch with it",
+              "; ", describe(failure));
       failure.worker = cat("rank ", left.front());
       failure.host = host.host;
       failure.rank = left.front();
       failure.kind = failure_kind::survivor;
-      cause_.agent = agent;
+      if (!has_finished) cause_.agent = agent;
     }
   }
 

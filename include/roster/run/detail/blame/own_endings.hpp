@@ -73,7 +73,9 @@ class own_endings {
     read_new_endings();
     for (std::size_t i = 0; has_workers_ && i < group_.workers().size(); ++i) {
       const started_worker& each = group_.workers()[i];
-      if (each.running && each.ranked) look_at_survivor(i);
+      if (!each.ranked) continue;
+      if (each.running) look_at_survivor(i);
+      if (each.has_succeeded) found_.finished.push_back(parse_index(each.label).value_or(0));
     }
   }
 

@@ -284,6 +284,7 @@ class worker_group {
     ended.running = false;
     const bool was_signalled = news.kind == type::stopped;
     if (news.status == 0) {
+      ended.has_succeeded = !was_signalled;
       if (ended.ranked && !was_signalled) --unfinished_ranks_;
       return;
     }

@@ -15,7 +15,8 @@ struct started_worker {
   bool ranked;        ///< Likewise.
   pid_t id;
   bool running = true;
-  last_output output{};  ///< Once it has ended.
+  bool has_succeeded = false;  ///< It has exited with 0 before any signal to stop.
+  last_output output{};        ///< Once it has ended.
 };
 
 /// A worker that ended badly.
