@@ -2,7 +2,7 @@
 
 import pytest
 from support.control import read_events, roles
-from support.job import OBEDIENT, hosts_of
+from support.job import OBEDIENT, hosts_of, is_alive
 
 CHECK = """--check=echo $HOST >>"$JOB/checks"
 if [ -e "$JOB/bad.$HOST" ]; then echo looking; echo "Xid 79 on $HOST"; exit 4; fi"""
@@ -149,6 +149,12 @@ def test_a_check_has_a_time_limit(roster):
     flags = ["--check=sleep 600", "--check-timeout=0.2", "--timeout=2"]
     done = roster("run", *flags, "--", "true", status=1)
     assert "set aside (its check did not end within 0.2 s)" in done.stderr
+
+
+def test_a_check_leaves_nothing_running(job):
+    job.flags = ['--check=sleep 600 >/dev/null 2>&1 & echo $! >"$JOB/left"']
+    job.begin("oak")
+    job.until(lambda: not is_alive(int(job.rows("left")[0][0])), "the check's child to go")
 
 
 def test_a_spare_that_lacks_the_command_is_known_before_it_is_needed(job, control):

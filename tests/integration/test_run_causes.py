@@ -64,6 +64,13 @@ def test_the_rank_for_which_all_others_have_waited_is_named(job):
     assert "was still running when all the others had lost touch with it" in failed["reason"]
 
 
+def test_a_rank_that_has_lived_through_its_error_is_not_blamed_for_it(job):
+    script = f"if [ $RANK = 2 ]; then {TRACEBACK}; while sleep 0.1; do echo step; done; fi\n"
+    script += f'if [ $RANK = 0 ]; then echo "{LOST}" >&2; exit 1; fi; exec sleep 600'
+    _, (failed,) = run_all(job, script, "--grace=2")
+    assert failed["rank"] is None
+
+
 def test_a_rank_that_has_finished_too_early_is_named(job):
     status, (failed,) = run_all(job, VICTIMS_FIRST + "exit 0", "--grace=2")
     assert (status, failed["rank"]) == (1, 1)

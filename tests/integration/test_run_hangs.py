@@ -55,7 +55,8 @@ def alone(roster, tmp_path, script, *flags, status=0):
     return done, read_events(events, "hang")
 
 
-LAUNCHER = f"{sys.executable} -c 'import subprocess, sys; subprocess.run(sys.argv[1:])'"
+LAUNCH = 'subprocess.run(sys.argv[1:]); open(os.environ["JOB"] + "/went-on", "w")'
+LAUNCHER = f"{sys.executable} -c 'import os, subprocess, sys; {LAUNCH}'"
 
 
 @pytest.mark.parametrize(
@@ -85,6 +86,20 @@ def test_a_stopped_python_is_named_with_its_line(job):
     start_stalling(job, "exec {python}", "--hang-timeout=1")
     assert job.statuses() == {124}
     assert "rank 2      stopped by a signal, in load_batch, train.py:6\n" in job.said("oak")
+
+
+def test_a_helper_is_not_taken_for_its_rank(roster, tmp_path):
+    (tmp_path / "t.py").write_text(
+        "import os, signal, subprocess, sys, time\n"
+        "if os.environ['RANK'] == '0':\n"
+        "    subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])\n"
+        "    subprocess.Popen(['sleep', '600']).send_signal(signal.SIGSTOP)\n"
+        "print('up')\n"
+        "time.sleep(600)\n"
+    )
+    flags = ["--nproc-per-node=3", "--hang-timeout=2"]
+    done, _ = alone(roster, tmp_path, f"exec {sys.executable} {tmp_path}/t.py", *flags, status=124)
+    assert done.stderr.endswith("no rank stands out:\n  ranks 0-2 in <module>, t.py:6\n")
 
 
 def test_nobody_is_named_if_all_wait_alike(job):
@@ -171,7 +186,9 @@ def test_the_start_has_a_longer_limit_of_its_own(roster, tmp_path):
     alone(roster, tmp_path, "sleep 2; echo up", "--hang-timeout=1")
     _, (hang,) = alone(roster, tmp_path, "sleep 600", "--hang-timeout=0.1", status=124)
     assert hang["silent_ms"] >= 1000
-    alone(roster, tmp_path, "sleep 600", "--start-timeout=0.2", status=124)
+    flags = ["--start-timeout=0.2", "--progress=loss="]
+    done, _ = alone(roster, tmp_path, "echo loss: 1; sleep 600", *flags, status=124)
+    assert 'no line has held "loss=" since the round began' in done.stderr
     alone(roster, tmp_path, "echo up; sleep 2", "--start-timeout=1")
 
 
@@ -215,7 +232,7 @@ def test_a_job_that_was_suspended_has_not_hung(job):
     job.script(f"{ANNOUNCE}; echo step; kill -STOP $$; sleep 0.5; echo step")
     (worker,) = job.begin("oak")
     job.agents["oak"].send_signal(signal.SIGSTOP)
-    time.sleep(6)
+    time.sleep(2.5)
     job.agents["oak"].send_signal(signal.SIGCONT)
     os.kill(worker.pid, signal.SIGCONT)
     assert job.status("oak") == 0, job.story()

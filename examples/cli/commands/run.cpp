@@ -77,22 +77,19 @@ void keep_to_this_machine(run_flags& flags) {
   flags.meeting.options.port = 0;
 }
 
-roster::result<std::int32_t> count_processes(const std::string& text, const roster::context& ctx) {
-  if (text.empty()) {
-    const auto told = ctx.env("PET_NPROC_PER_NODE");
-    if (!told) return 0;
-    auto count = roster::process_count(*told, ctx);
-    if (count) return count;
-    return count.error().within("PET_NPROC_PER_NODE");
-  }
-  auto count = roster::process_count(text, ctx);
-  if (count || count.error().code() != roster::errc::invalid_input) return count;
-  throw CLI::ValidationError{"--nproc-per-node", count.error().message()};
-}
-
-bool counts_gpus(const std::string& given, const roster::context& ctx) {
-  const std::string text = given.empty() ? ctx.env("PET_NPROC_PER_NODE").value_or("") : given;
-  return text == "gpu" || (text == "auto" && roster::process_count("gpu", ctx));
+roster::result<void> count_processes(run_flags& flags, const roster::context& ctx) {
+  const bool is_flag = !flags.processes.empty();
+  const auto text = is_flag ? flags.processes : ctx.env("PET_NPROC_PER_NODE");
+  if (!text) return {};
+  const auto count = roster::process_count(*text, ctx);
+  if (!count && !is_flag) return count.error().within("PET_NPROC_PER_NODE");
+  if (!count && count.error().code() == roster::errc::invalid_input)
+    throw CLI::ValidationError{"--nproc-per-node", count.error().message()};
+  if (!count) return count.error();
+  flags.options.processes = *count;
+  if (text == "gpu" || (text == "auto" && roster::process_count("gpu", ctx)))
+    flags.options.gpus = *count;
+  return {};
 }
 
 roster::result<roster::run_options> run_options_for(const run_flags& flags,
@@ -125,10 +122,7 @@ roster::result<void> run_run(run_flags& flags, const invocation& call) {
   const auto user_signals = pipe_user_signals();
   if (!user_signals) return user_signals.error();
   flags.options.signal_pipe = *user_signals;
-  const auto processes = count_processes(flags.processes, ctx);
-  if (!processes) return processes.error();
-  flags.options.processes = *processes;
-  if (counts_gpus(flags.processes, ctx)) flags.options.gpus = *processes;
+  if (auto counted = count_processes(flags, ctx); !counted) return counted;
   if (lacks_cluster(flags.shared, ctx)) {
     if (auto alone = check_is_meant_alone(flags, ctx); !alone) return alone;
     keep_to_this_machine(flags);

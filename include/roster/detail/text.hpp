@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -58,6 +59,12 @@ constexpr bool ends_with(std::string_view text, std::string_view suffix) {
 
 constexpr bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+constexpr bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  bool found = false;
+  for (const std::string_view part : parts) found = found || contains(text, part);
+  return found;
 }
 
 /// Whether every character is a letter, a digit or one of `others`.

@@ -59,8 +59,8 @@ protocol::member_report ending_of(protocol::incarnation agent, const worker_fail
 BOOST_AUTO_TEST_SUITE(blame)
 
 BOOST_AUTO_TEST_CASE(a_victim_is_known_by_the_first_error_of_its_last_traceback) {
-  const auto is = [](failure_kind kind, const std::string& text) {
-    BOOST_TEST((kind_by_text(text) == kind), text);
+  const auto is = [](failure_kind kind, const std::string& text, int status = 1) {
+    BOOST_TEST((kind_by_text(text, status) == kind), text);
   };
   is(failure_kind::lost_peer, traceback(closed));
   is(failure_kind::lost_peer, traceback(closed) + then + traceback("OSError: cannot save"));
@@ -72,6 +72,13 @@ BOOST_AUTO_TEST_CASE(a_victim_is_known_by_the_first_error_of_its_last_traceback)
   is(failure_kind::error, traceback("TimeoutError: the download timed out"));
   is(failure_kind::error, traceback("torch.distributed.DistNetworkError: address already in use"));
   is(failure_kind::error, "");
+  is(failure_kind::error,
+     traceback("ValueError: bad") + "[W] TCPStore: Connection reset by peer\n");
+  is(failure_kind::error, "NCCL INFO Connection refused, retrying\nbad config\n", 5);
+  is(failure_kind::error, "[c10d] TCPStore has timed out\na\nb\nbad config\n", 42);
+  is(failure_kind::lost_peer, traceback("ImportError: apex") + "a\nb\n" + closed + "\nframe #0\n",
+     134);
+  is(failure_kind::error, traceback("ValueError: bad") + "terminate called\n", 134);
   is(failure_kind::lost_connection, traceback("ConnectionResetError: Connection reset by peer"));
 }
 
@@ -87,6 +94,23 @@ BOOST_FIXTURE_TEST_CASE(a_kill_for_memory_comes_before_an_earlier_error, failing
 BOOST_FIXTURE_TEST_CASE(an_error_that_other_hosts_share_is_no_strike, failing_job) {
   for (int i = 0; i < 3; ++i)
     BOOST_TEST(fail(0, 0, 1s, {ending_of(2, failure(1, 1))}).blamed == 0U);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_hang_is_no_strike_for_a_host_that_has_finished, failing_job) {
+  for (const auto first : {rank_condition::finished, rank_condition::halted}) {
+    protocol::failed_round round{{}, {2, protocol::pack(hang_of(1s, {}, true))}};
+    list.members = 3;
+    round.list = std::make_shared<protocol::proposal>(list);
+    for (std::int32_t rank = 0; rank < 3; ++rank) {
+      host_endings host{cat("h", rank)};
+      host.stacks = {
+          {rank == 0 ? first : rank_condition::elsewhere, "here", {}, false, {rank}, host.host}};
+      round.endings.push_back({static_cast<protocol::incarnation>(rank + 1), protocol::pack(host)});
+    }
+    const round_cause cause = cause_finder{round}.find();
+    BOOST_TEST(cause.failure.host == "h0");
+    BOOST_TEST(cause.agent == (first == rank_condition::halted ? 1U : 0U));
+  }
 }
 
 BOOST_FIXTURE_TEST_CASE(a_strike_expires, failing_job) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <roster/os/read_file.hpp>
+#include <roster/run/detail/blame/error_text.hpp>
 #include <roster/run/detail/process/worker_group.hpp>
 
 #include "support/scratch.hpp"
@@ -156,7 +157,7 @@ struct group_rig {
   }
 
   std::string last_lines() const {
-    return roster::detail::last_lines_in(failure().output.telling());
+    return roster::detail::last_lines_in(roster::detail::stream_with_error(failure().output).text);
   }
 
   scratch folder;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <csignal>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 #include <roster/detail/text.hpp>
 #include <roster/run/detail/agent/worker_failure.hpp>
 #include <roster/run/detail/health/python_stack.hpp>
+#include <roster/run/detail/output/last_lines.hpp>
 
 // What a worker's last output says of why it has failed.
 namespace roster::detail {
@@ -55,8 +57,10 @@ inline python_error last_python_error(std::string_view output) {
 }
 
 /// What one line says of a lost peer. The words are those of Gloo, NCCL, PyTorch's store and JAX.
-inline failure_kind kind_by_line(std::string_view text) {
+/// Some are also logged by workers that go on, and count only if the line `is_fatal`.
+inline failure_kind kind_by_line(std::string_view text, bool is_fatal) {
   const std::string line = to_lower(text);
+  if (contains_any(line, {"retrying", "will retry", "nccl info"})) return failure_kind::error;
   if (contains_any(line,
                    {"connection closed by peer", "connection closed by remote peer",
                     "remote process exited", "ncclremoteerror", "collective operation timeout",
@@ -64,6 +68,7 @@ inline failure_kind kind_by_line(std::string_view text) {
       (contains(line, "distnetworkerror") && !contains(line, "in use"))) {
     return failure_kind::lost_peer;
   }
+  if (!is_fatal) return failure_kind::error;
   const bool is_cut = contains_any(line, {"connection reset", "broken pipe", "connection refused",
                                           "connection closed", "socket closed"});
   const bool is_late = contains_any(line, {"timed out", "timeout caused", "socket timeout"});
@@ -72,22 +77,46 @@ inline failure_kind kind_by_line(std::string_view text) {
   return is_cut ? failure_kind::lost_connection : failure_kind::error;
 }
 
-/// `error` unless the text shows that the worker has only lost touch with something.
-inline failure_kind kind_by_text(std::string_view output) {
-  // A traceback that is further up was logged, and the worker has lived on.
-  constexpr std::size_t most_lines_after = 30;
-  // Enough for a C++ backtrace below the message.
-  constexpr std::size_t last_bytes = 6000;
-  const python_error raised = last_python_error(output);
-  std::string_view rest = !raised.root.empty() && raised.lines_after <= most_lines_after
-                              ? std::string_view{raised.root}
-                              : output.substr(output.size() - std::min(output.size(), last_bytes));
+/// What the last `count` lines say, of which the last `fatal` are a worker's last words.
+inline failure_kind kind_by_lines(std::string_view text, std::size_t count, std::size_t fatal) {
   failure_kind found = failure_kind::error;
-  while (!rest.empty() && found != failure_kind::lost_peer) {
-    const failure_kind kind = kind_by_line(take_field(rest, "\n"));
+  for (std::size_t i = 0; i < count && !text.empty() && found != failure_kind::lost_peer; ++i) {
+    text = trim(text);
+    const std::size_t begin = text.rfind('\n') + 1;
+    const failure_kind kind = kind_by_line(text.substr(begin), i < fatal);
     if (kind != failure_kind::error) found = kind;
+    text = text.substr(0, begin);
   }
   return found;
+}
+
+/// `error` unless the end of a worker's output shows that it has only lost touch with something.
+/// `status` is as a shell gives it, or 0 while the worker runs.
+inline failure_kind kind_by_text(std::string_view output, int status) {
+  const python_error raised = last_python_error(output);
+  const bool has_raised = !raised.root.empty();
+  if (status == 128 + SIGABRT) {
+    // C++ aborts with a backtrace below its message.
+    const std::size_t lines = has_raised ? std::min<std::size_t>(raised.lines_after, 60) : 60;
+    const failure_kind kind = kind_by_lines(output, lines, lines);
+    if (kind != failure_kind::error) return kind;
+  }
+  // A traceback that is further up was logged, and the worker has lived on.
+  if (has_raised && raised.lines_after <= (status == 1 ? 30U : 8U))
+    return kind_by_lines(raised.root, raised.root.size(), raised.root.size());
+  return kind_by_lines(output, 15, status == 0 ? 0 : 2);
+}
+
+/// The stream with a worker's error. A script's `2>&1` sends a traceback one way, and the script's
+/// own words the other.
+inline const stream_end& stream_with_error(const last_output& output) {
+  const auto has_traceback = [](const stream_end& each) {
+    const python_error raised = last_python_error(each.text);
+    return !raised.root.empty() && raised.lines_after <= 8;
+  };
+  const bool is_out =
+      trim(output.err.text).empty() || (has_traceback(output.out) && !has_traceback(output.err));
+  return is_out ? output.out : output.err;
 }
 
 /// Cuts a dump of the fault handler down to the frames that matter. It has every thread and module,

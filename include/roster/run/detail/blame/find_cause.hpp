@@ -98,11 +98,16 @@ class cause_finder {
       worker_failure with_stacks = hang_of(hang.silence, merge_groups(all), is_whole_);
       with_stacks.round = hang.round;
       with_stacks.time = hang.time;
+      with_stacks.others = hang.others;
       hang = std::move(with_stacks);
     }
     cause_.agent = 0;
     for (const auto& [agent, host] : hosts_) {
-      if (!hang.host.empty() && host.host == hang.host) cause_.agent = agent;
+      const auto is_culprit = [&hang](const rank_group& each) {
+        return each.condition != rank_condition::finished &&
+               std::count(each.ranks.begin(), each.ranks.end(), hang.rank.value_or(-1)) != 0;
+      };
+      if (std::any_of(host.stacks.begin(), host.stacks.end(), is_culprit)) cause_.agent = agent;
     }
   }
 

@@ -75,8 +75,13 @@ class own_endings {
       const started_worker& each = group_.workers()[i];
       if (!each.ranked) continue;
       if (each.running) look_at_survivor(i);
-      if (each.has_succeeded) found_.finished.push_back(parse_index(each.label).value_or(0));
+      if (each.has_succeeded) found_.finished.push_back(each.rank());
     }
+  }
+
+  /// One with a status that is never to be retried.
+  std::optional<worker_failure> fatal_failure() {
+    return has_failure() && found_.likeliest->is_final ? found_.likeliest : std::nullopt;
   }
 
   host_endings all() {
@@ -85,16 +90,13 @@ class own_endings {
   }
 
   worker_failure failure_of(const failed_worker& failed) const {
-    const std::string recorded = read_error_file(error_files_[failed.number]);
-    const std::string text = recorded.empty() ? with_short_dump(failed.output.telling()) : recorded;
+    std::string text = read_error_file(error_files_[failed.number]);
+    if (text.empty()) text = with_short_dump(stream_with_error(failed.output).text);
     worker_failure failure = stamped({cat(failed.ranked ? "rank " : "", failed.label), "",
                                       failed.signal != 0 ? 128 + failed.signal : failed.status,
                                       os::process_outcome{failed.status, failed.signal}.ending(),
                                       last_lines_in(text), false, parse_index(failed.label)});
-    // A script's `2>&1` sends the traceback one way, and the script's own words the other.
-    failure.kind = kind_by_text(recorded.empty() ? with_short_dump(failed.output.out) +
-                                                       with_short_dump(failed.output.err)
-                                                 : recorded);
+    failure.kind = kind_by_text(text, failure.status);
     refine(failure, failed.signal != 0 ? failed.signal : failed.status - 128);
     return failure;
   }
@@ -148,20 +150,23 @@ class own_endings {
   }
 
   void look_at_survivor(std::size_t number) {
-    const std::string& label = group_.workers()[number].label;
-    const std::int32_t rank = parse_index(label).value_or(0);
+    const std::int32_t rank = group_.workers()[number].rank();
     const last_output output = group_.output_of(number);
-    const bool is_fresh = clock::now() < after(output.written_at, 3 * longest_hold);
+    const stream_end& stream = stream_with_error(output);
+    // A worker that has been quiet for long, or has gone on printing, has lived through its error.
+    const bool is_fresh =
+        clock::now() < after(stream.written_at, 3 * longest_hold) &&
+        output.out.written_at < after(stream.written_at, std::chrono::milliseconds{250});
     std::string text = read_error_file(error_files_[number]);
     const bool is_recorded = !text.empty();
-    if (!is_recorded && is_fresh) text = output.telling();
+    if (!is_recorded && is_fresh) text = stream.text;
     const python_error raised = last_python_error(text);
-    if (kind_by_text(text) == failure_kind::lost_peer) return found_.victims.push_back(rank);
+    if (kind_by_text(text, 0) == failure_kind::lost_peer) return found_.victims.push_back(rank);
     if (!is_recorded && (raised.root.empty() || raised.lines_after > 3))
       return found_.survivors.push_back(rank);
     // The status is that which Python would have given.
     worker_failure failure =
-        stamped({"rank " + label, "", 1, "raised an error, and had yet to exit",
+        stamped({cat("rank ", rank), "", 1, "raised an error, and had yet to exit",
                  last_lines_in(text), false, rank});
     failure.kind = failure_kind::slow_exit;
     add(std::move(failure));

@@ -106,7 +106,7 @@ class hang_monitor {
       watched_rank& added = all.emplace_back(watched_rank{i, each.running ? each.id : 0});
       added.seen = each.running ? rank_group{rank_condition::unknown, "not to be seen"}
                                 : rank_group{rank_condition::finished, "finished"};
-      added.seen.ranks = {parse_index(each.label).value_or(0)};
+      added.seen.ranks = {each.rank()};
       added.seen.host = host_;
     }
     return all;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include <roster/run/detail/health/health_survey.hpp>
@@ -16,7 +17,8 @@ namespace roster::detail {
 class hang_watch {
  public:
   explicit hang_watch(const run_options& options)
-      : least_warning_{options.hang_warning},
+      : progress_{options.progress},
+        least_warning_{options.hang_warning},
         timeout_{options.hang_timeout.value_or(duration::max())},
         start_timeout_{options.start_timeout.value_or(scaled(timeout_, 10))},
         // Often enough to learn the job's rhythm, and to see a debugger before the time is up.
@@ -59,7 +61,6 @@ class hang_watch {
     health_answer job = sum_up(result);
     if (job.is_excused || result.silent.count != 0) {
       if (job.is_excused) clock_started_ = now;
-      // Some debuggers show only in a look at the processes.
       if (job.is_excused && asked_ != health_step::listen) next_ = {health_step::look};
       due_ = after(now, interval_);
       return;
@@ -73,7 +74,7 @@ class hang_watch {
  private:
   // As by `scontrol suspend`, which has stopped the workers too.
   void note_if_suspended(time_point expected, time_point now) {
-    if (now > after(expected, std::chrono::seconds{5})) clock_started_ = now;
+    if (now > after(expected, std::chrono::seconds{1})) clock_started_ = now;
   }
 
   // One stall must not hide the next, so a silence that had a warning counts only if it recurs.
@@ -95,18 +96,31 @@ class hang_watch {
     if (job.silence >= limit && asked_ == health_step::listen) {
       next_ = {health_step::look};
     } else if (job.silence >= limit) {
-      hang_ = hang_of(job.silence, job.groups, true);
+      hang_ = report_of(job);
       next_ = {health_step::freeze};
     } else if (job.silence >= warning && asked_ != health_step::read_stacks) {
       next_ = {health_step::read_stacks};
     } else if (job.silence >= warning) {
       has_warned_ = true;
-      next_ = {health_step::warn, 0, hang_of(job, true)};
+      next_ = {health_step::warn, 0, report_of(job)};
     } else {
+      // Some debuggers show only in a look at the processes.
+      if (limit != duration::max() && job.silence >= interval_) next_ = {health_step::look};
       due_ = after(now, std::min(interval_, std::min(limit, warning) - job.silence));
     }
   }
 
+  worker_failure report_of(const health_answer& job) const {
+    worker_failure hang = hang_of(job, true);
+    if (job.has_progressed) return hang;
+    hang.others = progress_.empty() ? "no rank has written anything"
+                                    : cat("no line has held ", quote(progress_));
+    hang.others += cat(" since the round began; the limit for that is ",
+                       option_name{"run_options::start_timeout"});
+    return hang;
+  }
+
+  const std::string progress_;
   const duration least_warning_;
   const duration timeout_;
   const duration start_timeout_;

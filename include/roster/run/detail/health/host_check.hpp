@@ -23,13 +23,16 @@ namespace roster::detail {
 /// Why the user's check fails on this host; empty if it passes.
 inline std::string fault_by_check(const run_options& options, const os::command& wanted,
                                   const context& ctx) {
-  const auto ran = os::run({"/bin/sh", {"-c", options.check}, wanted.environment},
+  // It has a process group of its own, in which nothing may be left.
+  constexpr const char* script =
+      R"(/bin/sh -c "$1"; status=$?; trap '' TERM; kill 0; exit $status)";
+  const auto ran = os::run({"/bin/sh", {"-c", script, "sh", options.check}, wanted.environment},
                            ctx.with_timeout(options.check_timeout));
   if (!ran && ran.error().code() == errc::timeout)
     return "its check did not end within " + in_words(options.check_timeout);
   if (!ran) return "its check could not start: " + ran.error().message();
   if (ran->ok()) return {};
-  const std::string lines = last_lines_in(last_output{ran->out, ran->err}.telling());
+  const std::string lines = last_lines_in(trim(ran->err).empty() ? ran->out : ran->err);
   return printable(cat("its check ", ran->ending(), lines.empty() ? "" : ": ",
                        lines.substr(lines.rfind('\n') + 1)));
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,11 +21,6 @@ struct python_frame {
 
 /// The innermost frame comes first.
 using python_stack = std::vector<python_frame>;
-
-inline bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  const auto is_there = [text](std::string_view part) { return contains(text, part); };
-  return std::any_of(parts.begin(), parts.end(), is_there);
-}
 
 /// The stack of the thread that had the signal, in the last dump of Python's fault handler.
 inline python_stack parse_fault_dump(std::string_view output) {

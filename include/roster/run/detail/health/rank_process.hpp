@@ -38,19 +38,23 @@ inline std::vector<process_view> children_in_order(const process_view& parent) {
   return children;
 }
 
+inline bool has_one_thread(const process_view& process) {
+  return folder_names(cat("/proc/", process.id, "/task")).size() == 1;
+}
+
 /// The processes from the rank's Python up to `top`; none if it has no Python. That is the topmost
-/// one, unless it has only launched another.
+/// one, unless it has only launched another: it waits for that, or lacks the threads that every
+/// framework starts while the other has some.
 inline std::vector<process_view> path_to_python(const process_view& top) {
   const bool is_one = is_python(top);
-  const bool may_launch = !is_one || wait_channel_of(top) == "do_wait" ||
-                          folder_names(cat("/proc/", top.id, "/task")).size() == 1;
-  for (const process_view& child :
-       may_launch ? children_in_order(top) : std::vector<process_view>{}) {
+  const bool only_waits = !is_one || wait_channel_of(top) == "do_wait";
+  if (!only_waits && !has_one_thread(top)) return {top};
+  for (const process_view& child : children_in_order(top)) {
     const std::string command = command_of(child);
     if (is_one && (command == command_of(top) || contains(command, "from multiprocessing")))
       continue;
     std::vector<process_view> path = path_to_python(child);
-    if (path.empty()) continue;
+    if (path.empty() || (!only_waits && has_one_thread(path.front()))) continue;
     path.push_back(top);
     return path;
   }

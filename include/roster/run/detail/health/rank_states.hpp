@@ -46,7 +46,10 @@ inline void look_at_processes(std::vector<watched_rank>& ranks) {
     const auto family = family_of(*top);
     each.is_in_debugger = std::any_of(family.begin(), family.end(), is_in_debugger);
     const process_view main = each.python.empty() ? first_program(*top) : each.python.front();
-    const auto is_stopped = [](const process_view& p) { return p.state == 'T'; };
+    // The program's forks count, as a data loader's workers are. Its other helpers do not.
+    const auto is_stopped = [&](const process_view& p) {
+      return p.state == 'T' && (p.id == top->id || command_of(p) == command_of(main));
+    };
     const bool has_stopped = std::any_of(family.begin(), family.end(), is_stopped);
     const rank_group first = has_stopped ? rank_group{rank_condition::halted, "stopped by a signal"}
                                          : state_of_process(main);

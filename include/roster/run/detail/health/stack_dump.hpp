@@ -21,7 +21,8 @@ namespace roster::detail {
 /// `freeze` before any may `abort`, or ranks that wait would unwind when the first one dies.
 class stack_dump {
  public:
-  /// Their shells are stopped too, so that no script goes on to its next command.
+  /// Their wrappers are stopped too, so that none goes on to its next command. One that may have to
+  /// pass the dump on is not.
   void freeze(std::vector<watched_rank> ranks) {
     ranks_ = std::move(ranks);
     for_each_process([](const process_view& each) { signal_process(each, SIGSTOP); });
@@ -36,7 +37,7 @@ class stack_dump {
       for_each_process([](const process_view& each) { signal_process(each, SIGCONT); });
   }
 
-  /// The shells stay stopped until the reaper has their turn.
+  /// The wrappers stay stopped until the reaper has their turn.
   void abort() {
     if (!std::exchange(is_frozen_, false)) ranks_.clear();
     gives_up_at_ = from_now(std::chrono::seconds{1});
@@ -63,8 +64,8 @@ class stack_dump {
     for (watched_rank& each : found) {
       if (!can_dump(each)) continue;
       const last_output output = workers.output_of(each.worker);
-      python_stack stack = parse_fault_dump(output.err);
-      if (stack.empty()) stack = parse_fault_dump(output.out);
+      python_stack stack = parse_fault_dump(output.err.text);
+      if (stack.empty()) stack = parse_fault_dump(output.out.text);
       if (stack.empty() && clock::now() < gives_up_at_) return std::nullopt;
       add_stack(each.seen, stack);
     }
@@ -89,7 +90,9 @@ class stack_dump {
     for (const watched_rank& rank : ranks_) {
       if (!can_dump(rank)) continue;
       for (const process_view& each : rank.python) {
-        if (&each == rank.python.data() || kind_of(each) == process_kind::shell) visit(each);
+        if (&each == rank.python.data() || !may_write_to(each, rank.python.front()) ||
+            kind_of(each) == process_kind::shell)
+          visit(each);
       }
     }
   }

@@ -87,14 +87,15 @@ class stream_tail {
   std::string tail_;
 };
 
+struct stream_end {
+  std::string text{};
+  time_point written_at{};
+};
+
 /// The ends of a worker's two streams.
 struct last_output {
-  std::string out{};
-  std::string err{};
-  time_point written_at{};
-
-  /// Standard error, unless nothing was written there.
-  const std::string& telling() const { return trim(err).empty() ? out : err; }
+  stream_end out{};
+  stream_end err{};
 };
 
 }  // namespace roster::detail

@@ -99,8 +99,8 @@ class output_pump {
     stream& err = pipes_[2 * worker + 1];
     read_rest(out);
     read_rest(err);
-    return {std::string{out.tail.last()}, std::string{err.tail.last()},
-            std::max(out.written_at, err.written_at)};
+    return {{std::string{out.tail.last()}, out.written_at},
+            {std::string{err.tail.last()}, err.written_at}};
   }
 
   const progress_clock& progress() const { return progress_; }

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include <roster/run/detail/output/last_lines.hpp>
@@ -17,6 +18,9 @@ struct started_worker {
   bool running = true;
   bool has_succeeded = false;  ///< It has exited with 0 before any signal to stop.
   last_output output{};        ///< Once it has ended.
+
+  /// If it is `ranked`.
+  std::int32_t rank() const { return parse_index(label).value_or(0); }
 };
 
 /// A worker that ended badly.
