@@ -6,24 +6,18 @@
 #include <string>
 #include <utility>
 #include <variant>
-#include <vector>
 
 #include <roster/meeting/detail/state/fitness_sender.hpp>
 #include <roster/meeting/detail/state/invariant.hpp>
 #include <roster/meeting/detail/state/member_state.hpp>
+#include <roster/meeting/detail/state/ready_sender.hpp>
 #include <roster/meeting/detail/state/request_sender.hpp>
+#include <roster/meeting/detail/state/result_keeper.hpp>
 #include <roster/meeting/detail/state/will_sender.hpp>
 
 namespace roster::detail::protocol {
 
 inline constexpr const char* started_without_you = "the job has started without this member";
-
-/// What a program says when its work has stopped; see `ready`.
-struct work_summary {
-  std::string trouble{};
-  payload endings{};
-  duration pause{};
-};
 
 /// The member's side of the protocol. It follows one leader at a time, and changes to a better one
 /// only while it is in no round and has accepted no list.
@@ -102,12 +96,12 @@ class follower {
     will_.tick(now);
     send_accept(now);
     if (state_.now_in == stage::waiting && !state_.is_leaving) fitness_.waits_for_round();
-    if (now >= stays_until_) record_and_go();
+    ending_.tick(now);
   }
 
   time_point next_tick() const {
     const time_point deadline = state_.now_in == stage::running ? deadline_ : never;
-    return std::min({stays_until_, accepts_by_, deadline, state_.link.next_tick(),
+    return std::min({ending_.next_tick(), accepts_by_, deadline, state_.link.next_tick(),
                      will_.next_tick(), requests_.next_tick()});
   }
 
@@ -115,8 +109,7 @@ class follower {
 
   /// Nothing of any round runs here, and `free_port` is held for the next.
   void become_ready(std::uint16_t free_port, work_summary last) {
-    free_port_ = free_port;
-    last_work_ = std::move(last);
+    readiness_.set(free_port, std::move(last));
     if (state_.now_in == stage::running) return;
     has_work_ = false;
     if (state_.now_in == stage::stopping) state_.now_in = stage::waiting;
@@ -152,7 +145,7 @@ class follower {
     left_ = why;
     link().send(why);
     if (config_.leaves_will() && state_.rounds.latest() != nullptr) leave_last_words(now);
-    if (state_.now_in == stage::concluded) return record_and_go();
+    if (state_.now_in == stage::concluded) return ending_.record_and_go();
     leave_round(now);
     if (!has_work_ && !still_leads) link().close();
     // A commit may be on its way, and its sender would wait for work that never starts.
@@ -160,10 +153,7 @@ class follower {
   }
 
   /// Tells the program, once, that it may end.
-  void go() {
-    stays_until_ = never;
-    if (!std::exchange(has_gone_, true)) out_.tell(dismissed{});
-  }
+  void go() { ending_.go(); }
 
   /// Whether a leader has shown a listing that differs from this member's.
   bool doubts_listing() const { return doubts_listing_; }
@@ -189,23 +179,13 @@ class follower {
 
   void send_ready() {
     if (has_work_ || (state_.now_in != stage::waiting && state_.now_in != stage::concluded)) return;
-    // A proposal that is on its way may build on what was offered before.
-    if (held_.size() > 2) held_.erase(held_.begin(), held_.end() - 2);
-    ready said{config_.tasks,      free_port_,         {},
-               last_work_.trouble, last_work_.endings, last_work_.pause};
-    const auto hold = [&](const shared_entries& list) {
-      held_.push_back(list);
-      said.held.push_back(list->digest);
-    };
-    if (state_.rounds.started) hold(state_.rounds.started->list->entries);
-    if (state_.listing) hold(state_.listing->entries);
-    link().send(std::move(said));
+    readiness_.send();
   }
 
   // Gives the list if this member can have its assigned place in it, and else parts with the
   // leader.
   shared_proposal check(const shared_patch& patch, bool is_new, time_point now) {
-    auto list = state_.now_in == stage::waiting ? apply_patch(patch, held_) : nullptr;
+    auto list = state_.now_in == stage::waiting ? readiness_.read(patch) : nullptr;
     if (!list) lose_leader(stop_cause::out_of_step, now);
     if (!list || assigned_.empty()) return list;
     auto objection = state_.objection_to_place(*list, assigned_, wanted_);
@@ -259,7 +239,7 @@ class follower {
     // The others may have given this member up while the commit was on its way.
     if (!stands_by && now >= deadline_) return lose_leader(stop_cause::deadline_passed, now);
     state_.rounds.commit();
-    last_work_ = {};
+    readiness_.round_starts();
     fitness_.round_starts();
     state_.now_in = stage::standing_by;
     if (!stands_by) return start_work();
@@ -346,28 +326,13 @@ class follower {
         now);
   }
 
-  void take(const job_result& ended, time_point) {
-    link().send(job_result_ok{});
-    if (state_.now_in == stage::concluded) return;
-    state_.now_in = stage::concluded;
-    state_.result = ended;
-    // No round can follow, so what is left may take its time.
-    out_.tell(new_deadline{never});
-    out_.tell(ended);
-  }
-
-  void take(const dismiss& told, time_point) {
-    if (state_.now_in != stage::concluded) return;
-    if (told.is_unrecorded) return record_and_go();
-    go();
-  }
-
   void take(verdict& given, time_point) {
-    const bool has_failed = state_.result && state_.result->failure;
-    if (has_failed && !given.cause.bytes.empty()) state_.result->failure = given.cause;
+    ending_.take(given);
     requests_.take(std::move(given));
   }
 
+  void take(const job_result& ended, time_point) { ending_.take(ended); }
+  void take(const dismiss& told, time_point) { ending_.take(told); }
   void take(blame& told, time_point now) { fitness_.take(std::move(told), now); }
   void take(host_set_aside& news, time_point) { out_.tell(std::move(news)); }
   void take(survey& asked, time_point) { requests_.take(std::move(asked)); }
@@ -394,9 +359,7 @@ class follower {
   void lose_leader(stop_cause how, time_point now) {
     link().close();
     requests_.leader_has_gone(now);
-    if (state_.now_in == stage::concluded && !has_gone_) {
-      stays_until_ = after(now, timing::stay_with_result(config_));
-    }
+    ending_.leader_has_gone(now);
     if (state_.now_in == stage::running) out_.tell(stop{how, leaders_name()});
     if (is_spare_host()) out_.tell(stood_down{{how, leaders_name()}});
     leave_round(now);
@@ -409,33 +372,21 @@ class follower {
                                 : member_name{"", 0, "", host};
   }
 
-  // Its leader may not have been able to record the success.
-  void record_and_go() {
-    if (config_.leased && !has_gone_ && !state_.result->failure && state_.rounds.started) {
-      out_.tell(
-          lease_request{lease_request::kind::record_success, 0, state_.rounds.started->list->job});
-    }
-    go();
-  }
-
   const config& config_;
   outbox& out_;
   member_state state_;
   will_sender will_{config_, out_};
   request_sender requests_{config_, state_.link, out_};
   fitness_sender fitness_{config_, state_.link, out_};
+  ready_sender readiness_{state_};
+  result_keeper ending_{state_, out_};
   leaving left_;
-  std::optional<offer> wanted_;       // Of the present leader's offers.
-  positions assigned_;                // For the list that comes next.
-  std::vector<shared_entries> held_;  // What a patch may build on.
-  std::size_t witnesses_ = 0;         // As the last heartbeat has them, if a round runs.
-  std::uint16_t free_port_ = 0;
-  work_summary last_work_;
+  std::optional<offer> wanted_;  // Of the present leader's offers.
+  positions assigned_;           // For the list that comes next.
+  std::size_t witnesses_ = 0;    // As the last heartbeat has them, if a round runs.
   bool has_work_ = false;
   time_point deadline_ = long_ago;
   time_point accepts_by_ = never;
-  time_point stays_until_ = never;
-  bool has_gone_ = false;
   bool was_readmitted_ = false;
   bool doubts_listing_ = false;
 };

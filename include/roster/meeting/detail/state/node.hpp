@@ -39,7 +39,7 @@ class node {
   // The network.
 
   void connected(link_id link) {
-    if (leader_) leader_->connected(link);
+    if (leader_) leader_->inbox().connected(link);
   }
 
   void receive(link_id link, message said, time_point now) {
@@ -51,20 +51,20 @@ class node {
     } else if (!is_outgoing(link)) {
       take_first_message(link, std::move(said), now);
     } else if (!follower_.own_will().take_answer(link) && leader_) {
-      leader_->receive(link, std::move(said), now);
+      leader_->inbox().receive(link, std::move(said), now);
     }
   }
 
   /// Part of a long frame has come.
   void heard(link_id link, time_point now) {
     if (member().link.is(link)) follower_.heard(now);
-    if (leader_) leader_->heard(link, now);
+    if (leader_) leader_->inbox().heard(link, now);
   }
 
   void closed(link_id link, refusal_reason why, time_point now) {
     if (admission_.owns(link)) admission_.conclude(link, false);
     if (member().link.is(link)) follower_.closed(now);
-    if (leader_) leader_->closed(link, why, now);
+    if (leader_) leader_->inbox().closed(link, why, now);
     follower_.own_will().closed(link, now);
     wills_.release(link);
   }
