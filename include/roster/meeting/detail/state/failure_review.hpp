@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include <roster/meeting/detail/state/peer_table.hpp>
+#include <roster/printable.hpp>
 
 namespace roster::detail::protocol {
 
@@ -65,7 +67,10 @@ class failure_review {
     const bool is_blamed = each.member.who == decided.blamed;
     if (!is_blamed && !(decided.clears_blame && each.blamed_for)) return;
     blame told;
-    if (is_blamed) told = {aside_reason{decided.blamed_for, stamp_of(now)}, decided.blame_lasts};
+    if (is_blamed) {
+      told = {aside_reason{printable(decided.blamed_for), stamp_of(now)},
+              std::max(decided.blame_lasts, duration{})};
+    }
     each.take(told, now);
     out_.send(each.link, std::move(told));
   }

@@ -55,14 +55,20 @@ class fitness_sender {
     blamed_until_ = after(now, told.lasts);
   }
 
-  /// To a new leader, before `ready`.
+  /// Whether `repeat` has anything to say. A leader may act between any two messages.
+  bool has_news(time_point now) const {
+    return config_.checks_host || result_.fault || is_blamed(now);
+  }
+
+  /// To a new leader, before `ready`. It waits for the result, so that goes last.
   void repeat(time_point now) {
-    if (config_.checks_host || result_.fault) link_.send(result_);
-    if (blamed_for_ && now < blamed_until_)
-      link_.send(blame{blamed_for_, time_left(now, blamed_until_)});
+    if (is_blamed(now)) link_.send(blame{blamed_for_, time_left(now, blamed_until_)});
+    if (has_news(now)) link_.send(result_);
   }
 
  private:
+  bool is_blamed(time_point now) const { return blamed_for_ && now < blamed_until_; }
+
   const config& config_;
   leader_link& link_;
   outbox& out_;

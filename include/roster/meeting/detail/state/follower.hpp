@@ -65,11 +65,13 @@ class follower {
     answer.lease_round = lease_round;
     answer.sent = stamp_of(now);
     answer.command_line = config_.command_line;
+    answer.may_be_unfit = fitness_.has_news(now);
     link().send(std::move(answer));
     for (const farewell& each : state_.rounds.farewells()) link().send(each);
     if (state_.is_leaving) link().send(left_);
     requests_.repeat(now);
     fitness_.repeat(now);
+    readiness_.shorten_pause(now);
     send_ready();
   }
 
@@ -94,6 +96,7 @@ class follower {
     if (is_overdue(now)) lose_leader(stop_cause::deadline_passed, now);
     link().tick(now);
     will_.tick(now);
+    readiness_.tick(now);
     send_accept(now);
     if (state_.now_in == stage::waiting && !state_.is_leaving) fitness_.waits_for_round();
     ending_.tick(now);
@@ -147,7 +150,7 @@ class follower {
     if (config_.leaves_will() && state_.rounds.latest() != nullptr) leave_last_words(now);
     if (state_.now_in == stage::concluded) return ending_.record_and_go();
     leave_round(now);
-    if (!has_work_ && !still_leads) link().close();
+    if (!has_work_ && !still_leads) hang_up();
     // A commit may be on its way, and its sender would wait for work that never starts.
     send_ready();
   }
@@ -163,6 +166,11 @@ class follower {
 
  private:
   leader_link& link() { return state_.link; }
+
+  void hang_up() {
+    link().close();
+    requests_.link_has_closed();
+  }
 
   bool is_spare_host() const { return config_.by_host && state_.now_in == stage::standing_by; }
 
@@ -195,7 +203,7 @@ class follower {
     }
     if (objection) {
       link().send(refusal{*objection});
-      link().close();
+      hang_up();
       return nullptr;
     }
     const auto sound = config_.check_list ? config_.check_list(*list, assigned_) : result<void>{};
@@ -283,10 +291,12 @@ class follower {
 
   void take(stop& why, time_point now) {
     if (why.cause == stop_cause::stop_asked) requests_.job_stops(why.who);
-    if (why.cause == stop_cause::failed && config_.judge_failure) requests_.await_verdict();
     // A member that has stopped because of its own failure still learns which failure came first.
-    const bool was_its_round = has_work_ || state_.now_in == stage::waiting;
-    if (was_its_round && state_.now_in != stage::concluded) {
+    const bool was_its_round =
+        state_.now_in != stage::concluded && (has_work_ || state_.now_in == stage::waiting);
+    const bool is_judged = why.cause == stop_cause::failed && config_.judge_failure;
+    if (is_judged && (was_its_round || is_spare_host())) requests_.await_verdict();
+    if (was_its_round) {
       out_.tell(std::move(why));
     } else if (is_spare_host()) {
       out_.tell(stood_down{std::move(why)});
@@ -310,7 +320,7 @@ class follower {
     if (state_.now_in != stage::waiting || state_.is_leaving) return;
     state_.term = std::max(state_.term, asked.term);
     state_.candidate_until = after(now, timing::candidacy(config_));
-    link().close();
+    hang_up();
   }
 
   void take(const turn_away& told, time_point now) {

@@ -267,8 +267,12 @@ class leader {
     const selection expected =
         state_.rounds.start.select(come, *state_.listing, counting::the_busy_too);
     const bool may_grow = expected.enough() && expected.members > round.list->members;
-    // A host waits and there is room, so the listing may be out of date.
-    lacks_members_ = lacks_members_ || (!may_grow && !expected.full);
+    // A host waits that could have a rank, and there is room, so the listing may be out of date.
+    const auto wants_rank = [](const peer& each) {
+      return each.is_available() && each.has_passed_check() && !each.blamed_for;
+    };
+    lacks_members_ =
+        lacks_members_ || (!may_grow && !expected.full && state_.table.any(wants_rank));
     state_.has_changed = state_.has_changed || may_grow;
     if (const auto size = state_.rounds.start.larger_size(expected, *round.list, now)) {
       stop why{stop_cause::grows};

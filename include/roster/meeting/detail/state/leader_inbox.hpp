@@ -122,12 +122,21 @@ class leader_inbox {
     if (config_.by_host) state_.requests.take(from, std::move(asked), now);
   }
 
-  static void take(peer& from, check_result& found, time_point) {
+  void take(peer& from, check_result& found, time_point now) {
+    if (!config_.by_host) return;
     if (found.fault) found.fault->text = printable(std::move(found.fault->text));
     from.check = std::move(found);
+    // It has crossed the proposal, which was made on an older result.
+    if (state_.rounds.current() == phase::proposing && !from.assigned.empty() && !from.is_fit())
+      state_.rounds.end_round({}, now);
   }
 
-  static void take(peer& from, const blame& told, time_point now) { from.take(told, now); }
+  void take(peer& from, blame& told, time_point now) {
+    if (!config_.by_host) return;
+    if (told.why) told.why->text = printable(std::move(told.why->text));
+    from.take(told, now);
+  }
+
   void take(peer& from, survey& asked, time_point now) {
     state_.surveys.take(from, std::move(asked), now);
   }

@@ -77,6 +77,10 @@ struct peer {
   }
 
   bool has_passed_check() const { return !check.fault && check.state != check_state::first; }
+
+  /// Whether a round may start with it, as far as its check goes.
+  bool is_fit() const { return !check.fault && check.state == check_state::done; }
+
   bool has_notice() const { return !end_cause.empty(); }
   refusal_reason why() const { return last_refusal.why; }
   bool is_attached() const { return state == link_state::attached; }

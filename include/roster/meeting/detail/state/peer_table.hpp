@@ -89,6 +89,7 @@ class peer_table {
     --calling_;
     each.state = link_state::attached;
     each.member = std::move(member);
+    if (config_.by_host && each.member.may_be_unfit) each.check.state = check_state::first;
     each.at->left.reset();
     each.last_refusal = {refusal_reason::closed};
     each.failures = 0;

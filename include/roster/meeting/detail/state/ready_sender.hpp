@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,9 +27,20 @@ class ready_sender {
   void set(std::uint16_t free_port, work_summary last) {
     free_port_ = free_port;
     last_work_ = std::move(last);
+    last_work_.pause = std::max(last_work_.pause, duration{});
+    pause_ends_at_.reset();
   }
 
-  void round_starts() { last_work_ = {}; }
+  void tick(time_point now) {
+    if (!pause_ends_at_) pause_ends_at_ = after(now, last_work_.pause);
+  }
+
+  /// A new leader is to wait only for what is left.
+  void shorten_pause(time_point now) {
+    if (pause_ends_at_) last_work_.pause = time_left(now, *pause_ends_at_);
+  }
+
+  void round_starts() { set(free_port_, {}); }
 
   void send() {
     // A proposal that is on its way may build on what was offered before.
@@ -50,6 +63,7 @@ class ready_sender {
   member_state& state_;
   std::uint16_t free_port_ = 0;
   work_summary last_work_;
+  std::optional<time_point> pause_ends_at_;
   std::vector<shared_entries> held_;
 };
 

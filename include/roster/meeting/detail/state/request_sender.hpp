@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -36,7 +37,11 @@ class request_sender {
 
   /// A `survey_result` follows if it has any patience.
   void ask(survey asked) {
-    if (asked.patience != duration{}) surveys_.insert(asked.ticket);
+    if (asked.patience != duration{}) {
+      surveys_.insert(asked.ticket);
+      // On the wire, less would be none or no end.
+      asked.patience = std::max<duration>(asked.patience, std::chrono::microseconds{1});
+    }
     link_.send(std::move(asked));
     if (!link_.is_open()) end_surveys();
   }
@@ -103,10 +108,15 @@ class request_sender {
     stops_alone_at_ = never;
   }
 
-  /// A later leader may finish the stop. If none does, the host leaves by itself.
-  void leader_has_gone(time_point now) {
+  /// No other leader can give what this one owes.
+  void link_has_closed() {
     end_surveys();
     take(verdict{});
+  }
+
+  /// A later leader may finish the stop. If none does, the host leaves by itself.
+  void leader_has_gone(time_point now) {
+    link_has_closed();
     if (stops_alone_at_ == never && (stop_ || find_stop() != open_.end()))
       stops_alone_at_ = after(now, timing::wait_for_untold(config_));
   }

@@ -39,8 +39,8 @@ inline std::vector<const peer*> find_absent(const peer_table& table, const turno
     std::size_t next = 0;
     for (const std::size_t i : at.entries) {
       if (const peer* holder = come.holders[i]) {
-        const bool is_fit = !holder->check.fault && holder->check.state == check_state::done;
-        if (!holder->readiness || holder->voted == vote::asked || !is_fit) absent[i] = holder;
+        if (!holder->readiness || holder->voted == vote::asked || !holder->is_fit())
+          absent[i] = holder;
       } else if (!ports.empty()) {
         absent[i] = ports[std::min(next++, ports.size() - 1)];
       }

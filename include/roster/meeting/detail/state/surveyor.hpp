@@ -25,7 +25,8 @@ class surveyor {
       if (is_running) table_.send_to(is_witness, std::move(asked));
       return;
     }
-    if (!is_running) return out_.send(from.link, survey_result{asked.ticket});
+    if (!is_running || open_.size() == limits::meeting_members)
+      return out_.send(from.link, survey_result{asked.ticket});
     open_survey& open = open_[++last_ticket_];
     open = {from.link, rounds_.round()->id(), after(now, asked.patience), {asked.ticket, true}};
     table_.for_each([&open](const peer& each) {

@@ -143,6 +143,7 @@ struct invite_ok {
   std::uint64_t lease_round = 0;         // With which it last held the lease.
   stamp sent = 0;
   std::uint64_t command_line = 0;  // See `config::command_line`.
+  bool may_be_unfit = false;       // It counts for no rank until its `check_result` has come.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
@@ -156,6 +157,7 @@ struct invite_ok {
     field(8, x.lease_round);
     field(9, x.sent);
     field(10, x.command_line);
+    field(11, x.may_be_unfit);
   }
 };
 
