@@ -95,7 +95,7 @@ inline std::string of(const protocol::heartbeat_ok& answer) {
 }
 
 inline std::string of(const protocol::take_over& asked) {
-  return cat(" term=", asked.term);
+  return cat(" term=", asked.term, asked.has_waited ? " has_waited" : "");
 }
 
 inline std::string of(const protocol::will& left) {
@@ -169,6 +169,24 @@ inline std::string of(const protocol::control_reply& given) {
 
 inline std::string of(const protocol::host_loss& news) {
   return of(news.what);
+}
+
+inline std::string of(const protocol::check_result& found) {
+  constexpr std::array names{" done", " due", " first"};
+  return cat(names.at(static_cast<std::size_t>(found.state)), found.fault ? " fault" : "");
+}
+
+inline std::string of(const protocol::blame& told) {
+  return told.why ? " lasts=" + in_seconds(told.lasts) : " cleared";
+}
+
+inline std::string of(const protocol::host_set_aside& news) {
+  return " " + news.host;
+}
+
+inline std::string of(const protocol::survey_result& given) {
+  if (!given.has_round) return " no round";
+  return cat(" answers=", given.answers.size(), " silent=", given.silent.count);
 }
 
 template <class Plain>

@@ -68,9 +68,27 @@ class meeting_progress {
     process& gone = world_.any_member_of(*list);
     world_.kill(gone);
     if (world_.job.states_size && world_.time.one_in(2)) fleet_.add_spare();
-    world_.start(*gone.home);
+    const process& back = world_.start(*gone.home);
+    if (steps_.require_within(
+            seconds{30}, [&] { return running() == list; },
+            "a restarted member gets its place back")) {
+      require_turns(*list, list->members[0] != &back ? *list->members[0] : *list->members[1]);
+    }
+  }
+
+  // Each leader readmits only its own host's members.
+  void require_turns(const round& list, const process& survivor) {
+    steps_.pass(seconds{1});
+    std::vector<host*> homes;
+    for (process& each : world_.processes) {
+      if (each.whose != owner::us || &each == &survivor) continue;
+      if (list.has(each)) homes.push_back(each.home);
+      world_.kill(each);
+    }
+    for (host* each : homes) world_.start(*each);
     steps_.require_within(
-        seconds{30}, [&] { return running() == list; }, "a restarted member gets its place back");
+        seconds{10}, [&] { return running() == &list; },
+        "members that restart together get their places back, and do not each wait anew");
   }
 
   world& world_;

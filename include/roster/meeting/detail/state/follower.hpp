@@ -320,6 +320,7 @@ class follower {
     if (state_.now_in != stage::waiting || state_.is_leaving) return;
     state_.term = std::max(state_.term, asked.term);
     state_.candidate_until = after(now, timing::candidacy(config_));
+    state_.has_waited_until = asked.has_waited ? state_.candidate_until : long_ago;
     hang_up();
   }
 

@@ -36,7 +36,8 @@ class handover {
   /// The leader goes on until its successor calls it. Returns whether its own term has risen.
   bool review(bool is_stuck, peer_table& table, link_id own_link, outbox& out, next_wakeup& wake,
               time_point now) {
-    const std::size_t followers = find_successors(table, own_link).size();
+    const host& own_host = *table.find(own_link)->at;
+    const std::size_t followers = find_successors(table, own_host).size();
     const bool has_changed =
         followers > most_followers_ || (followers == 0 && most_followers_ != 0);
     if (!is_stuck || has_changed || due_ == never) restart_timer(is_stuck, followers, now);
@@ -44,7 +45,7 @@ class handover {
     if (now < due_) return false;
     restart_timer(true, followers, now);
     wake.by(due_);
-    if (give_way(table, own_link, out)) return false;
+    if (give_way(table, own_host, out)) return false;
     // A rival has the followers and has not given way, perhaps since it cannot reach this leader.
     if (!table.any([](const peer& p) { return p.is_refusing(refusal_reason::led_by_another); })) {
       return false;
@@ -54,21 +55,22 @@ class handover {
     return true;
   }
 
-  /// Returns whether there is a follower to give way to.
-  bool give_way(peer_table& table, link_id own_link, outbox& out) {
-    const std::vector<link_id> successors = find_successors(table, own_link);
+  /// Returns whether there is a follower to give way to. Those on links below `waited_before` need
+  /// not watch a running job again.
+  bool give_way(peer_table& table, const host& own_host, outbox& out, link_id waited_before = 0) {
+    const std::vector<link_id> successors = find_successors(table, own_host);
     if (successors.empty()) return false;
-    out.send(successors[chance_() % successors.size()], take_over{++highest_term_});
+    const link_id chosen = successors[chance_() % successors.size()];
+    out.send(chosen, take_over{++highest_term_, chosen < waited_before});
     return true;
   }
 
  private:
   // One on the leader's own host would get no further.
-  static std::vector<link_id> find_successors(peer_table& table, link_id own_link) {
+  static std::vector<link_id> find_successors(peer_table& table, const host& own_host) {
     std::vector<link_id> successors;
-    const host* own_host = table.find(own_link)->at;
     table.for_each([&](const peer& each) {
-      if (each.is_available() && each.at != own_host) successors.push_back(each.link);
+      if (each.is_available() && each.at != &own_host) successors.push_back(each.link);
     });
     return successors;
   }

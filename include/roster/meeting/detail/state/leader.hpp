@@ -218,12 +218,17 @@ class leader {
         !state_.rounds.has_unjudged_failure()) {
       return state_.rounds.propose(come, state.ready, *state_.listing, now);
     }
-    if (config_.single_round && state_.restarted.review(state_.table, come, state_.calls.own_link(),
-                                                        state_.out, state_.wake, now)) {
-      state_.has_resigned = true;
-      return;
-    }
-    give_way_if_stuck(state, now);
+    if (config_.single_round) readmit_own_host(come, *own->at, now);
+    if (!state_.has_resigned) give_way_if_stuck(state, now);
+  }
+
+  // Restarted members of other hosts must lead in their turn.
+  void readmit_own_host(const turnout& come, const host& own, time_point now) {
+    readmission& restarted = state_.restarted;
+    state_.has_resigned =
+        restarted.review(state_.table, come, state_.calls.own_link(), state_.out, state_.wake, now);
+    if (state_.has_resigned || restarted.gives_way(state_.wake, now))
+      state_.succession.give_way(state_.table, own, state_.out, restarted.asked_on());
   }
 
   void give_way_if_stuck(const start_review& state, time_point now) {
@@ -235,8 +240,6 @@ class leader {
     const bool lacks_lease = state.has_members && state_.rounds.lease.is_failing();
     const bool is_busy = state.is_shut_out || has_followers_at_work();
     const bool is_stuck = (lacks_reach || lacks_lease) && !is_busy;
-    if (state_.restarted.gives_way(state_.wake, now))
-      state_.succession.give_way(state_.table, state_.calls.own_link(), state_.out);
     if (state_.succession.review(is_stuck, state_.table, state_.calls.own_link(), state_.out,
                                  state_.wake, now)) {
       state_.rounds.own_ballot.term = state_.succession.term();

@@ -22,6 +22,7 @@ struct leader_identity {
   std::uint16_t port_offset = 0;
   time_point granted_before = long_ago;  // The latest deadline of its earlier turns.
   std::uint32_t seed = 0;
+  time_point has_waited_until = long_ago;  // So long, it may ask for a running job's list at once.
 };
 
 /// What a leader knows. Its `leader_inbox` adds the news, and the `leader` decides what follows.
@@ -35,6 +36,7 @@ struct leader_state {
         table{own, out},
         rounds{own, self.from.leader, table, wake, out, self.granted_before},
         succession{own, self.from.term, self.seed},
+        restarted{self.has_waited_until},
         calls{own, self.token, self.port_offset, table, rounds, restarted},
         statuses{table, wake, out, now},
         requests{own, table, rounds, wake, out},

@@ -32,6 +32,7 @@ struct member_state {
   std::optional<job_result> result{};  // Once it has concluded.
   std::uint64_t term = 0;              // The highest that it has followed, or has been given.
   time_point candidate_until = long_ago;
+  time_point has_waited_until = long_ago;  // See `take_over::has_waited`.
 
   /// A metered listing may be old, and so says only whom to trust.
   bool checks_listing() const { return !own.metered; }

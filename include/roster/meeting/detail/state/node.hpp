@@ -297,8 +297,12 @@ class node {
     has_led_ = true;
     const std::uint64_t round = std::max(member().rounds.highest_number(), proposed_round_);
     const ballot from{false, member().term, round, config_.preferred_leader, self_};
-    const leader_identity identity{from, token_, port_offset_, granted_until_,
-                                   static_cast<std::uint32_t>(chance_())};
+    const leader_identity identity{from,
+                                   token_,
+                                   port_offset_,
+                                   granted_until_,
+                                   static_cast<std::uint32_t>(chance_()),
+                                   member().has_waited_until};
     leader_ = std::make_unique<leader>(config_, identity, view_, out, now);
     leader_->set_listing(view_, listings_.doubted_until(), now);
     leader_->set_source_error(listings_.last_error(), now);

@@ -251,10 +251,12 @@ struct take_over {
   static constexpr std::uint32_t number = 8;
 
   std::uint64_t term = 0;
+  bool has_waited = false;  // A job has run for so long that you may ask for its list at once.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
     field(1, x.term);
+    field(2, x.has_waited);
   }
 };
 
