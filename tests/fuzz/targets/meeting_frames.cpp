@@ -24,7 +24,7 @@ constexpr protocol::incarnation fuzzed_peer = 9;
 constexpr roster::detail::time_point fuzzed_start{std::chrono::seconds{1}};
 
 // The input's first byte holds these.
-enum fuzzed_mode : char { as_leader = 1, in_rounds = 2, of_tasks = 4 };
+enum fuzzed_mode : char { as_leader = 1, in_rounds = 2, of_tasks = 4, with_checks = 8 };
 
 protocol::config fuzzed_config(char mode) {
   protocol::config own;
@@ -33,8 +33,20 @@ protocol::config fuzzed_config(char mode) {
   own.has_secret = own.metered = own.preferred_leader = true;
   own.single_round = (mode & in_rounds) == 0;
   own.by_host = !own.single_round && (mode & of_tasks) == 0;
+  own.checks_host = own.by_host && (mode & with_checks) != 0;
+  own.is_last_failure = [](const protocol::payload&, const protocol::payload& first) {
+    return first.bytes == "last";
+  };
   own.judge_failure = [](const protocol::failed_round& failed) {
-    return protocol::failure_decision{failed.first.said.bytes.empty()};
+    protocol::failure_decision decided{failed.first.said.bytes.empty()};
+    for (const protocol::member_report& each : failed.endings) {
+      if (each.said.bytes.empty()) continue;
+      decided.cause = each.said;
+      decided.blamed = each.who;
+    }
+    decided.blame_lasts = std::chrono::seconds{1};
+    decided.clears_blame = decided.blamed == 0;
+    return decided;
   };
   return own;
 }
@@ -60,6 +72,10 @@ protocol::shared_patch fuzzed_patch(char mode) {
   return protocol::make_patch({{1, fuzzed_peer}, listed->facts, listed->entries, 2, 2}, nullptr);
 }
 
+protocol::aside_reason fuzzed_fault() {
+  return {"ECC", 1};
+}
+
 std::string from_a_leader(char mode) {
   protocol::invite asked{0, {}, {false, 0, 0, true, fuzzed_peer}};
   asked.host = "elm";
@@ -69,8 +85,12 @@ std::string from_a_leader(char mode) {
   return conversation(
       mode,
       {asked, protocol::status{}, protocol::assignment{{0}}, protocol::propose{fuzzed_patch(mode)},
-       beat, protocol::commit{1}, protocol::gathered{{"x"}, {1}}, protocol::stop{},
-       protocol::take_over{1}, protocol::job_result{{{1, fuzzed_peer}}}, protocol::dismiss{}});
+       beat, protocol::commit{1}, protocol::gathered{{"x"}, {1}},
+       protocol::survey{1, {"?"}, std::chrono::seconds{1}},
+       protocol::survey_result{1, true, {{"!"}}}, protocol::stop{protocol::stop_cause::failed},
+       protocol::verdict{{"7"}}, protocol::blame{fuzzed_fault(), std::chrono::seconds{1}},
+       protocol::host_set_aside{fuzzed_member, "elm", fuzzed_fault()}, protocol::take_over{1},
+       protocol::job_result{{{1, fuzzed_peer}}}, protocol::dismiss{}});
 }
 
 std::string from_a_member(char mode) {
@@ -82,6 +102,20 @@ std::string from_a_member(char mode) {
        protocol::accept{1}, protocol::contribute{}, protocol::report{first, protocol::payload{"7"}},
        protocol::stop_ok{}, protocol::ready{}, protocol::leaving{},
        protocol::farewell{fuzzed_peer, {{first, {1}}}}, protocol::refusal{}});
+}
+
+std::string from_an_ailing_host(char mode) {
+  protocol::invite_ok member{fuzzed_peer};
+  member.may_be_unfit = true;
+  const std::chrono::seconds second{1};
+  return conversation(
+      mode, {member, protocol::blame{fuzzed_fault(), second},
+             protocol::check_result{protocol::check_state::done, fuzzed_fault()}, protocol::ready{},
+             protocol::check_result{}, protocol::heartbeat_ok{1, ~protocol::stamp{0} >> 1U},
+             protocol::accept{1}, protocol::survey{1, {"?"}, second},
+             protocol::survey_answer{1, {"!"}}, protocol::survey_answer{2, {"!"}},
+             protocol::report{{1, fuzzed_member}, protocol::payload{"7"}}, protocol::stop_ok{},
+             protocol::ready{0, 0, {}, "", {"7"}, second}});
 }
 
 std::string from_a_survivor(char mode) {
@@ -129,8 +163,14 @@ class fuzzed_node {
       protocol::error_of(*why);
       member_.become_ready(1);
     }
+    if (const auto* due = std::get_if<protocol::check_due>(&news))
+      member_.fitness().set_result(due->ticket, "", now_);
+    if (const auto* asked = std::get_if<protocol::survey>(&news))
+      member_.requests().answer({asked->ticket, asked->question});
     const auto* agreed = std::get_if<protocol::started>(&news);
     if (agreed == nullptr) return;
+    if (member_.settings().by_host)
+      member_.requests().ask(protocol::survey{1, {"?"}, std::chrono::seconds{1}});
     const auto cluster = protocol::cluster_of(*agreed->list, agreed->own);
     if (!fuzz::accepted(cluster)) return;
     for (const protocol::entry& each : agreed->list->entries->items) {
@@ -169,7 +209,8 @@ const fuzz::target meeting_frames{
     {from_a_leader(0), from_a_leader(in_rounds), from_a_member(as_leader),
      from_a_member(as_leader | in_rounds), from_a_survivor(as_leader | in_rounds),
      from_a_leader(in_rounds | of_tasks), from_a_member(as_leader | in_rounds | of_tasks),
-     from_a_survivor(as_leader | in_rounds | of_tasks)},
+     from_a_survivor(as_leader | in_rounds | of_tasks), from_a_leader(in_rounds | with_checks),
+     from_an_ailing_host(as_leader | in_rounds | with_checks)},
     read_frames};
 
 }  // namespace

@@ -102,6 +102,10 @@ std::vector<sample> samples() {
                         end_warning{"spot"},
                         drained,
                         {"ps"}};
+  const aside_reason aside{"ECC", 9};
+  host_view faulty;
+  faulty.part = host_part::set_aside;
+  faulty.fault = "ECC";
   const job_view view{job_phase::stopping, 6,       {"elm", 7}, {"notes"}, {shown}, status{8},
                       microseconds{9},     {"slow"}};
   return {
@@ -199,6 +203,22 @@ std::vector<sample> samples() {
       {release{drained, oak}, "82021e0a080801120473706f7412120a02707310011a036f616b22056f616b3a31"},
       {host_loss{{stop_cause::left, {}, {}, 0, "", {}, {}, {}, drained}, true},
        "8a02140a100802120042004a080801120473706f741001"},
+      {take_over{1, true}, "420408011001"},
+      {invite_ok{1, {}, 0, 0, {}, {}, {}, 0, 0, 0, true}, "120408015801"},
+      {ready{0, 0, {}, "", {"ends"}, microseconds{7}}, "52082a04656e64733007"},
+      {status{0, {}, {}, 0, 0, false, {}, {{refusal_reason::set_aside, "", {}, "ECC"}}},
+       "d2010b4209080d1a002203454343"},
+      {control_reply{0, {}, 0, job_view{{}, 0, {}, {}, {faulty}}},
+       "fa010f220b1a002a07180362034543432a00"},
+      {check_result{check_state::due, aside}, "92020b080112070a034543431009"},
+      {blame{aside, microseconds{8}}, "9a020b0a070a0345434310091008"},
+      {host_set_aside{wide, "oak", aside},
+       "a202190888af9aadcbf8b4f1f10112036f616b1a070a034543431009"},
+      {verdict{{"why"}}, "aa02050a03776879"},
+      {survey{1, {"how"}, microseconds{2}}, "b2020908011203686f771802"},
+      {survey_answer{1, {"so"}}, "ba020608011202736f"},
+      {survey_result{1, true, {{"so"}, {}}, some},
+       "c20218080110011a02736f1a00220c080212080a06776f726b6572"},
   };
 }
 
@@ -276,8 +296,8 @@ BOOST_AUTO_TEST_CASE(every_enum_has_these_values) {
   using why = refusal_reason;
   BOOST_TEST(values_of(why::untried, why::closed, why::refused, why::silent, why::mute,
                        why::unknown_name, why::not_roster, why::another_secret,
-                       why::another_version, why::stopping, why::second_claim,
-                       why::yet_to_accept) == "0 1 2 3 4 5 6 7 8 9 10 11 ");
+                       why::another_version, why::stopping, why::second_claim, why::yet_to_accept,
+                       why::checking, why::set_aside) == "0 1 2 3 4 5 6 7 8 9 10 11 12 13 ");
   BOOST_TEST(values_of(why::probed, why::taken, why::leaving, why::led_by_another, why::elsewhere,
                        why::another_list, why::other_settings, why::another_job,
                        why::another_command, why::concluded, why::running, why::unlisted_leader,
@@ -289,7 +309,9 @@ BOOST_AUTO_TEST_CASE(every_enum_has_these_values) {
                        cause::restart_asked) == "0 1 2 3 4 5 6 7 8 9 13 14 ");
   BOOST_TEST(values_of(leave_reason::own, leave_reason::drained, leave_reason::notice,
                        leave_reason::job_stopped) == "0 1 2 3 ");
-  BOOST_TEST(values_of(host_part::missing, host_part::member, host_part::spare) == "0 1 2 ");
+  BOOST_TEST(values_of(host_part::missing, host_part::member, host_part::spare,
+                       host_part::set_aside) == "0 1 2 3 ");
+  BOOST_TEST(values_of(check_state::done, check_state::due, check_state::first) == "0 1 2 ");
   BOOST_TEST(values_of(job_phase::meeting, job_phase::running, job_phase::stopping,
                        job_phase::ending) == "0 1 2 3 ");
   BOOST_TEST(values_of(request_kind::status, request_kind::stop, request_kind::restart,
