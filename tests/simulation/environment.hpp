@@ -7,8 +7,8 @@
 #include <string>
 
 #include "describe.hpp"
+#include "health_promises.hpp"
 #include "network.hpp"
-#include "promises.hpp"
 #include "source.hpp"
 
 namespace simulation {
@@ -30,7 +30,8 @@ inline protocol::config config_of(const settings& job) {
   own.metered = job.metered;
   own.longest_wait_to_lead = job.longest_wait_to_lead;
   own.heartbeat_timeout = job.heartbeat_timeout;
-  own.by_host = job.in_rounds && !job.joins;
+  own.by_host = job.has_hosts();
+  own.checks_host = job.checks_hosts;
   own.single_round = !job.in_rounds;
   if (job.joins) return own;
   own.longest_stop = job.grace;
@@ -62,6 +63,7 @@ struct environment {
   source strangers_listings{config, job.size};
   std::deque<process> processes;
   promises checks{job, time, processes};
+  health_promises health{job, time, checks};
 
   duration longest_lag{};    ///< Of a listing behind the truth.
   duration longest_batch{};  ///< For which events gather before a process handles them.

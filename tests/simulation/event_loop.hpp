@@ -152,6 +152,7 @@ class event_loop {
       auto* member = std::get_if<protocol::invite_ok>(&said);
       if (member != nullptr && member->started) member->started->finished = false;
     }
+    tap_.received(who, event.link, said);
     who.member->receive(event.link, std::move(said), now);
   }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "health_progress.hpp"
 #include "request_progress.hpp"
 #include "stepper.hpp"
 #include "storm.hpp"
@@ -14,12 +15,12 @@ namespace simulation {
 /// promised speed, and ends.
 class job_progress {
  public:
-  job_progress(world& all, fleet& ours, storm& faults, users& people, stepper& steps)
-      : world_{all}, fleet_{ours}, storm_{faults}, users_{people}, steps_{steps} {}
+  job_progress(world& all, fleet& ours, storm& faults, users& people, doctors& care, stepper& steps)
+      : world_{all}, fleet_{ours}, storm_{faults}, users_{people}, doctors_{care}, steps_{steps} {}
 
   void require() {
     // Those that are leaving or finishing need their time first.
-    steps_.pass(job_.grace + seconds{1});
+    steps_.pass(job_.grace + seconds{1} + doctors_.calm_down());
     if (world_.has_result) return;
     fleet_.fill_all();
     const auto is_left_running = [](const process& each) {
@@ -27,6 +28,11 @@ class job_progress {
     };
     if (world_.any_of_ours(is_left_running)) storm_.finish_all();
     if (!require_steady_round()) return;
+    doctors_.require_nothing_owed();
+    if (doctors_.are_there() && storm_.has_left_nothing()) {
+      health_progress{world_, fleet_, doctors_, users_, steps_}.require();
+      if (!require_steady_round()) return;
+    }
     if (job_.joins && storm_.has_left_nothing()) {
       require_gather();
       if (!require_steady_round()) return;
@@ -249,6 +255,7 @@ class job_progress {
   fleet& fleet_;
   storm& storm_;
   users& users_;
+  doctors& doctors_;
   stepper& steps_;
   timeline& time_ = world_.time;
   const settings& job_ = world_.job;

@@ -97,6 +97,7 @@ struct process {
   bool stalled = false;
   std::vector<input> inbox;  ///< The next batch.
   bool wants_listing = false;
+  std::size_t listings_made = 0;
   bool wants_to_move = false;
   duration lease_is_free_at{};
 

@@ -85,7 +85,7 @@ class request_progress {
   void require_hand_over() {
     process& doomed = world_.any_member_of(last_);
     const std::size_t hosts = fleet_.posts.size();
-    const bool has_spare = job_.spares > 0 && (job_.leased || 2 * (hosts - 1) > hosts);
+    const bool has_spare = hosts > job_.size && (job_.leased || 2 * (hosts - 1) > hosts);
     const duration needed = protocol::timing::time_to_leave(world_.config);
     users_.give_notice(doomed, needed + seconds{10});
     steps_.pass(has_spare ? seconds{1} : seconds{9});

@@ -28,16 +28,18 @@ inline outcome run_schedule(std::uint64_t seed, hazards allowed = all_hazards,
   fleet ours{all};
   storm faults{all, ours};
   users people{all, ours};
+  doctors care{all};
   stepper steps{all};
 
   const duration length = seconds{2} + time.evenly_up_to(seconds{all.job.in_rounds ? 16 : 6});
   faults.begin(length);
   people.act_in_storm(length);
+  care.act_in_storm(length);
   steps.pass(length);
   faults.end();
   people.give_up();
   if (all.job.in_rounds) {
-    job_progress{all, ours, faults, people, steps}.require();
+    job_progress{all, ours, faults, people, care, steps}.require();
   } else {
     meeting_progress{all, ours, steps}.require(faults.has_left_a_bad_link());
   }

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "doctors.hpp"
 #include "stepper.hpp"
 
 namespace simulation {
@@ -59,10 +60,12 @@ class script {
     job.has_secret = !has(given, "no-secret");
     job.metered = has(given, "metered");
     job.leased = has(given, "lease");
+    job.checks_hosts = has(given, "checks");
     job.heartbeat_timeout = seconds{10};
     job.grace = seconds{120};
     job.max_restarts = 1;
     world_.emplace(time_, job);
+    doctors_.emplace(*world_);
     world_->net.shortest_delay = milliseconds{1};
     world_->listing_time = milliseconds{1};
     world_->log = [this](const std::string& step) { note(step); };
@@ -85,6 +88,13 @@ class script {
     } else if (verb == "drain") {
       ask(*host_named(given.at(1)).listeners.at(0),
           {1, protocol::request_kind::drain, given.at(0)});
+    } else if (verb == "blame") {
+      process& suspect = *host_named(given.at(0)).listeners.at(0);
+      doctors_->will_blame(suspect, length_of(given.at(1)));
+      world_->end_workers(suspect, job_end::failed);
+    } else if (verb == "reject") {
+      world_->net.filter.add({&host_named(given.at(0)), &host_named(given.at(1)), passage::rejected,
+                              duration::max(), true});
     } else if (verb == "cut") {
       const host* other = given.at(1) == "all" ? nullptr : &host_named(given.at(1));
       world_->net.filter.add_both_ways(&host_named(given.at(0)), other, passage::dropped,
@@ -99,7 +109,10 @@ class script {
       world_->start(at, verb == "start" ? owner::us : owner::other_command);
       return;
     }
+    if (verb == "break") return static_cast<void>(doctors_->faulty.insert(&at));
+    if (verb == "mend") return static_cast<void>(doctors_->faulty.erase(&at));
     process& who = *at.listeners.at(0);
+    if (verb == "survey") return static_cast<void>(doctors_->ask(who, seconds{1}));
     if (verb == "kill") return world_->kill(who);
     if (verb == "finish") return world_->end_workers(who, job_end::succeeded);
     if (verb == "fail") return world_->end_workers(who, job_end::failed);
@@ -137,6 +150,7 @@ class script {
 
   timeline time_{std::nullopt};
   std::optional<world> world_;
+  std::optional<doctors> doctors_;
   std::set<std::string> hidden_{"heartbeat", "heartbeat_ok", "status"};
   std::set<std::string> shown_;
   std::string output_;

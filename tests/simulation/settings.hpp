@@ -29,15 +29,16 @@ enum class hazard {
   lone_fault,
   all_leave,
   requests,
+  set_aside,
 };
 
-inline constexpr std::array<std::string_view, 17> hazard_names{
+inline constexpr std::array<std::string_view, 18> hazard_names{
     "batches",       "stalls",           "rejections",
     "bad_links",     "lasting_bad_link", "lasting_lease_outage",
     "narrow_links",  "other_command",    "stranger",
     "spares",        "cut_at_the_end",   "loss_after_failure",
     "second_agents", "latecomers",       "lone_fault",
-    "all_leave",     "requests"};
+    "all_leave",     "requests",         "set_aside"};
 
 using hazards = std::bitset<hazard_names.size()>;
 
@@ -69,6 +70,7 @@ struct settings {
   bool metered = false;
   bool has_secret = false;
   bool leased = false;
+  bool checks_hosts = false;
   std::uint32_t max_restarts = 0;
   duration heartbeat_timeout = seconds{2};
   duration settle{};
@@ -77,6 +79,7 @@ struct settings {
   hazards present{};
   sabotage undone = sabotage::none;
 
+  bool has_hosts() const { return in_rounds && !joins; }
   bool has(hazard one) const { return present[static_cast<std::size_t>(one)]; }
 };
 
@@ -84,8 +87,8 @@ struct settings {
 inline settings choose_settings(timeline& chance, bool joins, hazards allowed, sabotage undone) {
   settings chosen;
   for (std::size_t i = 0; i < allowed.size(); ++i) {
-    // Without it, the seeds of the rare cases that tests have pinned keep their meaning.
-    if (i == static_cast<std::size_t>(hazard::requests) && !allowed[i]) continue;
+    // Without these, the seeds of the rare cases that tests have pinned keep their meaning.
+    if (i >= static_cast<std::size_t>(hazard::requests) && !allowed[i]) continue;
     chosen.present[i] = chance.one_in(allowed.count() > 3 ? 4 : 1) && allowed[i];
   }
   chosen.undone = undone;
@@ -113,6 +116,7 @@ inline settings choose_settings(timeline& chance, bool joins, hazards allowed, s
   }
   if (chance.one_in(2)) chosen.fewest = 1 + chance.below(chosen.size);
   chosen.states_size = chosen.fewest < chosen.size || chosen.spares > 0 || chance.one_in(4);
+  chosen.checks_hosts = chosen.has(hazard::set_aside) && chosen.has_hosts() && !chance.one_in(3);
   return chosen;
 }
 

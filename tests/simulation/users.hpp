@@ -31,7 +31,7 @@ class users {
     };
   }
 
-  bool are_there() const { return job_.has(hazard::requests) && job_.in_rounds && !job_.joins; }
+  bool are_there() const { return job_.has(hazard::requests) && job_.has_hosts(); }
 
   void act_in_storm(duration length) {
     for (std::size_t left = are_there() ? 1 + time_.below(5) : 0; left > 0; --left)

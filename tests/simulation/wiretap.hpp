@@ -14,6 +14,11 @@ class wiretap {
  public:
   explicit wiretap(environment& around) : around_{around} {}
 
+  void received(const process& who, protocol::link_id link, const protocol::message& said) {
+    if (std::holds_alternative<protocol::blame>(said) && !protocol::is_outgoing(link))
+      around_.health.hears_of_blame(who);
+  }
+
   void sent(process& sender, protocol::link_id link, const protocol::message& said) {
     process* peer = network::peer_of(sender, link);
     if (around_.log && sender.links.count(link) != 0) {
@@ -28,6 +33,15 @@ class wiretap {
   void note(process& member, process& leader, const protocol::invite_ok&) {
     member.leader = &leader;
     around_.checks.follows(member, leader);
+    around_.health.follows(member, leader);
+  }
+
+  void note(process& leader, process& to, const protocol::verdict&) {
+    around_.health.sends_verdict(leader, to);
+  }
+
+  void note(process& leader, process&, const protocol::stop& why) {
+    if (why.cause == protocol::stop_cause::grows) around_.health.grows(leader, why.new_size);
   }
 
   void note(process&, process&, const protocol::assignment& given) { assigned_ = given.own; }
@@ -42,6 +56,7 @@ class wiretap {
     for (const std::uint32_t rank : std::exchange(assigned_, {})) {
       around_.checks.assigned(list, rank, to);
     }
+    around_.health.asked(to, list);
     to.was_offered_a_list = true;
     around_.at_delicate_moment(leader);
   }
@@ -52,7 +67,9 @@ class wiretap {
   }
 
   void note(process& member, process& leader, const protocol::accept& yes) {
-    around_.checks.accepted(member, *around_.checks.find({yes.round, leader.id}));
+    round& list = *around_.checks.find({yes.round, leader.id});
+    around_.checks.accepted(member, list);
+    around_.health.accepted(member, list);
     around_.at_delicate_moment(leader);
   }
 

@@ -23,12 +23,17 @@ class world : public environment {
   using environment::environment;
 
   event_loop loop{*this, [this](process& who, const protocol::notice& news) {
+                    if (on_notice) on_notice(who, news);
                     std::visit([&](const auto& each) { this->take(who, each); }, news);
                   }};
   std::size_t listings_made = 0;
   std::size_t starts = 0;
   bool has_result = false;
   std::function<void(process&, const protocol::control_reply&)> on_reply;
+  std::function<void(process&, const protocol::notice&)> on_notice;
+  /// May add to a leader's decision.
+  std::function<void(process&, const protocol::failed_round&, protocol::failure_decision&)>
+      on_judgement;
 
   process& start(host& home, owner whose = owner::us, bool leads = false) {
     process& born = processes.emplace_back();
@@ -44,6 +49,13 @@ class world : public environment {
     if (time.one_in(2)) born.clock_rate = time.one_in(2) ? 988 : 1012;
     protocol::config own = config;
     own.preferred_leader = leads;
+    if (on_judgement) {
+      own.judge_failure = [this, &born](const protocol::failed_round& failed) {
+        protocol::failure_decision decided = config.judge_failure(failed);
+        on_judgement(born, failed, decided);
+        return decided;
+      };
+    }
     if (job.undone != sabotage::no_commands) own.command = whose == owner::other_command ? 2 : 1;
     born.member =
         std::make_unique<protocol::node>(own, born.id, time.random() | 1U, born.port_offset);
@@ -148,6 +160,7 @@ class world : public environment {
 
   void take(process& who, const protocol::list_source&) {
     ++listings_made;
+    ++who.listings_made;
     who.wants_listing = true;
     const duration then = time.now() - time.up_to(longest_lag);
     const bool fails = engines_fail && time.one_in(3);

@@ -14,10 +14,20 @@
 
 namespace {
 
-bool some_seed_breaks(const std::string& promise, simulation::sabotage undone,
-                      std::initializer_list<simulation::hazard> only = {}) {
+// A pinned seed keeps its meaning only without the hazards that came after it.
+simulation::hazards hazards_before(simulation::hazard first_left_out) {
+  return {(1ULL << static_cast<std::size_t>(first_left_out)) - 1};
+}
+
+simulation::hazards hazards_of(std::initializer_list<simulation::hazard> only) {
   simulation::hazards allowed;
   for (const auto each : only) allowed.set(static_cast<std::size_t>(each));
+  return allowed;
+}
+
+bool some_seed_breaks(const std::string& promise, simulation::sabotage undone,
+                      std::initializer_list<simulation::hazard> only = {}) {
+  const auto allowed = hazards_of(only);
   for (std::uint64_t seed = 0; seed < 1000; ++seed) {
     if (simulation::run_schedule(seed, allowed, undone).broken == promise) return true;
   }
@@ -53,8 +63,7 @@ BOOST_AUTO_TEST_CASE(promises_are_kept_in_rare_orders_of_events) {
       {751800, "a leader is back on a new link to itself before its old one has closed"},
       {715431, "a round succeeds with a lower number than eight rounds before it"},
   };
-  auto allowed = simulation::all_hazards;
-  allowed.reset(static_cast<std::size_t>(hazard::requests));
+  const auto allowed = hazards_before(hazard::requests);
   for (const auto& [seed, what] : schedules) {
     BOOST_TEST(simulation::run_schedule(seed, allowed).broken == "", what);
   }
@@ -67,18 +76,43 @@ BOOST_AUTO_TEST_CASE(promises_are_kept_when_what_a_leader_knows_is_old) {
       {786965, "a running member moves to a port that was a stranger's"},
       {482896, "the last listing lacks a member of the running round"},
       {977554, "the last listing lacks a spare that follows"},
+      {230156, "a firewall rejects only new calls to a host with a surplus process"},
   };
+  const auto allowed = hazards_before(hazard::set_aside);
   for (const auto& [seed, what] : schedules) {
-    BOOST_TEST(simulation::run_schedule(seed).broken == "", what);
+    BOOST_TEST(simulation::run_schedule(seed, allowed).broken == "", what);
   }
 }
 
 BOOST_AUTO_TEST_CASE(requests_and_notices_are_obeyed) {
-  simulation::hazards allowed;
-  for (const auto each : {hazard::requests, hazard::spares})
-    allowed.set(static_cast<std::size_t>(each));
+  const auto allowed = hazards_of({hazard::requests, hazard::spares});
   for (std::uint64_t seed = 0; seed < 30; ++seed)
     BOOST_TEST(simulation::run_schedule(seed, allowed).broken == "", "seed " << seed);
+}
+
+BOOST_AUTO_TEST_CASE(hosts_are_set_aside_and_come_back) {
+  const auto allowed = hazards_of({hazard::set_aside, hazard::spares});
+  for (std::uint64_t seed = 0; seed < 30; ++seed)
+    BOOST_TEST(simulation::run_schedule(seed, allowed).broken == "", "seed " << seed);
+}
+
+BOOST_AUTO_TEST_CASE(promises_are_kept_when_news_of_a_host_comes_late) {
+  const std::pair<std::uint64_t, const char*> schedules[] = {
+      {900, "a leader acts between a newcomer's answer and the result of its check"},
+      {528, "a failed check crosses a proposal"},
+      {94, "a round fails before a spare has heard of its start"},
+  };
+  const auto allowed = hazards_of({hazard::set_aside, hazard::spares, hazard::batches});
+  for (const auto& [seed, what] : schedules) {
+    BOOST_TEST(simulation::run_schedule(seed, allowed).broken == "", what);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(restarted_members_hand_on_their_turn) {
+  BOOST_TEST(simulation::run_schedule(11876).broken == "", "a host has two of them");
+  const auto allowed = hazards_of({hazard::set_aside, hazard::bad_links, hazard::rejections});
+  for (const std::uint64_t seed : {884U, 4376U})
+    BOOST_TEST(simulation::run_schedule(seed, allowed).broken == "", "the next is slow to follow");
 }
 
 BOOST_AUTO_TEST_CASE(a_seed_replays_its_schedule) {
