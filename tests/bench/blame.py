@@ -206,10 +206,10 @@ def with_fault(trials, fault):
     return [each for each in trials if each.fault == fault]
 
 
-def hangs(name, script, faults, flags, options):
+def hangs(name, script, faults, options):
     """Gives the trials of each row."""
     limits = [f"--hang-timeout={HANG_TIMEOUT}", f"--start-timeout={PATIENCE}", "--progress=step="]
-    trials = run_trials(script, draw(faults, options, name), "hang", [*limits, *flags], options)
+    trials = run_trials(script, draw(faults, options, name), "hang", limits, options)
     return {label: with_fault(trials, fault) for fault, label in faults.items()}
 
 
@@ -221,7 +221,7 @@ def print_hangs(groups):
 
     every = [each for trials in groups.values() for each in trials]
     print_table(
-        f"Hangs, with --hang-timeout {HANG_TIMEOUT}, and for JAX --grace 0.5. The target is 48 "
+        f"Hangs, with --hang-timeout {HANG_TIMEOUT}. The target is 48 "
         "right of 50, and none wrong.\nA restart runs from the last line of progress plus the "
         "timeout, until the process of every\nworker of the next round has started, before its "
         "imports. The target is under 2 s.",
@@ -304,10 +304,9 @@ def main():
             failures(options)
         hung = {}
         if "pytorch-hangs" in options.only:
-            hung |= hangs("pytorch", "hang_pytorch.py", PYTORCH_HANGS, [], options)
+            hung |= hangs("pytorch", "hang_pytorch.py", PYTORCH_HANGS, options)
         if "jax-hangs" in options.only:
-            # JAX takes SIGTERM as a notice of preemption, and runs on.
-            hung |= hangs("jax", "hang_jax.py", JAX_HANGS, ["--grace=0.5"], options)
+            hung |= hangs("jax", "hang_jax.py", JAX_HANGS, options)
         if hung:
             print_hangs(hung)
         if healthy:

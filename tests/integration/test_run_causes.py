@@ -1,6 +1,7 @@
 """Of the workers that fail together, `roster run` reports the one that has caused it."""
 
 import json
+import signal
 import sys
 import time
 from pathlib import Path
@@ -122,6 +123,56 @@ def test_a_fatal_status_is_never_retried(job, fatal):
     flags = ["--max-restarts=5", f"--fatal-status={fatal}"]
     status, failures = run_all(job, VICTIMS_FIRST + "exit 7", *flags)
     assert (status, len(failures)) == (7, 1)
+
+
+def fail_twice(job, *flags):
+    """Rank 1 is reported first, although rank 2 has exited with 42. Rank 3 is slow to stop."""
+    job.flags = ["--max-restarts=5", "--fatal-status=42", *flags]
+    job.script(f"""
+    [ $RANK = 3 ] && trap 'until [ -e "$JOB/go" ]; do sleep 0.02; done; exit' TERM
+    {ANNOUNCE}
+    until [ -e "$JOB/fail.$RANK" ]; do sleep 0.01; done
+    exit $(cat "$JOB/fail.$RANK")""")
+    job.list(*HOSTS, "ash")
+    job.start("oak", "--lead")
+    for name in ("fir", "elm", "ash"):
+        job.start(name)
+    workers = job.next_round(4)
+    job.agents["elm"].send_signal(signal.SIGSTOP)
+    for rank, status in ((2, 42), (1, 3)):
+        (job.folder / "draft").write_text(str(status))
+        (job.folder / "draft").rename(job.folder / f"fail.{rank}")
+        job.until_gone([workers[rank]])
+    job.until_gone(workers[:1])
+    job.agents["elm"].send_signal(signal.SIGCONT)
+    for name in HOSTS:
+        job.until_said(name, "round 1 has ended: rank 1")
+
+
+def test_a_fatal_status_counts_although_its_host_leaves_before_the_verdict(job):
+    fail_twice(job)
+    job.agents["elm"].terminate()
+    job.status("elm")
+    (job.folder / "go").touch()
+    assert {job.status(name) for name in ("oak", "fir", "ash")} == {42}
+
+
+def test_a_fatal_status_outlives_the_leader(job):
+    fail_twice(job)
+    job.kill("oak")
+    for rank in (1, 2):
+        (job.folder / f"fail.{rank}").unlink()
+    (job.folder / "go").touch()
+    job.start("oak")
+    assert job.statuses() == {42}
+
+
+def test_nobody_waits_for_the_verdict_of_a_leader_that_has_left(job):
+    fail_twice(job, "--fatal-status=3", "--heartbeat-timeout=100")
+    job.agents["oak"].terminate()
+    assert job.status("fir") == 3
+    (job.folder / "go").touch()
+    assert job.status("ash") == 3
 
 
 def test_other_statuses_are_retried(roster):

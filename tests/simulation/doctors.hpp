@@ -134,9 +134,12 @@ class doctors {
       const process* suspect = time_.one_in(4) ? nullptr : &world_.any_member_of(list);
       chosen = {suspect, time_.evenly_up_to(longest_blame), time_.one_in(4)};
     }
-    decided.clears_blame = chosen.clears;
-    if (chosen.clears) world_.health.blame_is_cleared();
+    if (chosen.clears && last_blamed_ != nullptr) {
+      decided.cleared = last_blamed_->id;
+      world_.health.blame_is_cleared(*last_blamed_);
+    }
     if (chosen.blamed == nullptr) return;
+    last_blamed_ = chosen.blamed;
     decided.blamed = chosen.blamed->id;
     decided.blamed_for = "it keeps failing";
     decided.blame_lasts = chosen.lasts;
@@ -195,6 +198,7 @@ class doctors {
   timeline& time_ = world_.time;
   bool is_stormy_ = false;
   plan planned_;
+  const process* last_blamed_ = nullptr;
   std::set<const process*> rechecking_;
   std::deque<asked_survey> surveys_;
   std::set<std::pair<const process*, protocol::incarnation>> heard_;

@@ -78,9 +78,7 @@ class health_promises {
   /// Until then the blame would be lost with its leader.
   void hears_of_blame(const process& who) { of(who).knows_blame = true; }
 
-  void blame_is_cleared() {
-    for (record& each : records_) each.blamed_until = {};
-  }
+  void blame_is_cleared(const process& who) { of(who).blamed_until = {}; }
 
   // Rounds.
 

@@ -45,7 +45,7 @@ protocol::config fuzzed_config(char mode) {
       decided.blamed = each.who;
     }
     decided.blame_lasts = std::chrono::seconds{1};
-    decided.clears_blame = decided.blamed == 0;
+    decided.cleared = failed.first.who;
     return decided;
   };
   return own;

@@ -214,7 +214,7 @@ std::vector<sample> samples() {
       {blame{aside, microseconds{8}}, "9a020b0a070a0345434310091008"},
       {host_set_aside{wide, "oak", aside},
        "a202190888af9aadcbf8b4f1f10112036f616b1a070a034543431009"},
-      {verdict{{"why"}}, "aa02050a03776879"},
+      {verdict{{"why"}, true}, "aa02070a037768791001"},
       {survey{1, {"how"}, microseconds{2}}, "b2020908011203686f771802"},
       {survey_answer{1, {"so"}}, "ba020608011202736f"},
       {survey_result{1, true, {{"so"}, {}}, some},

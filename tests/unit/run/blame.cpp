@@ -129,11 +129,11 @@ BOOST_FIXTURE_TEST_CASE(a_host_that_stays_bad_is_set_aside_for_ever_longer, fail
 BOOST_FIXTURE_TEST_CASE(a_failure_that_follows_the_rank_ends_the_strikes_for_a_while, failing_job) {
   fail(1, 1);
   fail(1, 1);
-  BOOST_TEST(fail(4, 1).clears_blame);
+  BOOST_TEST(fail(4, 1).cleared == 2U);
   BOOST_TEST(fail(4, 1).blamed == 0U);
   fail(2, 2, 2h);
   BOOST_TEST(fail(2, 2).blamed == 3U);
-  BOOST_TEST(!fail(3, 3).clears_blame);
+  BOOST_TEST(fail(3, 3).cleared == 0U);
 }
 
 BOOST_FIXTURE_TEST_CASE(only_restarts_within_the_window_count, failing_job) {

@@ -47,7 +47,7 @@ struct failure_decision {
   incarnation blamed = 0;  // A member to set aside.
   std::string blamed_for{};
   duration blame_lasts{};
-  bool clears_blame = false;  // Of every member.
+  incarnation cleared = 0;  // A member that was blamed wrongly.
 };
 
 /// One member's settings.

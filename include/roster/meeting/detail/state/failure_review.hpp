@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include <roster/meeting/detail/state/peer_table.hpp>
@@ -20,9 +21,16 @@ class failure_review {
   void begin(failed_round round) {
     open_ = std::move(round);
     all_have_answered_ = false;
+    heard_.clear();
   }
 
   bool is_open() const { return open_.has_value(); }
+
+  /// It is kept here, since the member may leave before the others have stopped.
+  void note_stopped(const peer& each, payload endings) {
+    if (open_ && each.is_member_of(open_->list->id) && heard_.insert(each.member.who).second)
+      open_->endings.push_back({each.member.who, std::move(endings)});
+  }
 
   /// The loss of one host makes the work of the others fail too.
   void note_loss(const peer& each) {
@@ -49,12 +57,8 @@ class failure_review {
     if (!config_.judge_failure) open_.reset();
     if (!open_ || table_.has_work()) return std::nullopt;
     failed_round round = *std::exchange(open_, std::nullopt);
-    table_.for_each([&round](const peer& each) {
-      if (each.readiness && each.is_member_of(round.list->id))
-        round.endings.push_back({each.member.who, each.readiness->endings});
-    });
     failure_decision decided = config_.judge_failure(round);
-    table_.send_to([](const peer&) { return true; }, verdict{decided.cause});
+    table_.send_to([](const peer&) { return true; }, verdict{decided.cause, true});
     if (!round.counts) return std::nullopt;
     if (decided.cause.bytes.empty()) decided.cause = std::move(round.first.said);
     table_.for_each([&](peer& each) { tell_of_blame(each, decided, now); });
@@ -65,7 +69,7 @@ class failure_review {
   void tell_of_blame(peer& each, const failure_decision& decided, time_point now) {
     if (!each.is_attached()) return;
     const bool is_blamed = each.member.who == decided.blamed;
-    if (!is_blamed && !(decided.clears_blame && each.blamed_for)) return;
+    if (!is_blamed && each.member.who != decided.cleared) return;
     blame told;
     if (is_blamed) {
       told = {aside_reason{printable(decided.blamed_for), stamp_of(now)},
@@ -79,6 +83,7 @@ class failure_review {
   peer_table& table_;
   outbox& out_;
   std::optional<failed_round> open_;
+  std::set<incarnation> heard_;  // Those whose endings it has.
   bool all_have_answered_ = false;
 };
 

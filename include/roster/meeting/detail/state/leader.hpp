@@ -154,6 +154,7 @@ class leader {
     if (state_.rounds.current() == phase::gathering && is_confirmed()) {
       state_.table.send_to([](const peer&) { return true; }, describe(now));
     }
+    state_.rounds.dismiss_unjudged(state_.calls.own_link(), now);
     const peer* own = state_.table.find(state_.calls.own_link());
     if (state_.rounds.is_in_round() && own != nullptr) {
       stop said{stop_cause::left, state_.rounds.name_of(*own)};

@@ -114,6 +114,7 @@ class round_driver {
     if (!from.readiness && said.pause != duration{}) start.pause_until(after(now, said.pause));
     if (!said.trouble.empty() && troubles_.size() < most_troubles)
       troubles_.insert(printable(std::exchange(said.trouble, {})));
+    failure_.note_stopped(from, std::exchange(said.endings, {}));
     from.readiness = std::move(said);
     history.note_stopped(from);
   }
@@ -280,6 +281,12 @@ class round_driver {
   /// Returns whether there is nothing left to lead.
   bool dismiss_all(link_id own_link, time_point now) {
     return conclusion_->dismiss_all(table_, own_link, failure_.is_open(), lease, wake_, now);
+  }
+
+  /// The leader goes, and nobody need stay for a verdict that will never come.
+  void dismiss_unjudged(link_id own_link, time_point now) {
+    if (conclusion_ && failure_.is_open())
+      conclusion_->dismiss_all(table_, own_link, false, lease, wake_, now);
   }
 
   member_name name_of(const peer& each) const {

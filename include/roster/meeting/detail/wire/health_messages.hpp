@@ -80,10 +80,12 @@ struct verdict {
   static constexpr std::uint32_t number = 37;
 
   payload cause{};
+  bool is_judged = false;  // Otherwise the member has made it up, since its leader has gone.
 
   template <class Self, class Field>
   static void fields(Self& x, Field& field) {
     field(1, x.cause);
+    field(2, x.is_judged);
   }
 };
 

@@ -124,7 +124,9 @@ class supervisor {
     check_.becomes_member();
     endings_.round_begins(agreed.list->id.number, own_host());
     hangs_.round_begins(agreed.list->id, own_host());
-    if (const auto same_input = group_.rewind_input(); !same_input) {
+    if (unheard_failure_) {
+      report_failure(*std::exchange(unheard_failure_, std::nullopt));
+    } else if (const auto same_input = group_.rewind_input(); !same_input) {
       if (agreed.list->members == 1)
         return leave(same_input.error().within("cannot restart the job"));
       // If this host left, the others would wait for a replacement, and never learn why.
@@ -173,6 +175,7 @@ class supervisor {
   }
 
   void take(const protocol::verdict& given) {
+    if (!given.is_judged && !unheard_failure_) unheard_failure_ = endings_.fatal_failure();
     if (has_failed_ && !given.cause.bytes.empty()) ending_ = outcome_of(given.cause);
   }
 
@@ -428,7 +431,8 @@ class supervisor {
   std::optional<result<job_outcome>> ending_;
   std::optional<error> interruption_;
   time_point interrupted_at_ = protocol::never;
-  bool has_had_workers_ = false;  // In the round that is ending.
+  bool has_had_workers_ = false;                   // In the round that is ending.
+  std::optional<worker_failure> unheard_failure_;  // A fatal one, whose leader was lost.
   bool has_hung_ = false;
   bool has_failed_ = false;  // The job, so that `ending_` is its cause as far as that is known.
   bool is_dismissed_ = false;

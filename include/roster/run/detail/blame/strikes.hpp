@@ -47,7 +47,7 @@ inline void add_strike(strike_record& record, protocol::incarnation agent,
       failure.rank && failure.rank == record.rank && failure.status == record.status;
   if (record.count >= 2 && agent != record.agent && is_same_failure && !record.follows_rank) {
     record.follows_rank = true;
-    decided.clears_blame = true;
+    decided.cleared = record.agent;
   }
   record.count = agent == 0 ? 0 : agent == record.agent ? record.count + 1 : 1;
   record.agent = agent;
