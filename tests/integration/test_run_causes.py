@@ -100,9 +100,8 @@ def test_what_a_worker_records_is_used_and_no_file_stays(job):
 
 
 def test_the_error_files_go_even_if_the_agent_is_killed(job):
-    job.script(
-        f'echo "$TORCHELASTIC_ERROR_FILE" | tee -a "$JOB/files" | xargs touch; {ANNOUNCE}; sleep 600'
-    )
+    record = 'echo "$TORCHELASTIC_ERROR_FILE" | tee -a "$JOB/files" | xargs touch'
+    job.script(f"{record}; {ANNOUNCE}; sleep 600")
     job.begin("oak")
     folder = Path(job.rows("files")[0][0]).parent
     assert folder.stat().st_mode & 0o044 == 0

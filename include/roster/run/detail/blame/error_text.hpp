@@ -50,6 +50,8 @@ inline python_error last_python_error(std::string_view output) {
       is_root = false;
     } else if (!is_in_frames || !is_space(line.front())) {
       found.lines_after = std::exchange(is_in_frames, false) ? 0 : found.lines_after + 1;
+      // The logs of C++ begin so, and are no part of the message.
+      is_root = is_root && (found.lines_after == 0 || !starts_with(line, "["));
       if (is_root && found.lines_after < most_lines) found.root += cat(line, "\n");
     }
   }
