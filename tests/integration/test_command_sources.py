@@ -7,11 +7,12 @@ ROOT = Path(__file__).parents[2]
 COMMAND = ROOT / "examples/cli"
 LITERAL = re.compile(r'"(?:[^"\\\n]|\\.)*"')
 OPTION = re.compile(r'option_name\{\s*"([^"]+)"')
-# The library's advice on other programs has their flags.
+# The library runs other programs and gives advice on them, with their flags.
 OTHER_PROGRAMS = {
     "api_error.hpp",
     "credential_chain.hpp",
     "find_config.hpp",
+    "py_spy.hpp",
     "refusal.hpp",
     "tpu_nodes.hpp",
 }
