@@ -36,7 +36,7 @@ struct failing_job {
 
   protocol::failure_decision fail(int host, int rank, duration later = 1s,
                                   const std::vector<protocol::member_report>& endings = {}) {
-    const auto agent = static_cast<protocol::incarnation>(host + 1);
+    const auto agent = static_cast<protocol::incarnation>(host) + 1;
     auto decided = restart_budget{options}({std::make_shared<protocol::proposal>(list),
                                             {agent, protocol::pack(failure(host, rank))},
                                             later,
@@ -105,7 +105,7 @@ BOOST_FIXTURE_TEST_CASE(a_hang_is_no_strike_for_a_host_that_has_finished, failin
       host_endings host{cat("h", rank)};
       host.stacks = {
           {rank == 0 ? first : rank_condition::elsewhere, "here", {}, false, {rank}, host.host}};
-      round.endings.push_back({static_cast<protocol::incarnation>(rank + 1), protocol::pack(host)});
+      round.endings.push_back({static_cast<protocol::incarnation>(rank) + 1, protocol::pack(host)});
     }
     const round_cause cause = cause_finder{round}.find();
     BOOST_TEST(cause.failure.host == "h0");
