@@ -84,6 +84,12 @@ BOOST_AUTO_TEST_CASE(promises_are_kept_when_what_a_leader_knows_is_old) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_host_has_its_verdict_before_a_leader_that_leaves_dismisses_it) {
+  for (const std::uint64_t seed : {39362U, 76058U})
+    BOOST_TEST(simulation::run_schedule(seed, simulation::hazards{}.set()).broken == "",
+               "seed " << seed);
+}
+
 BOOST_AUTO_TEST_CASE(requests_and_notices_are_obeyed) {
   const auto allowed = hazards_of({hazard::requests, hazard::spares});
   for (std::uint64_t seed = 0; seed < 30; ++seed)

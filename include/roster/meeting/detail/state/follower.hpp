@@ -342,8 +342,13 @@ class follower {
     requests_.take(std::move(given));
   }
 
+  // A leader that leaves dismisses its followers without a verdict.
+  void take(const dismiss& told, time_point) {
+    requests_.take(verdict{});
+    ending_.take(told);
+  }
+
   void take(const job_result& ended, time_point) { ending_.take(ended); }
-  void take(const dismiss& told, time_point) { ending_.take(told); }
   void take(blame& told, time_point now) { fitness_.take(std::move(told), now); }
   void take(host_set_aside& news, time_point) { out_.tell(std::move(news)); }
   void take(survey& asked, time_point) { requests_.take(std::move(asked)); }
