@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include <roster/meeting/detail/state/config.hpp>
@@ -50,9 +49,7 @@ class restart_budget {
     if (window_) add_expiry(count.expiries, *window_, now);
     count.last_failure = in_brief(cause.failure);
     count.quick_failures = round.ran_for < steady_run ? count.quick_failures + 1 : 1;
-    strike_record strikes = count.strikes.value_or(strike_record{});
-    add_strike(strikes, cause.agent, cause.failure, now, decided);
-    count.strikes = std::move(strikes);
+    add_strike(count.strikes, cause.agent, cause.failure, now, decided);
     decided.notes = protocol::pack(count);
     decided.pause = backoff_after(count.quick_failures, longest_backoff_);
     return decided;

@@ -24,7 +24,7 @@ struct restart_count {
   std::optional<worker_failure> last_failure{};
   // With a window: when each of the last restarts leaves it, in milliseconds since 1970.
   std::vector<std::int64_t> expiries{};
-  std::optional<strike_record> strikes{};
+  strike_record strikes{};
 
   /// Those that count against the limit.
   std::uint32_t used(duration now = time_since_1970()) const {

@@ -16,14 +16,11 @@ class memory_kills {
  public:
   /// `root` stands for `/`.
   explicit memory_kills(const std::string& root = "") {
-    for (const own_cgroup& group : own_cgroups("memory", root)) {
-      // A group of version 2 that lacks the controller is counted in the nearest that has it.
-      for (std::string_view path = group.path;; path = path.substr(0, path.rfind('/'))) {
-        for (const char* name : {"/memory.events", "/memory.oom_control"}) {
-          file_ = cat(group.mount, path, name);
-          if (::access(file_.c_str(), R_OK) == 0) return;
-        }
-        if (!contains(path, "/")) break;
+    // A group of version 2 that lacks the controller is counted in the nearest that has it.
+    for (const std::string& folder : cgroup_folders("memory", root)) {
+      for (const char* name : {"/memory.events", "/memory.oom_control"}) {
+        file_ = folder + name;
+        if (::access(file_.c_str(), R_OK) == 0) return;
       }
     }
     file_.clear();

@@ -37,17 +37,13 @@ inline std::string mount_path(std::string_view text) {
   return path;
 }
 
-/// Its folder is the two together.
-struct own_cgroup {
-  std::string mount;
-  std::string path;
-};
-
-/// This process's groups of either version that may have `controller`. `root` stands for `/`.
-inline std::vector<own_cgroup> own_cgroups(std::string_view controller, const std::string& root) {
+/// The folders of this process's groups, of either version, that may have `controller`. Each is
+/// followed by those above it. `root` stands for `/`.
+inline std::vector<std::string> cgroup_folders(std::string_view controller,
+                                               const std::string& root) {
   const std::string groups = os::read_file(root + "/proc/self/cgroup").value_or({});
   const std::string mounts = os::read_file(root + "/proc/self/mountinfo").value_or({});
-  std::vector<own_cgroup> found;
+  std::vector<std::string> found;
   for (std::string_view rest = mounts; !rest.empty();) {
     std::string_view line = take_field(rest, "\n");
     for (int skipped = 0; skipped < 3; ++skipped) take_word(line);
@@ -63,7 +59,10 @@ inline std::vector<own_cgroup> own_cgroups(std::string_view controller, const st
     // A container's mount shows only a part of the tree.
     std::string_view path = *own;
     if (top != "/" && !(consume(path, top) && (path.empty() || path.front() == '/'))) continue;
-    found.push_back({root + point, std::string{path}});
+    for (;; path = path.substr(0, path.rfind('/'))) {
+      found.push_back(cat(root, point, path));
+      if (!contains(path, "/")) break;
+    }
   }
   return found;
 }

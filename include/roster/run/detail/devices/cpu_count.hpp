@@ -50,12 +50,8 @@ inline std::int32_t quota_of_cgroup(const std::string& folder) {
 /// The least quota of this process's cgroups and those above them. `root` stands for `/`.
 inline std::int32_t cpus_by_quota(const std::string& root) {
   std::int32_t least = no_cpu_quota;
-  for (const own_cgroup& group : own_cgroups("cpu", root)) {
-    for (std::string_view path = group.path;; path = path.substr(0, path.rfind('/'))) {
-      least = std::min(least, quota_of_cgroup(cat(group.mount, path)));
-      if (!contains(path, "/")) break;
-    }
-  }
+  for (const std::string& folder : cgroup_folders("cpu", root))
+    least = std::min(least, quota_of_cgroup(folder));
   return least;
 }
 

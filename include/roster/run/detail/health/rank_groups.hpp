@@ -90,7 +90,8 @@ outliers groups_where(const rank_groups& groups, Test test) {
 /// every host has answered.
 inline outliers find_outliers(const rank_groups& groups, bool is_whole) {
   using condition = rank_condition;
-  const std::size_t all = groups_where(groups, [](const rank_group&) { return true; }).ranks.size();
+  std::size_t all = 0;
+  for (const rank_group& each : groups) all += each.ranks.size();
   const auto in = [&groups](condition wanted) {
     return groups_where(groups, [wanted](const rank_group& g) { return g.condition == wanted; });
   };
@@ -102,7 +103,7 @@ inline outliers find_outliers(const rank_groups& groups, bool is_whole) {
 
   // A stack cannot be compared with a state, and the rank that is not known may be the cause.
   const bool has_stacks =
-      groups_where(groups, [](const rank_group& g) { return g.has_stack; }).groups != 0;
+      std::any_of(groups.begin(), groups.end(), [](const rank_group& g) { return g.has_stack; });
   const auto is_unknown = [has_stacks](const rank_group& g) {
     return g.condition == condition::unknown ||
            (has_stacks && !g.has_stack && g.condition != condition::finished);

@@ -1,12 +1,9 @@
 #pragma once
 
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstddef>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <roster/run/detail/process/process_habits.hpp>
@@ -16,9 +13,7 @@ namespace roster::detail {
 
 /// It goes by the program's file, since a process may change its title.
 inline bool is_python(const process_view& process) {
-  char path[4096];
-  const auto size = ::readlink(cat("/proc/", process.id, "/exe").c_str(), path, sizeof path);
-  return size > 0 && starts_with(last_segment({path, static_cast<std::size_t>(size)}), "python");
+  return starts_with(last_segment(process_link(process.id, "exe")), "python");
 }
 
 /// The kernel's function in which the main thread sleeps; empty if that is not shown.
@@ -68,22 +63,11 @@ inline process_view first_program(const process_view& top) {
   return children.empty() ? top : first_program(children.front());
 }
 
-/// `top` and all below it.
-inline std::vector<process_view> family_of(const process_view& top) {
-  std::vector<process_view> family{top};
-  for (std::size_t i = 0; i < family.size(); ++i) {
-    for (const process_view& child : children_of(family[i])) family.push_back(child);
-  }
-  return family;
-}
-
 /// Whether a debugger holds a process, or it waits for keys. `pdb` does the latter.
 inline bool is_in_debugger(const process_view& process) {
   if (process.state == 't') return true;
   if (!starts_with(process_file(process.id, "syscall"), cat(SYS_read, " 0x0 "))) return false;
-  char path[64];
-  const auto size = ::readlink(cat("/proc/", process.id, "/fd/0").c_str(), path, sizeof path);
-  const std::string_view input{path, static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+  const std::string input = process_link(process.id, "fd/0");
   return starts_with(input, "/dev/pts/") || starts_with(input, "/dev/tty");
 }
 

@@ -43,7 +43,7 @@ inline void look_at_processes(std::vector<watched_rank>& ranks) {
     const auto top = each.id != 0 ? view_process(each.id) : std::nullopt;
     if (!top || top->session != each.id) continue;
     each.python = path_to_python(*top);
-    const auto family = family_of(*top);
+    const auto family = with_descendants({*top});
     each.is_in_debugger = std::any_of(family.begin(), family.end(), is_in_debugger);
     const process_view main = each.python.empty() ? first_program(*top) : each.python.front();
     // The program's forks count, as a data loader's workers are. Its other helpers do not.

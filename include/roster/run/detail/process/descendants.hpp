@@ -59,10 +59,7 @@ inline std::vector<descendant> living_descendants() {
   for (const pid_t id : own_children()) {
     if (const auto child = view_process(id)) family.push_back(*child);
   }
-  for (std::size_t i = 0; i < family.size(); ++i) {
-    found.push_back(name_process(family[i].id));
-    for (const process_view& child : children_of(family[i])) family.push_back(child);
-  }
+  for (const process_view& each : with_descendants(family)) found.push_back(name_process(each.id));
   return found;
 }
 

@@ -48,6 +48,13 @@ inline std::string process_file(pid_t id, std::string_view name) {
   return os::read_file(cat("/proc/", id, "/", name)).value_or({});
 }
 
+/// Where a link such as `exe` leads; empty if it cannot be read.
+inline std::string process_link(pid_t id, std::string_view name) {
+  char path[4096];
+  const auto size = ::readlink(cat("/proc/", id, "/", name).c_str(), path, sizeof path);
+  return size > 0 ? std::string(path, static_cast<std::size_t>(size)) : std::string{};
+}
+
 /// Reads /proc/ID/stat. A process that has ended gives nothing.
 inline std::optional<process_view> parse_process(std::string_view stat) {
   const std::size_t end_of_name = stat.rfind(") ");
@@ -115,6 +122,14 @@ inline std::vector<process_view> children_of(const process_view& parent) {
   // Otherwise they may be the children of a stranger that has taken the id.
   if (!is_living(parent)) children.clear();
   return children;
+}
+
+/// These processes and all below them. Parents come before their children.
+inline std::vector<process_view> with_descendants(std::vector<process_view> family) {
+  for (std::size_t i = 0; i < family.size(); ++i) {
+    for (const process_view& child : children_of(family[i])) family.push_back(child);
+  }
+  return family;
 }
 
 /// Does nothing if the process has ended. The pidfd holds on to it from before that check. Without
