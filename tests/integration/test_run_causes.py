@@ -124,6 +124,12 @@ def test_a_fatal_status_is_never_retried(job, fatal):
     assert (status, len(failures)) == (7, 1)
 
 
+def test_a_fatal_status_also_holds_for_a_command_that_cannot_start(roster):
+    line = ["run", "--max-restarts=2", "--", "no-such-program"]
+    assert "round 2" in roster(*line, status=127).stderr
+    assert "round" not in roster(line[0], "--fatal-status=127", *line[1:], status=127).stderr
+
+
 def fail_twice(job, *flags):
     """Rank 1 is reported first, although rank 2 has exited with 42. Rank 3 is slow to stop."""
     job.flags = ["--max-restarts=5", "--fatal-status=42", *flags]

@@ -24,15 +24,13 @@ class restart_budget {
   explicit restart_budget(const run_options& options)
       : max_restarts_{options.max_restarts},
         longest_backoff_{options.longest_backoff},
-        window_{options.restart_window} {
-    const auto& fatal = options.fatal_statuses;
-    hang_is_fatal_ = std::count(fatal.begin(), fatal.end(), hang_status) != 0;
-  }
+        window_{options.restart_window},
+        fatal_{options.fatal_statuses} {}
 
   /// `now` counts from 1970.
   bool is_spent_by(const worker_failure& failure, const protocol::payload& notes,
                    duration now = time_since_1970()) const {
-    return failure.is_final || (failure.kind == failure_kind::hang && hang_is_fatal_) ||
+    return failure.is_final || has_fatal_status(failure, fatal_) ||
            protocol::unpack<restart_count>(notes).used(now) >= max_restarts_;
   }
 
@@ -68,7 +66,7 @@ class restart_budget {
   std::uint32_t max_restarts_;
   duration longest_backoff_;
   std::optional<duration> window_;
-  bool hang_is_fatal_ = false;
+  std::vector<int> fatal_;
 };
 
 }  // namespace roster::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -58,6 +59,12 @@ struct worker_failure {
     field(13, x.outliers);
   }
 };
+
+/// A victim's status says nothing of the cause.
+inline bool has_fatal_status(const worker_failure& failure, const std::vector<int>& fatal) {
+  return failure.kind != failure_kind::lost_peer &&
+         std::count(fatal.begin(), fatal.end(), failure.status) != 0;
+}
 
 /// Such as `rank 3 on oak exited with status 1`.
 inline std::string describe(const worker_failure& failure) {

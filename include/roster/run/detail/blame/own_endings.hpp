@@ -127,9 +127,7 @@ class own_endings {
     } else if (lacks_memory) {
       failure.ending += ", and the kernel has killed a process there for lack of memory";
     }
-    const auto& fatal = options_.fatal_statuses;
-    failure.is_final = failure.kind != failure_kind::lost_peer &&
-                       std::count(fatal.begin(), fatal.end(), failure.status) != 0;
+    failure.is_final = has_fatal_status(failure, options_.fatal_statuses);
   }
 
   void read_new_endings() {
