@@ -13,8 +13,8 @@
 namespace roster {
 
 /// How `run_job` starts, stops and restarts a job. All hosts must give the same `max_restarts`,
-/// `restart_window`, `fatal_statuses`, `grace`, `lease`, `master_addr` and `master_port`, and judge
-/// hangs alike.
+/// `restart_window`, `fatal_statuses`, `grace`, `lease`, `role`, `master_addr` and `master_port`,
+/// and judge hangs alike.
 struct run_options {
   /// Who must come. Here a member is a host.
   meet_options meeting{};
@@ -71,6 +71,13 @@ struct run_options {
   std::vector<int> fatal_statuses{};
   /// `max_restarts`, which may then be at most 1,000, counts only the restarts within this time.
   std::optional<clock::duration> restart_window{};
+  /// If this or the next is not empty, only these ranks' output is passed on. Log files, progress
+  /// and the report of a failure still have every worker's.
+  std::vector<std::int32_t> shown_ranks{};
+  /// The same by local rank, and so on every host.
+  std::vector<std::int32_t> shown_local_ranks{};
+  /// The workers' `ROLE_NAME`.
+  std::string role = "default";
 };
 
 /// How a job has ended for this host. Unless the host has left early, it is the same on every host,

@@ -14,6 +14,19 @@
 
 namespace roster::detail {
 
+/// What the options say of every round.
+inline round_plan plan_by_options(const run_options& options, const context& ctx) {
+  round_plan plan;
+  plan.max_restarts = options.max_restarts;
+  plan.run_id = run_id_of(options.meeting, ctx);
+  plan.master_addr = options.master_addr;
+  plan.leased = static_cast<bool>(options.lease);
+  plan.role = options.role;
+  plan.shown_ranks = options.shown_ranks;
+  plan.shown_local_ranks = options.shown_local_ranks;
+  return plan;
+}
+
 /// What an agreed list means for this host.
 inline result<round_plan> plan_round(const protocol::started& round, const run_options& options,
                                      const context& ctx) {
@@ -21,10 +34,15 @@ inline result<round_plan> plan_round(const protocol::started& round, const run_o
   auto cluster = protocol::cluster_of(list, round.own);
   if (!cluster) return cluster.error();
   const auto count = protocol::unpack<restart_count>(list.notes);
-  round_plan plan{std::move(*cluster), {}, -1, 0, list.id.number, count.restarts,
-                  options.max_restarts};
-  plan.used_restarts = count.used();
+  round_plan plan = plan_by_options(options, ctx);
+  plan.cluster = std::move(*cluster);
   plan.own = plan.cluster.self_candidates();
+  plan.round = list.id.number;
+  plan.restarts = count.restarts;
+  plan.used_restarts = count.used();
+  plan.master_port = options.master_port.value_or(list.free_port);
+  plan.host_rank = -1;
+  plan.host_count = 0;
   const std::vector<protocol::entry>& entries = list.entries->items;
   const std::string own_host = dialled_host(entries[round.own.front()].address);
   std::set<std::string> ranked_hosts;
@@ -35,10 +53,6 @@ inline result<round_plan> plan_round(const protocol::started& round, const run_o
     ++plan.host_count;
   }
   if (plan.host_count == 0) return invalid("no task has a rank, so the job could never finish");
-  plan.run_id = run_id_of(options.meeting, ctx);
-  plan.master_addr = options.master_addr;
-  plan.master_port = options.master_port.value_or(list.free_port);
-  plan.leased = static_cast<bool>(options.lease);
   return plan;
 }
 

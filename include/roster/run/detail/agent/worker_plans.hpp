@@ -30,6 +30,9 @@ struct round_plan {
   std::uint16_t master_port = 0;    ///< The coordinator's port; 0 for rank 0's.
   bool leased = false;              ///< Whether the agent holds credentials for a lease.
   std::uint32_t used_restarts = 0;  ///< Those that count against `max_restarts`.
+  std::string role = "default";     ///< This and the rest are those of `run_options`.
+  std::vector<std::int32_t> shown_ranks{};
+  std::vector<std::int32_t> shown_local_ranks{};
 };
 
 /// A worker's place among those of its host that have a rank, or among those that have none.
@@ -47,7 +50,7 @@ inline std::vector<job_variable> torchrun_variables(const round_plan& plan, std:
           {"NODE_RANK", cat(plan.host_rank)},
           {"GROUP_RANK", cat(plan.host_rank)},
           {"GROUP_WORLD_SIZE", cat(plan.host_count)},
-          {"ROLE_NAME", "default"},
+          {"ROLE_NAME", plan.role},
           {"ROLE_RANK", cat(rank)},
           {"ROLE_WORLD_SIZE", cat(plan.cluster.world_size().value_or(0))},
           {"TORCHELASTIC_RESTART_COUNT", cat(plan.restarts)},
@@ -151,12 +154,21 @@ class worker_planner {
     apply_variable({"ROSTER_ROUND", std::to_string(plan_.round)}, worker);
     withhold_secrets(worker);
     for (std::string& word : worker.command.arguments) fill_in_local_rank(word, local.rank);
+    worker.is_shown = is_shown(place);
     ++local.rank;
     return worker;
   }
 
  private:
   bool is_first_try() const { return plan_.restarts == 0; }
+
+  bool is_shown(const std::optional<worker_place>& place) const {
+    const auto& ranks = plan_.shown_ranks;
+    const auto& local = plan_.shown_local_ranks;
+    if (ranks.empty() && local.empty()) return true;
+    return place && (std::count(ranks.begin(), ranks.end(), place->rank) != 0 ||
+                     std::count(local.begin(), local.end(), place->local_rank) != 0);
+  }
 
   void withhold_secrets(worker_plan& worker) const {
     apply_variable({"ROSTER_SECRET", std::nullopt}, worker);
@@ -173,6 +185,12 @@ class worker_planner {
       loud_.log(log_level::warning,
                 "OMP_NUM_THREADS is set to 1, so that the workers of this host do not each take "
                 "every CPU; set it to choose another number");
+    }
+    const auto& shown = plan_.shown_ranks;
+    const std::int32_t size = seen_.world_size().value_or(0);
+    if (!shown.empty() && *std::min_element(shown.begin(), shown.end()) >= size) {
+      loud_.log(log_level::warning, cat(option_name{"run_options::shown_ranks"},
+                                        " names no rank of this job, whose last is ", size - 1));
     }
   }
 

@@ -21,6 +21,7 @@
 #include <roster/run/detail/output/log_folder.hpp>
 #include <roster/run/detail/output/output_relay.hpp>
 #include <roster/run/detail/output/progress_clock.hpp>
+#include <roster/run/detail/output/worker_terminal.hpp>
 #include <roster/run/detail/process/worker_plan.hpp>
 
 namespace roster::detail {
@@ -53,12 +54,16 @@ class output_pump {
   void add(const worker_plan& worker, descriptor out, descriptor err) {
     const auto log = logs_ ? logs_->create(round_, worker.label, worker.ranked) : nullptr;
     const std::string mark = marked_ ? cat("[", worker.label, "] ") : "";
-    pipes_.push_back(
-        {std::move(out), 1, ++writers_, mark, log, line_buffer{may_prompt_}, worker.ranked});
+    const auto add_stream = [&](descriptor source, int number) {
+      const bool is_terminal = ::isatty(source.get()) == 1;
+      pipes_.push_back({std::move(source), number, writers_, mark, log, line_buffer{may_prompt_},
+                        worker.ranked, worker.is_shown, is_terminal});
+    };
+    ++writers_;
+    add_stream(std::move(out), 1);
     // If there is only one worker, its streams mix as they would without roster.
     if (marked_) ++writers_;
-    pipes_.push_back(
-        {std::move(err), 2, writers_, mark, log, line_buffer{may_prompt_}, worker.ranked});
+    add_stream(std::move(err), 2);
   }
 
   /// Whether the pipes are left unread for now, since there is no room for more.
@@ -88,6 +93,7 @@ class output_pump {
       turn_ = (turn_ + 1) % count;
       stream& each = pipes_[turn_];
       if (polled[turn_].revents != 0) read_some(each);
+      if (!each.is_shown && is_interactive_ && is_at_prompt(each)) reveal(turn_);
       if (each.lines.due() <= now) pass(each, each.lines.release());
     }
     pass_on_log_warning();
@@ -107,11 +113,7 @@ class output_pump {
 
   /// Whether a worker's last words to a terminal are a debugger's prompt, such as `(Pdb) `.
   bool shows_prompt() const {
-    const auto prompts = [](const stream& each) {
-      const std::string_view end = each.tail.last(4);
-      return each.source && (end == "db) " || end == "db> " || end == ">>> ");
-    };
-    return is_interactive_ && std::any_of(pipes_.begin(), pipes_.end(), prompts);
+    return is_interactive_ && std::any_of(pipes_.begin(), pipes_.end(), is_at_prompt);
   }
 
   /// Ends the round, whose processes are gone.
@@ -144,9 +146,26 @@ class output_pump {
     std::shared_ptr<log_folder::file> log;
     line_buffer lines;
     bool ranked;
+    bool is_shown;
+    bool is_terminal;
     stream_tail tail{};
     clock::time_point written_at{};
   };
+
+  // A line editor echoes what has been typed after the prompt.
+  static bool is_at_prompt(const stream& from) {
+    const std::string_view end = from.tail.last(256);
+    const std::string_view line = end.substr(end.rfind('\n') + 1);
+    return from.source && (contains_any(line, {"db) ", "db> "}) || ends_with(line, ">>> "));
+  }
+
+  // A debugger in a hidden rank would look like a hang.
+  void reveal(std::size_t index) {
+    stream& from = pipes_[index];
+    pass(from, from.lines.release());
+    from.is_shown = pipes_[index ^ 1U].is_shown = true;
+    show(from, last_lines_in(from.tail.last(400)) + " ");
+  }
 
   std::size_t read_some(stream& from) {
     if (!from.source) return 0;
@@ -158,7 +177,9 @@ class output_pump {
     from.tail.add(bytes);
     from.written_at = clock::now();
     if (from.ranked) progress_.note(from.tail, bytes.size(), from.written_at);
-    pass(from, from.lines.add(bytes, from.written_at));
+    if (from.is_terminal) copy_window_size(from.number, from.source);
+    // What echoes a key must not wait for the end of the line.
+    pass(from, from.is_terminal ? std::string{bytes} : from.lines.add(bytes, from.written_at));
     return bytes.size();
   }
 
@@ -167,6 +188,8 @@ class output_pump {
   void read_rest(stream& from) {
     int waiting = 0;
     if (!from.source || ::ioctl(from.source.get(), FIONREAD, &waiting) != 0) return;
+    // A terminal counts only the first of its buffers.
+    if (from.is_terminal) waiting = 128 << 10;
     for (std::size_t taken = 0; taken <= static_cast<std::size_t>(waiting);) {
       const std::size_t count = read_some(from);
       if (count == 0) return;
@@ -186,6 +209,10 @@ class output_pump {
   void pass(const stream& from, const std::string& text) {
     if (text.empty()) return;
     if (from.log) logs_->append(from.log, text);
+    if (from.is_shown) show(from, text);
+  }
+
+  void show(const stream& from, const std::string& text) {
     if (dropping_ && relay_->swamped()) return relay_->drop(from.number, text.size());
     relay_->write(from.number, marker_of(from).pass(from.writer, from.mark, text));
   }

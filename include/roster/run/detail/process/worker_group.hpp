@@ -18,6 +18,7 @@
 #include <roster/run/detail/process/reaper_process.hpp>
 #include <roster/run/detail/process/worker_input.hpp>
 #include <roster/run/detail/process/worker_records.hpp>
+#include <roster/run/detail/process/worker_streams.hpp>
 
 namespace roster::detail {
 
@@ -70,12 +71,10 @@ class worker_group {
     has_expired_ = false;
     unfinished_ranks_ = static_cast<std::size_t>(std::count_if(
         plans.begin(), plans.end(), [](const worker_plan& each) { return each.ranked; }));
-    const input_sharing sharing = share_standard_input();
-    output_.begin(round, plans.size(), sharing == input_sharing::all, relay);
+    output_.begin(round, plans.size(), share_standard_input() == input_sharing::all, relay);
+    if (plans.size() == 1) terminal_.save();
     for (const worker_plan& plan : plans) {
-      const bool reads =
-          sharing == input_sharing::all || (sharing == input_sharing::first && workers_.empty());
-      if (auto started = start_worker(plan, reads); !started) {
+      if (auto started = start_worker(plan, plans.size()); !started) {
         give_up_round();
         if (!has_expired_) return started;
         break;
@@ -188,27 +187,20 @@ class worker_group {
     return {failures_.size(), succeeded(), has_expired_, idle(), has_reaper()};
   }
 
-  result<void> start_worker(const worker_plan& plan, bool reads_input) {
+  result<void> start_worker(const worker_plan& plan, std::size_t count) {
     auto ready = ready_for_reaper(plan, ctx_);
     if (!ready) return ready.error();
-    auto input = open_worker_input(plan.command.input, reads_input);
-    if (!input) return input.error();
-    auto out = open_child_stream(STDOUT_FILENO);
-    if (!out) return out.error();
-    auto err = open_child_stream(STDERR_FILENO);
-    if (!err) return err.error();
-    std::vector<descriptor> streams;
-    for (descriptor* each : {&*input, &out->theirs, &err->theirs})
-      streams.push_back(std::move(*each));
+    auto streams = open_worker_streams(plan, choose_streams(plan, workers_.size(), count));
+    if (!streams) return streams.error();
 
     phase_ = phase::running;
     link().send(
         {type::start, static_cast<std::int32_t>(workers_.size()), 0, 0, {}, std::move(*ready)},
-        std::move(streams));
+        std::move(streams->theirs));
     const auto id = await_start(plan.command.program);
     if (!id) return id.error();
     workers_.push_back({plan.label, plan.ranked, *id});
-    output_.add(plan, std::move(out->ours), std::move(err->ours));
+    output_.add(plan, std::move(streams->ours.out), std::move(streams->ours.err));
     return {};
   }
 
@@ -337,6 +329,7 @@ class worker_group {
   // The files are waited for, but a folder that stalls must not hold up the next round.
   void note_cleared() {
     output_.finish();
+    terminal_.restore();
     phase_ = phase::logging;
     logs_due_ = from_now(std::chrono::seconds{2});
   }
@@ -344,6 +337,7 @@ class worker_group {
   // Before the reaper, so that workers are killed before their pipes close.
   output_pump output_;
   worker_input input_;
+  terminal_modes terminal_;
   reaper_process reaper_;
   context ctx_;
   output_relay* relay_ = nullptr;

@@ -16,6 +16,7 @@ struct worker_plan {
   bool ranked = true;                ///< Whether the job's success waits for it.
   os::command command{};             ///< What it runs. `output_limit` does not apply.
   std::vector<std::string> unset{};  ///< Variables that it must not have.
+  bool is_shown = true;              ///< Whether its output is passed on, and not only kept.
 };
 
 /// `plan` with the path of its program, which the reaper has no context to look for.
