@@ -186,6 +186,14 @@ void add_running_flags(CLI::App& command, run_flags& flags) {
       .add_flag("--wait-for-replacement", flags.options.wait_for_replacement,
                 "Wait for a lost agent to be started again, even under\na batch scheduler")
       ->group(group);
+  command
+      .add_option("--preload", flags.options.preload,
+                  "Restart Python workers from interpreters that have\nimported these already")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(refuse_empty)
+      ->type_name("MODULE[,MODULE...]")
+      ->group(group);
   command.add_option("--lease", flags.lease, "A lease that the leader must hold to run a round")
       ->check(refuse_empty)
       ->type_name("k8s:NAME|etcd:URL")

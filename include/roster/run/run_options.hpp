@@ -78,6 +78,9 @@ struct run_options {
   std::vector<std::int32_t> shown_local_ranks{};
   /// The workers' `ROLE_NAME`.
   std::string role = "default";
+  /// Python modules. For each worker, an interpreter that has imported them waits for the next
+  /// round. The command must be Python itself.
+  std::vector<std::string> preload{};
 };
 
 /// How a job has ended for this host. Unless the host has left early, it is the same on every host,

@@ -14,6 +14,7 @@
 #include <roster/meeting/detail/setup.hpp>
 #include <roster/os/process.hpp>
 #include <roster/run/detail/agent/restart_budget.hpp>
+#include <roster/run/detail/preload/python_command.hpp>
 #include <roster/run/detail/process/reaper.hpp>
 #include <roster/run/run_options.hpp>
 
@@ -90,6 +91,7 @@ inline result<protocol::config> config_of_agent(const os::command& wanted,
     return invalid(option_name{"run_options::processes"}, " must be from 0 to 65535");
   }
   if (auto sound = check_failure_options(options); !sound) return sound.error();
+  if (auto sound = check_can_preload(wanted, options.preload); !sound) return sound.error();
   const std::uint16_t port = options.meeting.port;
   if (port != 0 && options.master_port == port) {
     return invalid(option_name{"variable_options::master_port"}, " and ",

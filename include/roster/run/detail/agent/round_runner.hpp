@@ -18,6 +18,7 @@
 #include <roster/run/detail/blame/own_endings.hpp>
 #include <roster/run/detail/health/hang_monitor.hpp>
 #include <roster/run/detail/health/host_check.hpp>
+#include <roster/run/detail/preload/preloader.hpp>
 
 namespace roster::detail {
 
@@ -99,6 +100,7 @@ class round_runner {
 
   void take(const protocol::standing_by& spare) {
     check_.becomes_spare();
+    preloader_.stand_by(*spare.list);
     hangs_.round_begins(spare.list->id, "");
   }
 
@@ -132,14 +134,19 @@ class round_runner {
   /// An error means that this host cannot go on.
   result<void> tick() {
     hangs_.tick();
+    preloader_.tick();
     if (stage_ == stage::starting && *on_round_has_returned_) start_workers();
     if (stage_ == stage::running) watch_workers();
     return stage_ == stage::stopping ? watch_stop() : result<void>{};
   }
 
   time_point next_tick() const {
-    return std::min(hangs_.next_tick(), is_in_round() ? endings_.next_tick() : protocol::never);
+    return std::min({hangs_.next_tick(), preloader_.next_tick(),
+                     is_in_round() ? endings_.next_tick() : protocol::never});
   }
+
+  /// One is readable when `tick` has work to do.
+  std::vector<int> descriptors() const { return preloader_.channels(); }
 
   bool is_meeting() const { return stage_ == stage::meeting; }
   bool is_in_round() const { return stage_ == stage::starting || stage_ == stage::running; }
@@ -180,7 +187,9 @@ class round_runner {
     port_->open_to_workers();
     endings_.workers_start(plans_);
     hangs_.set_excused(false);
-    const auto begun = group_.start(round_.list->id.number, plans_, relay_);
+    const auto begun =
+        group_.start(round_.list->id.number, plans_, relay_, preloader_.hand_over(plans_));
+    preloader_.expect(plans_);
     record_.begin(job_record::activity::running);
     awaits_success_ = begun.has_value();
     if (!begun) report_failed_start(begun.error());
@@ -293,6 +302,7 @@ class round_runner {
 
   own_endings endings_{options_, group_};
   hang_monitor hangs_{options_, group_, rounds_, ctx_};
+  preloader preloader_{wanted_, options_, group_, reporter_, ctx_};
   host_check check_{options_, wanted_, ctx_,
                     [this](std::uint64_t ticket, const std::string& fault) {
                       rounds_.post([ticket, fault](protocol::node& member, time_point now) {

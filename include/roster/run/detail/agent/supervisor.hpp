@@ -44,8 +44,10 @@ class supervisor {
     const auto cancellations = cancellation_descriptors(ctx_);
     if (!cancellations) return cancellations.error();
     while (!is_over()) {
+      std::vector<int> wake_on = runner_.descriptors();
       // Once cancelled, they stay readable.
-      std::vector<int> wake_on = interruption_ ? std::vector<int>{} : *cancellations;
+      if (!interruption_)
+        wake_on.insert(wake_on.end(), cancellations->begin(), cancellations->end());
       wake_on.insert(wake_on.end(), {wakeup_->reader().get(), signals_.reader()});
       group_.wait(wake_on, next_wakeup());
       wakeup_->clear();

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include <roster/printable.hpp>
-#include <roster/run/detail/process/own_children.hpp>
 #include <roster/run/detail/process/process_view.hpp>
 
 namespace roster::detail {
@@ -52,11 +51,12 @@ inline std::string names_of(const std::vector<descendant>& processes) {
   return shown == processes.size() ? names : cat(names, " and ", processes.size() - shown, " more");
 }
 
-/// Parents come before their children. It is for reports only: the ids may pass to strangers.
-inline std::vector<descendant> living_descendants() {
+/// These children and all below them, parents first. It is for reports only: the ids may pass to
+/// strangers.
+inline std::vector<descendant> living_descendants(const std::vector<pid_t>& children) {
   std::vector<descendant> found;
   std::vector<process_view> family;
-  for (const pid_t id : own_children()) {
+  for (const pid_t id : children) {
     if (const auto child = view_process(id)) family.push_back(*child);
   }
   for (const process_view& each : with_descendants(family)) found.push_back(name_process(each.id));

@@ -57,9 +57,9 @@ inline pid_t group_target(pid_t id) {
   return group > 1 && group != ::getpgrp() ? -group : id;
 }
 
-/// Kills every child, and its group.
-inline void kill_children() {
-  for (const pid_t id : own_children()) {
+/// Kills these children, and their groups.
+inline void kill_children(const std::vector<pid_t>& children = own_children()) {
+  for (const pid_t id : children) {
     ::kill(group_target(id), SIGKILL);
     ::kill(id, SIGKILL);  // It may have changed its group just now.
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -21,6 +22,7 @@
 #include <roster/os/detail/child.hpp>
 #include <roster/run/detail/process/deadline_timer.hpp>
 #include <roster/run/detail/process/descendants.hpp>
+#include <roster/run/detail/process/held_children.hpp>
 #include <roster/run/detail/process/own_children.hpp>
 #include <roster/run/detail/process/process_habits.hpp>
 #include <roster/run/detail/process/process_view.hpp>
@@ -64,7 +66,9 @@ class reaper {
       if (deadline_.has_passed()) reap();
       if (deadline_.has_passed() && is_under_deadline()) expire();
       while (const auto message = link_.next()) {
-        if (message->kind == type::start) start(*message);
+        if (message->kind == type::start || message->kind == type::adopt) start(*message);
+        if (message->kind == type::hold) hold(*message);
+        if (message->kind == type::drop) held_.kill(message->status);
         if (message->kind == type::stop) stop(message->signal);
         if (message->kind == type::pass_on) pass_on(message->signal);
         if (message->kind == type::finish) finish();
@@ -74,11 +78,12 @@ class reaper {
       }
       if (clock::now() >= grace_ends_at()) end_grace();
       if (clock::now() >= announce_at_) announce_wait();
-      if (has_expired_) kill_children();
+      if (has_expired_) kill_children(held_.others());
       if (stop_signal_ != 0) go_on_stopping();
     }
     kill_children();
     workers_.clear();
+    held_ = {};
     kill_descendants();
   }
 
@@ -90,7 +95,9 @@ class reaper {
     child process;
   };
 
-  bool is_under_deadline() const { return !has_expired_ && stop_signal_ != SIGKILL && has_child(); }
+  bool is_under_deadline() const {
+    return in_round_ && !has_expired_ && stop_signal_ != SIGKILL && held_.has_others();
+  }
 
   void take_signals(const descriptor& source) {
     signalfd_siginfo got{};
@@ -106,7 +113,7 @@ class reaper {
   // The round lasts until the agent says `stop`, or a `start` on its way could open another.
   void expire() {
     has_expired_ = true;
-    kill_children();
+    kill_children(held_.others());
     link_.send({type::expired});
   }
 
@@ -114,28 +121,48 @@ class reaper {
     in_round_ = true;
     const auto streams = link_.take_streams();
     if (!has_expired_ && deadline_.has_passed()) expire();
-    auto process = spawn(request.plan, streams);
-    if (!process) {
-      const error& cause = process.error();
-      return link_.send({type::refused, request.worker, static_cast<std::int32_t>(cause.code()), 0,
-                         cause.message()});
-    }
+    if (has_expired_) return refuse(fail(errc::timeout, "the deadline has passed"));
+    auto process =
+        request.kind == type::adopt ? adopt(request.status) : spawn(request.plan, streams);
+    if (!process) return refuse(process.error());
     const pid_t id = process->id();
     workers_.emplace(id, worker{request.worker, std::move(*process)});
     delivery_.add_worker(id);
     link_.send({type::started, request.worker, id});
   }
 
+  void hold(reaper_message request) {
+    const auto streams = link_.take_streams();
+    if (streams.size() != 4) return refuse(system_failure("open", "a channel", EMFILE));
+    ::fcntl(streams[3].get(), F_SETFD, 0);
+    request.plan.command.arguments.push_back(cat(streams[3].get()));
+    auto process = spawn(request.plan, streams);
+    if (!process) return refuse(process.error());
+    link_.send({type::started, 0, process->id()});
+    held_.add(std::move(*process));
+  }
+
+  result<child> adopt(pid_t id) {
+    reap();
+    auto process = held_.take(id);
+    if (!process) return fail(errc::absent, "the held process has died");
+    return std::move(*process);
+  }
+
+  void refuse(const error& cause) {
+    link_.send({type::refused, 0, static_cast<std::int32_t>(cause.code()), 0, cause.message()});
+  }
+
   result<child> spawn(const worker_plan& wanted, const std::vector<descriptor>& streams) const {
-    if (has_expired_) return fail(errc::timeout, "the deadline has passed");
-    if (streams.size() != 3) return system_failure("run", wanted.command.program, EMFILE);
+    if (streams.size() < 3) return system_failure("run", wanted.command.program, EMFILE);
     child_plan plan{{streams[0].get(), streams[1].get(), streams[2].get()}};
     plan.own_session = true;
     plan.unset = wanted.unset;
     // A lifeline takes two descriptors, and the limit on those must stay what workers are to
     // inherit. It matters only if the guard and the reaper die together, so with many workers it is
     // left out.
-    plan.detached = static_cast<long>(2 * workers_.size() + 64) > ::sysconf(_SC_OPEN_MAX);
+    plan.detached =
+        static_cast<long>(2 * (workers_.size() + held_.size()) + 64) > ::sysconf(_SC_OPEN_MAX);
     return child::start(wanted.command, plan, {});
   }
 
@@ -143,7 +170,7 @@ class reaper {
     while (const pid_t id = ended_child()) {
       const auto found = workers_.find(id);
       if (found == workers_.end()) {
-        ::waitpid(id, nullptr, 0);
+        if (!held_.reap(id)) ::waitpid(id, nullptr, 0);
         continue;
       }
       const auto ending =
@@ -169,7 +196,7 @@ class reaper {
     kill_at_ = signal == SIGKILL ? clock::time_point::max() : std::min(kill_at_, from_now(grace_));
     if (signal == SIGKILL) return;
     if (slurm_.has_just_sent(signal)) {
-      for (const pid_t id : own_children()) {
+      for (const pid_t id : held_.others()) {
         if (const auto child = view_process(id)) delivery_.count_as_told(*child, signal);
       }
       return;
@@ -213,13 +240,13 @@ class reaper {
   void announce_wait() {
     announce_at_ = clock::time_point::max();
     if (!lingering_) return;
-    const std::string names = names_of(living_descendants());
+    const std::string names = names_of(living_descendants(held_.others()));
     if (!names.empty()) link_.send({type::awaited, 0, 0, 0, names});
   }
 
   void end_grace() {
     if (is_cleaning_up_) {
-      report(SIGKILL, living_descendants());
+      report(SIGKILL, living_descendants(held_.others()));
       return stop(SIGKILL);
     }
     const auto overdue = delivery_.overdue();
@@ -240,8 +267,8 @@ class reaper {
   // Each death may have brought the turn of a wrapper or of orphans.
   void go_on_stopping() {
     look_again_at_ = clock::time_point::max();
-    if (!has_child()) return end_round();
-    if (stop_signal_ == SIGKILL) return kill_children();
+    if (!held_.has_others()) return end_round();
+    if (stop_signal_ == SIGKILL) return kill_children(held_.others());
     if (has_expired_) return;
     const bool is_early = lingering_ || clock::now() < spare_orphans_until_;
     if (is_early && !lingering_) look_again_at_ = spare_orphans_until_;
@@ -249,7 +276,7 @@ class reaper {
     if (proc_is_usable()) look_again_at_ = from_now(std::chrono::milliseconds{10});
     delivery_.release_wrappers();
     std::vector<process_view> due;
-    for (const process_view& each : delivery_.due_orphans()) {
+    for (const process_view& each : delivery_.due_orphans(held_.others())) {
       const bool is_left_behind = !delivery_.has_stopped(each.session);
       if (is_left_behind && is_early) continue;
       if (is_left_behind && has_success_ && named_.count(each.id) == 0) report_left_behind();
@@ -269,7 +296,7 @@ class reaper {
 
   void report_left_behind() {
     std::vector<descendant> left;
-    for (const descendant& each : living_descendants()) {
+    for (const descendant& each : living_descendants(held_.others())) {
       if (!delivery_.has_stopped(::getsid(each.id))) left.push_back(each);
     }
     report(SIGTERM, left);
@@ -289,6 +316,7 @@ class reaper {
   clock::duration grace_;
   std::string last_words_;
   std::map<pid_t, worker> workers_;
+  held_children held_;
   stop_delivery delivery_;
   slurm_signals slurm_;
   std::set<pid_t> named_;

@@ -41,7 +41,7 @@ class reaper_link {
   }
 
   /// Sends a message, or keeps it for `exchange`. Only one at a time may have `streams`, at most
-  /// three.
+  /// four.
   void send(const reaper_message& message, std::vector<descriptor> streams = {}) {
     append_reaper_message(unsent_, message);
     if (!streams.empty()) unsent_streams_ = std::move(streams);
@@ -84,7 +84,7 @@ class reaper_link {
 
     iovec data;
     msghdr message{};
-    alignas(cmsghdr) char control[CMSG_SPACE(3 * sizeof(int))] = {};
+    alignas(cmsghdr) char control[CMSG_SPACE(4 * sizeof(int))] = {};
   };
 
   void send_some() {
@@ -95,7 +95,7 @@ class reaper_link {
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
     rights->cmsg_len = CMSG_LEN(size);
-    std::array<int, 3> numbers{};
+    std::array<int, 4> numbers{};
     for (std::size_t i = 0; i < unsent_streams_.size(); ++i)
       numbers.at(i) = unsent_streams_[i].get();
     std::memcpy(CMSG_DATA(rights), numbers.data(), sizeof numbers);

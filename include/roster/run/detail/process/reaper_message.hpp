@@ -20,7 +20,10 @@ struct reaper_message {
   enum class type : std::int32_t {
     ready,      ///< From the reaper, once.
     start,      ///< Of `worker`, by `plan`. Its three streams come beside it.
-    started,    ///< The answer to `start`: `status` is the process's id.
+    hold,       ///< As `start`, of a `held_worker`. Its channel follows its streams.
+    adopt,      ///< As `start`, of the held process whose id is `status`.
+    drop,       ///< Kill the held process whose id is `status`.
+    started,    ///< The answer to `start`, `hold` and `adopt`: `status` is the process's id.
     refused,    ///< The other answer: `status` is an `errc`, and `reason` its message.
     ended,      ///< `worker` ended by itself, with `status` or by `signal`.
     stopped,    ///< `worker` ended after it had been sent a signal.

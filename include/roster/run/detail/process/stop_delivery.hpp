@@ -13,7 +13,6 @@
 #include <vector>
 
 #include <roster/context.hpp>
-#include <roster/run/detail/process/own_children.hpp>
 #include <roster/run/detail/process/process_habits.hpp>
 #include <roster/run/detail/process/process_view.hpp>
 
@@ -64,11 +63,11 @@ class stop_delivery {
     }
   }
 
-  /// The reaper's children that have yet to be told, and that no saver can need any more.
-  std::vector<process_view> due_orphans() {
+  /// Those of the reaper's children that have yet to be told, and that no saver can need any more.
+  std::vector<process_view> due_orphans(const std::vector<pid_t>& children) {
     std::vector<process_view> due;
     bool only_filters = true;
-    for (const pid_t id : own_children()) {
+    for (const pid_t id : children) {
       const auto child = view_process(id);
       if (child && !has_had_turn(*child) && spare_if_filter(*child)) continue;
       only_filters = false;

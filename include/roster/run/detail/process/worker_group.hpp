@@ -1,6 +1,7 @@
 #pragma once
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <chrono>
@@ -14,11 +15,11 @@
 #include <vector>
 
 #include <roster/run/detail/output/output_pump.hpp>
+#include <roster/run/detail/process/held_worker.hpp>
 #include <roster/run/detail/process/process_habits.hpp>
 #include <roster/run/detail/process/reaper_process.hpp>
 #include <roster/run/detail/process/worker_input.hpp>
 #include <roster/run/detail/process/worker_records.hpp>
-#include <roster/run/detail/process/worker_streams.hpp>
 
 namespace roster::detail {
 
@@ -57,11 +58,25 @@ class worker_group {
   /// gone.
   result<void> rewind_input() { return input_.rewind(); }
 
+  /// Starts a process that is no part of a round until it is given to `start`.
+  result<held_worker> hold(const worker_plan& plan, stream_choice choice) {
+    auto channel = open_child_stream(STDIN_FILENO);
+    if (!channel) return channel.error();
+    auto held = spawn(type::hold, plan, choice, std::move(channel->theirs));
+    if (held) held->channel = std::move(channel->ours);
+    // The answer may have brought news of the round with it, for which no poll would wake.
+    hear_reaper();
+    unreported_change_ = true;
+    return held;
+  }
+
+  void drop(const held_worker& held) { link().send({type::drop, 0, held.id}); }
+
   /// Starts a round, when `idle()`. The relay must last while this is used. If one worker cannot be
   /// started, the others are killed before the error is returned. A deadline that has passed is no
-  /// error: see `has_expired`.
+  /// error: see `has_expired`. A `held` process takes the place of its plan.
   result<void> start(std::uint64_t round, const std::vector<worker_plan>& plans,
-                     output_relay& relay) {
+                     output_relay& relay, held_workers held = {}) {
     if (!idle()) return fail(errc::conflict, "the workers of the last round have not ended");
     failures_.clear();
     workers_.clear();
@@ -74,6 +89,8 @@ class worker_group {
     output_.begin(round, plans.size(), share_standard_input() == input_sharing::all, relay);
     if (plans.size() == 1) terminal_.save();
     for (const worker_plan& plan : plans) {
+      const auto found = held.find(workers_.size());
+      if (found != held.end() && adopt(plan, found->second)) continue;
       if (auto started = start_worker(plan, plans.size()); !started) {
         give_up_round();
         if (!has_expired_) return started;
@@ -188,20 +205,40 @@ class worker_group {
   }
 
   result<void> start_worker(const worker_plan& plan, std::size_t count) {
+    auto process = spawn(type::start, plan, choose_streams(workers_.size(), count));
+    if (!process) return process.error();
+    add_worker(plan, *process);
+    return {};
+  }
+
+  bool adopt(const worker_plan& plan, held_worker& held) {
+    phase_ = phase::running;
+    link().send({type::adopt, static_cast<std::int32_t>(workers_.size()), held.id});
+    if (!await_start(plan.command.program)) return false;
+    // Only now is it under the deadline.
+    ::send(held.channel.get(), "\n", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    add_worker(plan, held);
+    return true;
+  }
+
+  void add_worker(const worker_plan& plan, held_worker& process) {
+    workers_.push_back({plan.label, plan.ranked, process.id});
+    output_.add(plan, std::move(process.output.out), std::move(process.output.err));
+  }
+
+  result<held_worker> spawn(type how, const worker_plan& plan, stream_choice choice,
+                            descriptor channel = {}) {
     auto ready = ready_for_reaper(plan, ctx_);
     if (!ready) return ready.error();
-    auto streams = open_worker_streams(plan, choose_streams(plan, workers_.size(), count));
+    auto streams = open_worker_streams(plan, choice);
     if (!streams) return streams.error();
-
-    phase_ = phase::running;
-    link().send(
-        {type::start, static_cast<std::int32_t>(workers_.size()), 0, 0, {}, std::move(*ready)},
-        std::move(streams->theirs));
+    if (channel) streams->theirs.push_back(std::move(channel));
+    if (how == type::start) phase_ = phase::running;
+    link().send({how, static_cast<std::int32_t>(workers_.size()), 0, 0, {}, std::move(*ready)},
+                std::move(streams->theirs));
     const auto id = await_start(plan.command.program);
     if (!id) return id.error();
-    workers_.push_back({plan.label, plan.ranked, *id});
-    output_.add(plan, std::move(streams->ours.out), std::move(streams->ours.err));
-    return {};
+    return held_worker{*id, {}, std::move(streams->ours), choice};
   }
 
   result<pid_t> await_start(const std::string& program) {

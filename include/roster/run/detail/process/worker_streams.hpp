@@ -16,14 +16,17 @@ namespace roster::detail {
 struct stream_choice {
   bool reads_input = false;
   bool may_get_terminal = false;
+
+  bool operator==(const stream_choice& other) const {
+    return reads_input == other.reads_input && may_get_terminal == other.may_get_terminal;
+  }
 };
 
 /// For the worker of that `number` among a host's `count`.
-inline stream_choice choose_streams(const worker_plan& plan, std::size_t number,
-                                    std::size_t count) {
+inline stream_choice choose_streams(std::size_t number, std::size_t count) {
   const input_sharing sharing = share_standard_input();
   return {sharing == input_sharing::all || (sharing == input_sharing::first && number == 0),
-          count == 1 && plan.is_shown};
+          count == 1};
 }
 
 /// The agent's ends of a worker's output.
