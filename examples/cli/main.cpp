@@ -12,6 +12,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include <roster/detail/text.hpp>
 #include <roster/os/detail/standard_streams.hpp>
 #include <roster/printable.hpp>
 #include <roster/version.hpp>
@@ -21,6 +22,7 @@
 #include "output/console.hpp"
 #include "output/flag_names.hpp"
 #include "signals.hpp"
+#include "torchrun/command_line.hpp"
 
 namespace cli {
 namespace {
@@ -41,7 +43,7 @@ std::vector<std::string> spell_out_help(const std::vector<std::string>& words) {
   throw CLI::ValidationError{"there is no subcommand " + roster::in_quotes(topic)};
 }
 
-// What follows `exec ... --` or `run ... --` is another program's, and CLI11 must not read it.
+// What follows `exec ... --` is another program's, and CLI11 must not read it.
 std::vector<std::string> take_command(std::vector<std::string>& words) {
   const auto dashes = std::find(words.begin(), words.end(), "--");
   if (dashes == words.end()) return {};
@@ -71,7 +73,8 @@ exit_status parse_and_run(CLI::App& app, std::vector<std::string> words) {
   // The command of `exec` takes this process's place, and its duties.
   if (first_word != "exec") leave_init_to_a_parent();
   invocation call{cancel_on_signals(), {}};
-  if (takes_command(first_word)) call.command = take_command(words);
+  if (first_word == "exec") call.command = take_command(words);
+  if (first_word == "run") take_script_or_command(*app.get_subcommand("run"), words, call);
   app.parse(std::vector<std::string>{words.rbegin(), words.rend()});
   if (app.get_subcommands().empty()) throw CLI::ValidationError{"a subcommand is required"};
   const CLI::App* chosen = app.get_subcommands().front();
@@ -85,8 +88,11 @@ int run_command_line(int argc, char** argv) {
   app.set_version_flag("--version", "roster " + std::string{roster::version});
   app.require_subcommand(0, 1);
   app.footer(std::string{"`roster help SUBCOMMAND` lists its flags. "} + exit_statuses);
+  std::vector<std::string> words{argv + std::min(argc, 1), argv + argc};
+  if (argc > 0 && roster::detail::last_segment(argv[0]) == "torchrun")
+    words.insert(words.begin(), "run");
   try {
-    return parse_and_run(app, {argv + std::min(argc, 1), argv + argc});
+    return parse_and_run(app, words);
   } catch (const CLI::Success& asked) {
     std::ostringstream answer;
     app.exit(asked, answer);

@@ -16,6 +16,9 @@ namespace cli {
 struct invocation {
   roster::context ctx;               ///< Cancelled by Ctrl-C.
   std::vector<std::string> command;  ///< What follows `--`.
+  bool is_script = false;  ///< Whether the command of `run` has come without `--`, as for torchrun.
+  /// The other words of `run`: each source, and each flag with its value.
+  std::vector<std::vector<std::string>> typed{};
 };
 
 /// Runs a subcommand. A failure exits with 1; throwing `CLI::ValidationError` exits with 2,

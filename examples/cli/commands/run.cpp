@@ -1,94 +1,40 @@
-#include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 
 #include <CLI/App.hpp>
 
 #include <roster/run/process_count.hpp>
-#include <roster/scheduler/detail/find_launcher.hpp>
-#include <roster/scheduler/detail/other_hosts.hpp>
 
 #include "backends/lease.hpp"
 #include "backends/meeting.hpp"
 #include "commands/commands.hpp"
+#include "commands/run_flags.hpp"
+#include "commands/run_hosts.hpp"
 #include "flag_types.hpp"
 #include "meeting_flags.hpp"
 #include "output/console.hpp"
 #include "output/formats.hpp"
 #include "signals.hpp"
-#include "source_policy.hpp"
 #include "sources.hpp"
 #include "text.hpp"
+#include "torchrun/flags.hpp"
 
 namespace cli {
 namespace {
 
-struct run_flags {
-  source_flags shared;
-  meeting_flags meeting;
-  render_options rendering;
-  roster::run_options options;
-  std::string processes;
-  std::string lease;
-};
-
-// Under a launcher or with --wait-for, detection itself says that a list is missing.
-bool lacks_cluster(const source_flags& shared, const roster::context& ctx) {
-  if (!shared.sources.empty() || !shared.quorums.empty()) return false;
-  const auto starter = roster::detail::find_launcher(ctx);
-  if (!starter || (*starter && (*starter)->size != 1)) return false;
-  return !environment_names_cluster(ctx);
-}
-
-std::optional<std::string> flag_for_other_hosts(const run_flags& flags) {
-  const auto is_remote = [](const std::string& host) {
-    return !host.empty() && !roster::detail::is_local_only(host);
-  };
-  const roster::meet_options& meeting = flags.meeting.options;
-  if (is_remote(flags.rendering.master_addr)) return "--master-addr";
-  if (is_remote(meeting.listen_address)) return "--meet-address";
-  if (meeting.lead) return "--lead";
-  if (meeting.allow_minority) return "--allow-minority";
-  if (flags.shared.task && flags.shared.task->index != 0) return "--task";
-  for (const kind_flag& each : flags.shared.kind_flags) {
-    if (each.option->count() != 0) return each.option->get_name();
-  }
-  return std::nullopt;
-}
-
-roster::result<void> check_is_meant_alone(const run_flags& flags, const roster::context& ctx) {
-  auto sign = roster::detail::sign_of_other_hosts(std::max(flags.options.processes, 1), ctx);
-  if (const auto flag = flag_for_other_hosts(flags)) sign = *flag + " is given";
-  if (!sign) return {};
-  const char* fix = ctx.env("SLURM_JOB_ID")
-                        ? "start it on every node with `srun --ntasks-per-node=1 roster run`"
-                        : "name a source that lists the hosts, such as static:oak,fir, file:PATH, "
-                          "k8s:SELECTOR or gce";
-  return invalid(*sign, ", so this job seems to have several hosts, but nothing lists them")
-      .with_hint(fix, "; or give static:localhost to run on this machine alone");
-}
-
-void keep_to_this_machine(run_flags& flags) {
-  flags.shared.sources = {*parse_source("static:127.0.0.1")};
-  flags.meeting.options.listen_address = "127.0.0.1";
-  flags.meeting.options.port = 0;
-}
-
 roster::result<void> count_processes(run_flags& flags, const roster::context& ctx) {
-  const bool is_flag = !flags.processes.empty();
-  const auto text = is_flag ? flags.processes : ctx.env("PET_NPROC_PER_NODE");
-  if (!text) return {};
-  const auto count = roster::process_count(*text, ctx);
-  if (!count && !is_flag) return count.error().within("PET_NPROC_PER_NODE");
+  const std::string& text = flags.processes;
+  if (text.empty()) return {};
+  const auto count = roster::detail::count_workers(text, ctx);
+  if (!count && !flags.torchrun.is_typed("--nproc-per-node"))
+    return count.error().within(flags.torchrun.origin_of("--nproc-per-node"));
   if (!count && count.error().code() == roster::errc::invalid_input)
     throw CLI::ValidationError{"--nproc-per-node", count.error().message()};
   if (!count) return count.error();
-  flags.options.processes = *count;
-  if (text == "gpu" || (text == "auto" && roster::process_count("gpu", ctx)))
-    flags.options.gpus = *count;
+  flags.options.processes = count->workers;
+  flags.options.gpus = count->are_gpus ? count->workers : 0;
   return {};
 }
 
@@ -98,6 +44,7 @@ roster::result<roster::run_options> run_options_for(const run_flags& flags,
   auto meeting = meet_options_for(flags.meeting, flags.shared, ctx);
   if (!meeting) return meeting.error();
   options.meeting = std::move(*meeting);
+  if (!flags.torchrun.run_id.empty()) options.meeting.run_id = flags.torchrun.run_id;
   if (!flags.lease.empty()) {
     const std::string run_id = roster::detail::run_id_of(options.meeting, ctx);
     options.lease = or_usage_error("--lease", make_lease(flags.lease, run_id, flags.shared));
@@ -109,9 +56,11 @@ roster::result<roster::run_options> run_options_for(const run_flags& flags,
   return options;
 }
 
-roster::result<void> run_run(run_flags& flags, const invocation& call) {
+roster::result<void> run_run(CLI::App& command, run_flags& flags, const invocation& call) {
   if (call.command.empty()) {
-    throw CLI::ValidationError{"no command is given; write roster run [SOURCE...] -- COMMAND..."};
+    throw CLI::ValidationError{
+        "no command is given; write roster run [SOURCE...] -- COMMAND..., or roster run "
+        "[SOURCE...] SCRIPT.py"};
   }
   if (!flags.shared.expected_fingerprint.empty()) {
     throw CLI::ValidationError{
@@ -122,16 +71,15 @@ roster::result<void> run_run(run_flags& flags, const invocation& call) {
   const auto user_signals = pipe_user_signals();
   if (!user_signals) return user_signals.error();
   flags.options.signal_pipe = *user_signals;
+  if (auto taken = take_torchrun_variables(command, flags.torchrun, call); !taken) return taken;
+  refuse_torchrun_features(flags.torchrun, call);
   if (auto counted = count_processes(flags, ctx); !counted) return counted;
-  if (lacks_cluster(flags.shared, ctx)) {
-    if (auto alone = check_is_meant_alone(flags, ctx); !alone) return alone;
-    keep_to_this_machine(flags);
-  }
+  if (auto settled = settle_hosts(flags, call, ctx); !settled) return settled;
   const auto options = run_options_for(flags, ctx);
   if (!options) return options.error();
   sources source{flags.shared};
-  const roster::os::command wanted{call.command.front(),
-                                   {call.command.begin() + 1, call.command.end()}};
+  const roster::os::command wanted = worker_command(flags.torchrun, call);
+  note_ignored_flags(flags.torchrun);
 
   pass_signals_to_workers();
   put_times_in_log();
@@ -149,15 +97,14 @@ roster::result<void> run_run(run_flags& flags, const invocation& call) {
 void add_running_flags(CLI::App& command, run_flags& flags) {
   constexpr const char* group = "Running";
   command
-      .add_option("--nproc-per-node,--nproc_per_node", flags.processes,
-                  "How many workers to start on this host (default:\nPET_NPROC_PER_NODE, the "
-                  "source's count, or 1)")
+      .add_option("--nproc-per-node", flags.processes,
+                  "How many workers to start on this host (default:\nthe source's count, or 1)")
       ->check(refuse_empty)
       ->type_name("N|gpu|cpu|auto")
       ->group(group);
   offer_words(command.get_option("--nproc-per-node"), {"gpu", "cpu", "auto"});
   command
-      .add_option("--max-restarts,--max_restarts", flags.options.max_restarts,
+      .add_option("--max-restarts", flags.options.max_restarts,
                   "How many times to restart the whole job after a\nworker fails (default: 0)")
       ->check(CLI::Range(0, INT32_MAX).description(""))
       ->type_name("N")
@@ -175,6 +122,11 @@ void add_running_flags(CLI::App& command, run_flags& flags) {
                   "Save the output in a file for each rank and round")
       ->check(refuse_empty)
       ->type_name("DIR")
+      ->group(group);
+  add_parsed(command, "--show-ranks", flags.options.shown_ranks, parse_ranks,
+             "Show only these ranks' output; log files and the\nreport of a failure stay whole")
+      ->check(refuse_empty)
+      ->type_name("N[,N...]")
       ->group(group);
   command
       .add_option("--events", flags.options.events,
@@ -247,6 +199,7 @@ action declare_run(CLI::App& command) {
   add_meeting_flags(command, flags->meeting);
   add_source_flags(command, flags->shared, {"--namespace", "--kubeconfig", "--context"});
   add_coordinator_flags(command, flags->rendering);
+  add_torchrun_flags(command, flags->torchrun, flags->options);
   command.get_option("--master-port")
       ->description("The coordinator's port (default: a free port,\nchosen for each round)");
   command.get_option("--wait-for")
@@ -254,11 +207,14 @@ action declare_run(CLI::App& command) {
           "The number of hosts; any more are spares. N may be\nMIN:MAX, `all` (a managed group's "
           "target "
           "size), or\n`any` (whoever is listed now)");
-  command.footer(command.get_footer() +
-                 "\nIf nothing shows other hosts, the job runs on this machine alone.\n\n"
-                 "The command follows --, as in: roster run gce --nproc-per-node gpu -- python "
-                 "train.py\nThe exit status is that of the worker that caused the failure.");
-  return [flags](const invocation& call) { return run_run(*flags, call); };
+  command.footer(
+      command.get_footer() +
+      "\nIf nothing shows other hosts, the job runs on this machine alone.\n\n"
+      "The command follows --, as in: roster run gce --nproc-per-node gpu -- python "
+      "train.py\nA line for torchrun works too, with its other flags and PET_ variables:\n"
+      "roster run --standalone --nproc_per_node 4 train.py --epochs 3\nThe exit status is that of "
+      "the worker that caused the failure.");
+  return [flags, &command](const invocation& call) { return run_run(command, *flags, call); };
 }
 
 }  // namespace cli

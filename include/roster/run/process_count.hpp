@@ -31,21 +31,33 @@ inline std::int32_t count_cpus(const context& ctx = {}) {
   return std::min(allowed, quota);
 }
 
+struct worker_count {
+  std::int32_t workers = 0;
+  bool are_gpus = false;
+};
+
+inline result<worker_count> count_workers(std::string_view text, const context& ctx) {
+  constexpr std::int32_t most = 4096;
+  if (text == "gpu" || text == "auto") {
+    const auto gpus = count_gpus(ctx);
+    if (gpus) return worker_count{*gpus, true};
+    if (text == "gpu" || gpus.error().code() != errc::absent) return gpus.error();
+  }
+  if (text == "cpu" || text == "auto") return worker_count{std::min(count_cpus(ctx), most)};
+  const std::int32_t number = parse_index(text).value_or(0);
+  if (number >= 1 && number <= most) return worker_count{number};
+  return invalid(quote(text), " is not a number of processes")
+      .with_hint("give a number from 1 to ", most, ", gpu, cpu or auto");
+}
+
 }  // namespace detail
 
 /// Reads how many processes a host runs: a number from 1 to 4096, `gpu`, `cpu`, or `auto` for the
 /// GPUs if there are any and else the CPUs. GPUs that are there but cannot be used are an error.
 inline result<std::int32_t> process_count(std::string_view text, const context& ctx = {}) {
-  constexpr std::int32_t most = 4096;
-  if (text == "gpu" || text == "auto") {
-    auto gpus = detail::count_gpus(ctx);
-    if (gpus || text == "gpu" || gpus.error().code() != errc::absent) return gpus;
-  }
-  if (text == "cpu" || text == "auto") return std::min(detail::count_cpus(ctx), most);
-  const std::int32_t number = detail::parse_index(text).value_or(0);
-  if (number >= 1 && number <= most) return number;
-  return detail::invalid(detail::quote(text), " is not a number of processes")
-      .with_hint("give a number from 1 to ", most, ", gpu, cpu or auto");
+  const auto count = detail::count_workers(text, ctx);
+  if (!count) return count.error();
+  return count->workers;
 }
 
 }  // namespace roster

@@ -27,6 +27,23 @@ inline round_plan plan_by_options(const run_options& options, const context& ctx
   return plan;
 }
 
+/// Rank 0 serves the store, so at another rank's host the workers would wait for nobody.
+inline result<void> check_coordinator(const std::vector<protocol::entry>& entries,
+                                      const round_plan& plan) {
+  const auto first = plan.cluster.coordinator();
+  if (plan.master_addr.empty() || !first) return {};
+  const std::string wanted = dialled_host(plan.master_addr);
+  for (const protocol::entry& each : entries) {
+    const std::string host = dialled_host(each.address);
+    if (!has_rank(each.job) || host == dialled_host(*first)) continue;
+    if (host != wanted && to_lower(each.name) != wanted) continue;
+    return fail(errc::conflict, option_name{"variable_options::master_addr"}, " is ",
+                quote(plan.master_addr), ", but rank 0 is on ", dialled_host(*first))
+        .with_hint("leave it out, or list that host first");
+  }
+  return {};
+}
+
 /// What an agreed list means for this host.
 inline result<round_plan> plan_round(const protocol::started& round, const run_options& options,
                                      const context& ctx) {
@@ -53,6 +70,7 @@ inline result<round_plan> plan_round(const protocol::started& round, const run_o
     ++plan.host_count;
   }
   if (plan.host_count == 0) return invalid("no task has a rank, so the job could never finish");
+  if (auto sound = check_coordinator(entries, plan); !sound) return sound.error();
   return plan;
 }
 

@@ -63,12 +63,11 @@ os._exit(1)
 /// It writes an empty line to the channel once it is ready, reads the round's variables, writes
 /// another, and goes on at the next byte. Any other line says why it has given up.
 inline constexpr std::string_view preload_hook = R"python(
+import _signal  # `signal` could be the name of a user's module.
 import importlib
 import os
 import sys
 import time
-
-import _signal  # `signal` could be the name of a user's module.
 
 
 class Unusable(Exception):

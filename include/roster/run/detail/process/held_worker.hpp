@@ -15,7 +15,7 @@ struct held_worker {
   pid_t id = 0;
   /// A socket, whose number is the process's last argument. A byte on it says that its round has
   /// begun, and if it closes before that, the process must exit.
-  descriptor channel{};
+  descriptor channel{-1};
   worker_output output{};
   stream_choice streams{};
 };

@@ -227,7 +227,7 @@ class worker_group {
   }
 
   result<held_worker> spawn(type how, const worker_plan& plan, stream_choice choice,
-                            descriptor channel = {}) {
+                            descriptor channel = descriptor{}) {
     auto ready = ready_for_reaper(plan, ctx_);
     if (!ready) return ready.error();
     auto streams = open_worker_streams(plan, choice);
@@ -238,7 +238,7 @@ class worker_group {
                 std::move(streams->theirs));
     const auto id = await_start(plan.command.program);
     if (!id) return id.error();
-    return held_worker{*id, {}, std::move(streams->ours), choice};
+    return held_worker{*id, descriptor{}, std::move(streams->ours), choice};
   }
 
   result<pid_t> await_start(const std::string& program) {

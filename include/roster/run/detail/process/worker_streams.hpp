@@ -31,8 +31,8 @@ inline stream_choice choose_streams(std::size_t number, std::size_t count) {
 
 /// The agent's ends of a worker's output.
 struct worker_output {
-  descriptor out;
-  descriptor err;
+  descriptor out{-1};
+  descriptor err{-1};
 };
 
 struct worker_streams {
