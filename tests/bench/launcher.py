@@ -27,6 +27,7 @@ COMMAND = Path(os.environ["ROSTER_BUILD"]) / "examples/cli/roster"
 PATIENCE = 60
 # It travels in a variable, because torchrun turns $$ in an argument into $.
 WORKER = 'echo $HOST $$ $RANK $(date +%s.%N) >>"$JOB/started"; exec sleep 3600'
+SLEEPER = ("sh", "-c", 'eval "$WORKER"')
 
 
 class Roster:
@@ -55,10 +56,12 @@ class Torchrun:
     def __init__(self, **variables):
         self.variables = variables
 
+    def program(self):
+        return [component("torch-jax") / "bin/python", "-m", "torch.distributed.run"]
+
     def line(self, folder, size):
-        torchrun = [component("torch-jax") / "bin/python", "-m", "torch.distributed.run"]
         meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=host0:29400", "--rdzv-id=bench"]
-        return [*torchrun, *meeting, f"--nnodes={size}", "--max-restarts=9", "--no-python"]
+        return [*self.program(), *meeting, f"--nnodes={size}", "--max-restarts=9", "--no-python"]
 
     def own_processes(self, agent):
         return [agent.pid]
@@ -91,9 +94,10 @@ def kill_all(workers):
 class Fleet(contextlib.ExitStack):
     """A job that is running, and one more host to replace another with."""
 
-    def __init__(self, launcher, size, *, lists_spare=False):
+    def __init__(self, launcher, size, *, lists_spare=False, command=SLEEPER):
         super().__init__()
         self.launcher = launcher
+        self.command = command
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         network = self.enter_context(Hosts())
         *self.hosts, self.spare = (network.add(f"host{n}") for n in range(size + 1))
@@ -115,7 +119,7 @@ class Fleet(contextlib.ExitStack):
         (self.folder / "draft").rename(self.folder / "hosts")
 
     def start(self, host):
-        line = [*self.launcher.line(self.folder, len(self.hosts)), "sh", "-c", 'eval "$WORKER"']
+        line = [*self.launcher.line(self.folder, len(self.hosts)), *self.command]
         own = {"HOST": host.name, "JOB": self.folder, "TMPDIR": self.folder, "WORKER": WORKER}
         env = clean_environment(self.folder, own | self.launcher.variables)
         log = self.folder / "log"
