@@ -1,5 +1,6 @@
 // The ClusterDef codec beside libprotobuf and protozero. Each starts from, or ends with, its own
-// finished form of the cluster, and each call makes a new string or object.
+// finished form of the cluster, and each call makes a new string or object. All three must write
+// the same bytes. protozero checks neither UTF-8 nor order as it reads, and roster checks both.
 
 #include <cstdint>
 #include <cstdio>

@@ -16,6 +16,8 @@ namespace roster::detail::protocol {
 /// Without a secret, a member trusts only a leader that its own source lists. The address from
 /// which a call comes says nothing behind NAT. So the member dials the listed address that the
 /// leader gives as its own, and asks the process there whether the invitation's token is its.
+/// A leader gives its token only to listed addresses, and a caller that has not been checked learns
+/// only why it is refused.
 class admission {
  public:
   struct held_invite {

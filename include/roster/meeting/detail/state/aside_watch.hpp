@@ -7,7 +7,8 @@
 
 namespace roster::detail::protocol {
 
-/// Tells a leader's followers which hosts are set aside, and lets blame expire.
+/// Tells a leader's followers which hosts are set aside, and lets blame expire. Such a host is a
+/// spare: it votes, is a witness and may lead, so the job keeps its majority.
 class aside_watch {
  public:
   aside_watch(peer_table& table, const round_driver& rounds, next_wakeup& wake, outbox& out)

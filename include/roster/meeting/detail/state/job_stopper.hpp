@@ -10,7 +10,8 @@
 namespace roster::detail::protocol {
 
 /// Ends a job for good because somebody has asked. Hosts are released only once all have stopped
-/// their work, so that each keeps its majority, and with that its whole time to stop.
+/// their work, so that each keeps its majority, and with that its whole time to stop. A
+/// `job_result` would not do, since it lifts the deadlines and needs a round that has started.
 class job_stopper {
  public:
   job_stopper(const config& own, peer_table& table, round_driver& rounds, next_wakeup& wake)

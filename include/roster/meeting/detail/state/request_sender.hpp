@@ -15,7 +15,8 @@
 namespace roster::detail::protocol {
 
 /// What a host wants of whichever leader it follows: its users' requests, surveys, the verdict
-/// on a failure, and a hand-over before its machine ends.
+/// on a failure, and a hand-over before its machine ends. It repeats them to each new leader, so a
+/// restart may happen twice if the link is lost.
 class request_sender {
  public:
   request_sender(const config& own, leader_link& link, outbox& out)
@@ -114,7 +115,8 @@ class request_sender {
     take(verdict{});
   }
 
-  /// A later leader may finish the stop. If none does, the host leaves by itself.
+  /// A later leader may finish the stop. If none does, the host leaves by itself. It does not ask
+  /// for a stop, since a host that was frozen could then stop the next job.
   void leader_has_gone(time_point now) {
     link_has_closed();
     if (stops_alone_at_ == never && (stop_ || find_stop() != open_.end()))

@@ -16,7 +16,7 @@
 #include <roster/meeting/detail/wire/round_messages.hpp>
 #include <roster/meeting/detail/wire/status.hpp>
 
-// A frame holds one field, whose number says which message it is. docs/protocol.md describes them.
+// A frame holds one field, whose number says which message it is. The headers above define them.
 namespace roster::detail::protocol {
 
 /// A message of a later release, which is ignored.
