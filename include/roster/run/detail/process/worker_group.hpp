@@ -16,8 +16,8 @@
 
 #include <roster/run/detail/output/output_pump.hpp>
 #include <roster/run/detail/process/held_worker.hpp>
-#include <roster/run/detail/process/process_habits.hpp>
 #include <roster/run/detail/process/reaper_process.hpp>
+#include <roster/run/detail/process/reaper_warnings.hpp>
 #include <roster/run/detail/process/worker_input.hpp>
 #include <roster/run/detail/process/worker_records.hpp>
 
@@ -298,11 +298,12 @@ class worker_group {
 
   void note(const reaper_message& news) {
     if (news.kind == type::ended || news.kind == type::stopped) note_end(news);
-    if (news.kind == type::expired) note_expired();
-    if (news.kind == type::awaited) note_awaited(news);
-    if (news.kind == type::unhandled) note_unhandled(news);
-    if (news.kind == type::killed) note_killed(news);
     if (news.kind == type::cleared) note_cleared();
+    if (news.kind == type::expired) has_expired_ = true;
+    std::string warning = warning_for(news);
+    if (warning.empty() || workers_.empty()) return;
+    if (news.kind == type::expired || news.kind == type::killed) add_clause(killed_, warning);
+    relay_->log(log_level::warning, std::move(warning));
   }
 
   void note_end(const reaper_message& news) {
@@ -328,39 +329,6 @@ class worker_group {
     const int number = news.signal != 0 ? news.signal : news.status - 128;
     return number == SIGTERM || number == SIGKILL || number == SIGINT || number == SIGHUP ||
            number == SIGQUIT;
-  }
-
-  void note_expired() {
-    has_expired_ = true;
-    if (workers_.empty()) return;
-    warn_of_kill(
-        "killed this host's workers without a grace period: it has been out of touch with the job "
-        "for too long, and others may take their ranks");
-  }
-
-  void note_awaited(const reaper_message& news) {
-    relay_->log(log_level::warning, cat("waiting up to ", option_name{"run_options::grace"},
-                                        " for what is still running: ", news.reason));
-  }
-
-  void note_unhandled(const reaper_message& news) {
-    relay_->log(log_level::warning, cat("did not pass SIG", signal_word(news.signal),
-                                        " on to what has no handler for it: ", news.reason));
-  }
-
-  void note_killed(const reaper_message& news) {
-    warn_of_kill(
-        news.signal == SIGKILL
-            ? cat("killed what was still running when ", option_name{"run_options::grace"},
-                  " ran out: ", news.reason, "; if it needs longer, raise ",
-                  option_name{"run_options::grace"})
-            : cat("stopped what a worker had left running in the background: ", news.reason,
-                  "; have the worker wait for it, or raise ", option_name{"run_options::grace"}));
-  }
-
-  void warn_of_kill(std::string warning) {
-    add_clause(killed_, warning);
-    relay_->log(log_level::warning, std::move(warning));
   }
 
   // The files are waited for, but a folder that stalls must not hold up the next round.
