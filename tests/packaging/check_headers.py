@@ -52,8 +52,8 @@ CORE_PREAMBLE = """\
 // What a program of the core tier uses. It leaves out source/dns.hpp, whose system header defines
 // macros such as DELETE.
 """
-MANUAL = headers.ROOT / "docs/building.md"
-TABLE = re.compile(r"^\| Folder \| Tier \|.*?\n\n", re.MULTILINE | re.DOTALL)
+MANUAL = headers.ROOT / "docs/installing.md"
+TABLE = re.compile(r"^\| Tier \| Headers .*?\n\n", re.MULTILINE | re.DOTALL)
 
 
 def folder(name):
@@ -102,13 +102,9 @@ def tier_table():
         note = ", POSIX only" if tier == "core" and headers.posix_only(name) else ""
         if tier + note == "core":
             continue
-        key = (folder(name), tier + note)
-        rows.setdefault(key, []).append(f"`{name.removeprefix(folder(name) + '/')}`")
-    lines = [
-        f"| `{Path('roster', place)}/` | {tier} | {', '.join(names)} |\n"
-        for (place, tier), names in sorted(rows.items())
-    ]
-    return "| Folder | Tier | Headers |\n|---|---|---|\n" + "".join(lines) + "\n"
+        rows.setdefault(tier + note, []).append(f"`{name}`")
+    lines = [f"| {tier} | {', '.join(names)} |\n" for tier, names in sorted(rows.items())]
+    return "| Tier | Headers in `roster/` |\n|---|---|\n" + "".join(lines) + "\n"
 
 
 def core_include():
