@@ -19,6 +19,10 @@ inline std::string hexadecimal(std::uint64_t number) {
 
 /// Sixteen hexadecimal digits that are the same for equal specs, on every platform and in every
 /// release. It catches accidents, not forgery.
+///
+/// It is the 64-bit FNV-1a hash of each job in order: its name, its number of tasks, and then each
+/// task's index and address. A number is written as 8 bytes, least significant first. A text is
+/// written as its length and then its bytes.
 inline std::string fingerprint(const cluster_spec& spec) {
   detail::hash digest;
   for (const job& each : spec) {

@@ -61,7 +61,7 @@ namespace format {
 
 /// A list of hosts: an address a line or several between commas, with `HOST slots=N` for N tasks on
 /// rising ports. Tables, /etc/hosts and the lists of MPI, Grid Engine and LSF are recognised by
-/// their content; docs/host-lists.md has them all.
+/// their content; docs/lists.md shows them.
 struct hosts {
   /// Reads the addresses, in the order written, as one job. A table may give ranks and jobs.
   result<resolution> read(std::string_view bytes, const read_options& options = {}) const {

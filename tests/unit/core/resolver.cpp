@@ -87,7 +87,7 @@ BOOST_AUTO_TEST_CASE(the_fingerprint_is_fixed_and_tells_specs_apart) {
   const auto of = [](const roster::static_list& list) {
     return must(list.resolve({})).fingerprint();
   };
-  // Computed apart from roster, from the definition in docs/formats.md.
+  // Computed apart from roster, from the definition in fingerprint.hpp.
   BOOST_TEST(of({{"worker", {"oak:1", "fir:1"}}}) == "6dda6e970b362846");
   BOOST_TEST(of({{"worker", {"oak:1", "fir:1"}}}) != of({{"worker", {"fir:1", "oak:1"}}}));
   BOOST_TEST(of({{"worker", {"oak:1"}}}) != of({{"worker", {{1, "oak:1"}}}}));
