@@ -119,5 +119,6 @@ def test_a_vms_script_starts_the_job(roster, processes, emulator, aws, tmp_path,
     assert enabled == (cloud == "ec2")  # A startup script runs at every boot, and user data once.
     machine.start_and_stop(env)
 
-    (tmp_path / "etc/roster/job.sh").write_text(script_with(f"{cloud}.md", "export ROSTER_SECRET"))
+    page = {"gce": "google.md", "ec2": "ec2.md"}[cloud]
+    (tmp_path / "etc/roster/job.sh").write_text(script_with(page, "export ROSTER_SECRET"))
     machine.start_and_stop(env)

@@ -20,7 +20,9 @@ namespace roster::detail {
 class slurm_ports {
  public:
   explicit slurm_ports(const slurm_step& step)
-      // Strides near 0.618 and 0.414 of the span keep neighbouring ids far apart.
+      // Strides near 0.618 and 0.414 of the span keep neighbouring ids far apart. With up to 64
+      // tasks on a node, a hundred consecutive steps of one job never share a port, and neither do
+      // the first steps of a hundred consecutive jobs.
       : offset_{std::uint64_t{step.job_id} * 12'361 + std::uint64_t{step.step_id} * 8'284} {}
 
   result<std::uint16_t> next(const slurm_node& node, std::uint16_t first) {
