@@ -7,7 +7,7 @@
 #include <roster/source/first_of.hpp>
 #include <roster/source/static_list.hpp>
 
-#include "rack.hpp"
+#include "rack/rack.hpp"
 
 int main() {
   const roster::resolver resolver{

@@ -28,6 +28,6 @@ function(roster_lint_unit name)
   target_link_libraries(roster-lint-${name} PRIVATE roster::net roster-protobuf Boost::unit_test_framework)
 endfunction()
 
-roster_lint_unit(command examples/cli)
+roster_lint_unit(command examples/cli examples/rack)
 roster_lint_unit(suites tests/support tests/unit tests/integration tests/interop)
 roster_lint_unit(others tests/bench tests/fuzz tests/simulation tests/emulator tests/packaging/consumer examples)

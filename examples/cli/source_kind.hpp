@@ -20,7 +20,7 @@ namespace roster {
 struct detect_options;
 }
 
-// What a file in sources/ provides. docs/extending.md shows one.
+// What a file in sources/ provides. examples/rack/rack_source.cpp is one.
 namespace cli {
 
 struct source_flags;
@@ -33,7 +33,7 @@ struct source_traits {
   std::string_view name;           ///< The KIND of a SOURCE.
   std::string_view syntax;         ///< For `--help`.
   std::string_view summary;        ///< For `--help`.
-  bool remote = false;             ///< It is asked over the network, so `watch` polls less often.
+  bool remote = false;             ///< It is on the network: `watch` polls less, and `exec` meets.
   bool implies_wait = false;       ///< Its members come one by one, and can be counted cheaply.
   bool has_named_ports = false;    ///< `--port` may be a name.
   bool needs_google = false;       ///< `doctor` checks Google's credentials for it.

@@ -14,7 +14,7 @@ from support import manual
 from support.manual import ROOT
 
 COMPILER = ["g++", "-std=c++17", "-fsyntax-only", f"-I{ROOT}/include", f"-I{ROOT}/examples/cli"]
-# This page's blocks are whole files, which include one another.
+# Where a release has extending.md, its blocks are these whole files, which include one another.
 EXTENDING = ["rack.hpp", "rack.cpp", "rack_test.cpp"]
 
 
