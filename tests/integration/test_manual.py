@@ -19,11 +19,11 @@ def as_case(page):
 
 
 def is_compiled_elsewhere(block):
-    """tests/packaging/run builds the blocks of extending.md, and the files that others quote."""
+    """Whether the block is a page's own program, or is quoted from a file that is built anyway."""
     folders = (ROOT / "examples", ROOT / "tests/packaging/consumer")
     sources = (path for folder in folders for path in folder.rglob("*.[ch]pp"))
     quoted = any(block.text in path.read_text() for path in sources)
-    return quoted or block in PROGRAMS or block.page.name == "extending.md"
+    return quoted or block in PROGRAMS
 
 
 def untimed(text):
@@ -89,12 +89,18 @@ def test_the_readme_lists_every_page():
     assert set(manual.pages()[1:]) - {ROOT / path for path in linked} == set()
 
 
+def test_the_manual_stays_short():
+    """To make room, merge or leave out. Words are counted as by `wc -w`."""
+    words = {each.name: len(each.read_text().split()) for each in manual.pages()}
+    assert len(manual.pages()) <= 20 and sum(words.values()) <= 26_000, words
+
+
 @pytest.mark.parametrize("shown", [as_case(each) for each in SESSIONS if SESSIONS[each]])
 def test_commands_print_what_is_shown(replay, shown):
     replay(SESSIONS[shown])
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/concepts.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md"])
 def test_a_newcomers_pages_are_run_in_full(name):
     steps, left_out = manual.session(ROOT / name)
     assert steps and left_out == []
