@@ -54,6 +54,8 @@ struct source_traits {
   bool on_aws = false;
   /// It is `remote`, but all its members read the same list, so `exec` does not meet unasked.
   bool is_fixed = false;
+  /// Its argument is the list itself, so no member can be added.
+  bool is_literal = false;
 };
 
 /// One kind of source. An object holds the values of its own flags, for one command line.

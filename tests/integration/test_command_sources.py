@@ -12,6 +12,7 @@ OTHER_PROGRAMS = {
     "api_error.hpp",
     "credential_chain.hpp",
     "find_config.hpp",
+    "token_endpoint.hpp",
     "py_spy.hpp",
     "refusal.hpp",
     "tpu_nodes.hpp",

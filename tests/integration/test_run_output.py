@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import signal
 import sys
 import termios
 
@@ -82,7 +83,7 @@ def test_a_hidden_ranks_output_is_progress(roster):
 
 def test_ranks_that_the_job_lacks_get_a_warning(roster):
     done = roster("run", "--show-ranks=8", "--", "echo", "hidden")
-    assert done.stdout == "" and "--show-ranks names no rank of this job" in done.stderr
+    assert done.stdout == "" and "--show-ranks hides all output" in done.stderr
 
 
 def test_a_debugger_in_a_hidden_rank_is_shown(job, terminal):
@@ -134,10 +135,33 @@ def test_pdb_has_its_history_and_the_terminal_outlives_it(job, terminal):
     terminal.until("(Pdb) ", times=2)
     terminal.type("\033[A\r")
     terminal.until("42", times=2)
-    job.until(lambda: not terminal.echoes(), "the line editor")
+    assert not terminal.echoes()
     job.agents["oak"].terminate()
     job.status("oak")
     assert terminal.echoes()
+
+
+def test_single_keys_reach_a_pager_that_reads_standard_error(job, terminal):
+    python(job, "import tty; tty.setcbreak(2); print('more?'); print('got', os.read(2, 1))")
+    terminal.start()
+    terminal.until("more?")
+    terminal.type("q")
+    terminal.until("got b'q'")
+
+
+def test_ctrl_c_ends_a_lone_worker_and_its_two_streams_keep_their_order(job, terminal):
+    python(job, "for n in range(400): print(n, file=(sys.stdout, sys.stderr)[n % 2])\ninput()")
+    terminal.start("--max-restarts=5")
+    terminal.until("".join(f"{n}\r\n" for n in range(400)))
+    terminal.type("\x03")
+    assert job.status("oak") == -signal.SIGINT
+    assert terminal.echoes() and terminal.shown().count("399") == 1
+
+
+def test_what_only_resembles_a_prompt_does_not_put_off_a_hang(job, terminal):
+    python(job, "import time; print('Loading (lmdb) 3/10', end=''); time.sleep(600)")
+    terminal.start("--hang-timeout=1")
+    assert job.status("oak") == 124
 
 
 def test_a_warm_worker_has_the_terminal_from_its_first_import(job, terminal):

@@ -236,7 +236,13 @@ def test_an_interpreter_that_is_spoilt_gives_a_cold_start_and_is_replaced(job, h
     ("module", "why"),
     [
         ("import no_such_module", "cannot import first: ModuleNotFoundError"),
-        ("import os; os.getenv('RANK')", "has no RANK yet, which is read when first is imported"),
+        ("import os; os.getenv('RANK')", "has no RANK yet, which is used when first is imported"),
+        ("import os; os.environ['MASTER_PORT'] = '1'", "has no MASTER_PORT yet"),
+        ("import sys; sys.path.insert(0, 'vendor')", "cannot keep the order of sys.path"),
+        (
+            "import library, time; time.sleep(0.05); open(library.__file__, 'a').write('#')",
+            "has imported",
+        ),
         ("import os; os.open(os.environ['JOB'] + '/nvidia-uvm', os.O_CREAT)", "has started CUDA"),
         (
             "import sys; sys.modules['torch.cuda'] = sys.modules[__name__]\n"
@@ -312,6 +318,8 @@ def test_a_user_who_may_not_raise_a_priority_gets_a_worker_at_the_usual_one(job)
         ("--preload=torch --no-python ./train.py", "needs a command that is Python itself"),
         ("--preload=torch -- python3 -uI train.py", "cannot work with Python's -I"),
         ("--preload=torch -- python3 -W error", "no script and no module"),
+        ("--preload=torch,train src/train.py", "is the script itself"),
+        ("--preload=my.train -m my.train", "is the script itself"),
         ("--preload=torch;rm -- python3 train.py", "not the name of a module"),
     ],
 )

@@ -155,7 +155,9 @@ def test_jobs_at_the_port_0_do_not_meet_even_with_one_id(job):
         ("train.sh", "put -- before a command"),
         ("oak,fir train.py", "did you mean static:oak,fir?"),
         ("hosts.txt train.py", "did you mean file:hosts.txt?"),
-        ("--master 1 train.py", "not expected"),
+        ("--master=1 train.py", "not expected"),
+        ("--event=x train.py", "not expected"),
+        ("--node-rank=1 static:oak train.py", "needs --nnodes above 1"),
     ],
 )
 def test_wrong_usage(torchrun, line, complaint):
@@ -165,7 +167,7 @@ def test_wrong_usage(torchrun, line, complaint):
 
 @pytest.mark.parametrize("script", ["train.py", "-m train", "--module train", "train"])
 def test_what_follows_the_script_is_the_scripts(torchrun, script):
-    (torchrun.folder / "train").write_text(SCRIPT)
+    (torchrun.folder / "train").write_text("#!/usr/bin/env python3" + SCRIPT)
     words = ["--nnodes", "3", "-m", "gce", "--help", "", "a b", *["--", "x"] * (script != "train")]
     torchrun(f"--nproc_per_node 1 {script} {shlex.join(words)}")
     (seen,) = torchrun.workers()
@@ -206,6 +208,10 @@ def test_the_last_flag_wins_over_an_earlier_one_and_over_its_variable(torchrun):
     assert len(torchrun.workers()) == 2
 
 
+def test_a_static_list_that_is_too_short_is_not_waited_for(torchrun):
+    assert "has only 1" in torchrun("--nnodes=2 static:localhost train.py", status=1).stderr
+
+
 def test_a_bad_variable_is_named(torchrun):
     assert "PET_MAX_RESTARTS" in torchrun("train.py", status=1, PET_MAX_RESTARTS="x").stderr
 
@@ -234,7 +240,11 @@ def test_several_hosts_without_a_source_get_the_line_to_write(torchrun, flags, s
 
 
 @pytest.mark.parametrize(
-    "flags", ["--standalone --rdzv-endpoint=oak", "--nnodes=1 --rdzv-endpoint={host}:29400"]
+    "flags",
+    [
+        "--standalone --rdzv-endpoint=oak --master-addr=oak",
+        "--nnodes=1 --rdzv-endpoint={host}:29400",
+    ],
 )
 def test_one_host_that_is_asked_for_runs_alone_in_a_larger_allocation(torchrun, flags):
     line = flags.format(host=socket.gethostname()) + " train.py"
@@ -257,6 +267,38 @@ def test_a_master_that_is_another_ranks_host_is_refused(job):
     job.start_all("oak", "fir")
     assert job.statuses() == {126} and job.workers() == []
     assert re.search(f"--master-addr is .* but rank 0 is on {job.address('oak')}", job.said("oak"))
+
+
+def test_the_coordinator_follows_rank_0_whatever_an_operator_has_set(job):
+    job.variables = {"PET_NNODES": "2", "PET_MASTER_ADDR": job.address("oak")}
+    job.list("oak", "fir", "elm")
+    for name in ("oak", "fir"):
+        job.start(name, f"--role={name}")
+    job.next_round(2)
+    job.start("elm")
+    job.kill("oak")
+    assert {each.master_addr for each in job.next_round(2)} == {job.address("elm")}
+    assert "PET_MASTER_ADDR is ignored" in job.said("fir")
+
+
+@pytest.mark.parametrize(("master", "is_doubted"), [("127.7.0.1", False), ("127.7.0.9", True)])
+def test_a_master_that_seems_to_be_elsewhere_gets_a_warning(job, master, is_doubted):
+    job.flags = [f"--master_addr={master}"]
+    job.finish(job.begin("oak", "fir"))
+    assert ("wait in vain" in job.said("oak")) == is_doubted
+
+
+@pytest.mark.parametrize("sign", [{"SLURM_JOB_NUM_NODES": 2}, {"PET_NODE_RANK": 1}])
+def test_a_local_endpoint_does_not_hide_that_other_hosts_may_come(torchrun, job, sign):
+    line = f"--nnodes=1:2 --rdzv-endpoint=0.0.0.0:{job.port} train.py"
+    assert "write:" in torchrun(line, status=1, **sign).stderr
+    assert "runs on this machine alone" in torchrun(line).stderr
+
+
+def test_a_pytorchjobs_pod_without_a_source_gets_the_line_to_write(torchrun):
+    pod = {"PET_NNODES": 2, "PET_NODE_RANK": 0, "RANK": 0, "WORLD_SIZE": 2}
+    refused = torchrun("train.py", status=1, PET_MASTER_ADDR="oak", **pod)
+    assert "k8s:" in refused.stderr and "run static:oak,HOST2 train.py" in refused.stderr
 
 
 def test_a_link_called_torchrun_is_roster_run(torchrun, roster):

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -11,6 +12,7 @@
 #include <roster/scheduler/detail/find_launcher.hpp>
 #include <roster/scheduler/detail/other_hosts.hpp>
 
+#include "output/console.hpp"
 #include "source_policy.hpp"
 #include "text.hpp"
 #include "torchrun/command_line.hpp"
@@ -20,16 +22,17 @@ namespace {
 
 using roster::detail::is_local_only;
 
-// Under a launcher or with --wait-for, detection itself says that a list is missing.
-bool lacks_cluster(const source_flags& shared, const roster::context& ctx) {
-  if (!shared.sources.empty() || !shared.quorums.empty()) return false;
+bool has_list(const source_flags& shared) {
+  return !shared.sources.empty() || !shared.quorums.empty();
+}
+
+bool is_one_of_a_launchers(const roster::context& ctx) {
   const auto starter = roster::detail::find_launcher(ctx);
-  if (!starter || (*starter && (*starter)->size != 1)) return false;
-  return !environment_names_cluster(ctx);
+  return !starter || (*starter && (*starter)->size != 1);
 }
 
 bool lists_only_loopback(const source_flags& shared) {
-  return shared.sources.size() == 1 && shared.sources.front().kind == "static" &&
+  return shared.sources.size() == 1 && shared.any_source(&source_traits::is_literal) &&
          is_local_only(shared.sources.front().argument);
 }
 
@@ -53,21 +56,24 @@ std::string typed_endpoint(const torchrun_flags& flags) {
   return flags.is_typed("--rdzv-endpoint") ? endpoint_of(flags) : "";
 }
 
-// Whether the flags say, as they would to torchrun, that no other host is to come.
-bool asks_for_one_host(const run_flags& flags, const roster::context& ctx) {
-  const torchrun_flags& given = flags.torchrun;
-  if (!flags.shared.sources.empty() || !flags.shared.quorums.empty()) return false;
-  if (given.nnodes && given.nnodes->min > 1) return false;
-  const std::string endpoint = typed_endpoint(given);
-  if (given.standalone || (!endpoint.empty() && is_local_only(endpoint))) return true;
-  return given.nnodes && given.nnodes->max == 1 && given.is_typed("--nnodes") &&
-         (endpoint.empty() || names_this_machine(endpoint, ctx));
+bool has_local_endpoint(const torchrun_flags& given) {
+  return !typed_endpoint(given).empty() && is_local_only(typed_endpoint(given));
 }
 
-std::optional<std::string> flag_for_other_hosts(const run_flags& flags, bool is_one_host,
+// Whether the flags say, as they would to torchrun, that no other host is to come.
+bool asks_for_one_host(const torchrun_flags& given, const roster::context& ctx) {
+  if (given.standalone) return true;
+  if (given.nnodes && given.nnodes->max > 1) return false;
+  const std::string endpoint = typed_endpoint(given);
+  return has_local_endpoint(given) || (given.nnodes && given.is_typed("--nnodes") &&
+                                       (endpoint.empty() || names_this_machine(endpoint, ctx)));
+}
+
+// With `takes_own_name`, this machine's name is no sign of others.
+std::optional<std::string> flag_for_other_hosts(const run_flags& flags, bool takes_own_name,
                                                 const roster::context& ctx) {
   const auto is_remote = [&](const std::string& host) {
-    return !host.empty() && !(is_one_host ? names_this_machine(host, ctx) : is_local_only(host));
+    return !host.empty() && !(takes_own_name ? names_this_machine(host, ctx) : is_local_only(host));
   };
   const torchrun_flags& given = flags.torchrun;
   const roster::meet_options& meeting = flags.meeting.options;
@@ -75,11 +81,13 @@ std::optional<std::string> flag_for_other_hosts(const run_flags& flags, bool is_
     if (is_remote(typed_endpoint(given))) return "--rdzv-endpoint";
     const std::string node = given.value_of("--node-rank");
     if (!node.empty() && node != "0") return "--node-rank";
+    const bool needs_others =
+        given.nnodes &&
+        (given.nnodes->min > 1 || (given.nnodes->max > 1 && !has_local_endpoint(given)));
+    if (needs_others && given.is_typed("--nnodes")) return "--nnodes";
+    if (given.is_typed("--master-addr") && is_remote(flags.rendering.master_addr))
+      return "--master-addr";
   }
-  if (!is_one_host && given.nnodes && given.nnodes->max > 1 && given.is_typed("--nnodes"))
-    return "--nnodes";
-  if (given.is_typed("--master-addr") && is_remote(flags.rendering.master_addr))
-    return "--master-addr";
   if (is_remote(meeting.listen_address)) return "--meet-address";
   if (meeting.lead) return "--lead";
   if (meeting.allow_minority) return "--allow-minority";
@@ -124,19 +132,60 @@ void keep_to_this_machine(run_flags& flags) {
   // agent would not be refused, but run the job again.
   const torchrun_flags& given = flags.torchrun;
   if (given.standalone || !given.nnodes || given.nnodes->max == 1) return;
+  warn("the job runs on this machine alone, since no source lists other hosts");
   const auto endpoint = roster::parse_address(given.value_of("--rdzv-endpoint"), 29400);
   if (endpoint) flags.meeting.options.port = endpoint->port;
 }
 
 void check_standalone(const run_flags& flags) {
   const torchrun_flags& given = flags.torchrun;
-  const bool has_list = !flags.shared.sources.empty() || !flags.shared.quorums.empty();
-  if (!given.standalone || (has_list && !given.is_typed("--standalone"))) return;
-  if (!has_list && (!given.nnodes || given.nnodes->min == 1)) return;
+  const bool is_listed = has_list(flags.shared);
+  if (!given.standalone || (is_listed && !given.is_typed("--standalone"))) return;
+  if (!is_listed && (!given.nnodes || given.nnodes->min == 1)) return;
   throw CLI::ValidationError{
       given.origin_of("--standalone"),
       cat("it means this machine alone, and so excludes ",
-          has_list ? "a source and --wait-for" : given.origin_of("--nnodes") + " above 1")};
+          is_listed ? "a source and --wait-for" : given.origin_of("--nnodes") + " above 1")};
+}
+
+// A static list never grows, so there is nothing to wait for.
+roster::result<void> check_static_list(const run_flags& flags, const roster::context& ctx) {
+  const auto& sources = flags.shared.sources;
+  const auto is_static = [&flags](const source_string& each) {
+    return flags.shared.kind_of(each).traits().is_literal;
+  };
+  if (sources.empty() || !std::all_of(sources.begin(), sources.end(), is_static)) return {};
+  const auto found = make_policy(flags.shared).resolve(ctx);
+  if (!found) return found.error();
+  const std::size_t hosts = roster::detail::count_hosts(found->spec());
+  const std::size_t wanted = flags.torchrun.nnodes->min;
+  if (hosts >= wanted) return {};
+  return invalid(flags.torchrun.origin_of("--nnodes"), " asks for ", wanted,
+                 " hosts, but the list has only ", hosts, " of them");
+}
+
+// The hosts are listed, by a source or by the environment.
+roster::result<void> set_host_count(run_flags& flags, const roster::context& ctx) {
+  const torchrun_flags& given = flags.torchrun;
+  if (!flags.shared.quorums.empty()) return {};
+  const auto node = roster::detail::parse_unsigned(given.value_of("--node-rank"), INT32_MAX);
+  if (node && *node >= (given.nnodes ? given.nnodes->max : 1))
+    throw CLI::ValidationError{"--node-rank", cat("it needs --nnodes above ", *node)};
+  // The variable yields to a cluster that is detected, and to a list that says "this machine".
+  const bool knows_better = flags.shared.sources.empty() || lists_only_loopback(flags.shared);
+  if (!given.nnodes || (knows_better && !given.is_typed("--nnodes"))) return {};
+  flags.shared.quorums = {*given.nnodes};
+  return check_static_list(flags, ctx);
+}
+
+// An operator's address would stay with a host that has gone, while rank 0 moves.
+void drop_inherited_master(run_flags& flags, const roster::context& ctx) {
+  std::string& master = flags.rendering.master_addr;
+  const torchrun_flags& given = flags.torchrun;
+  if (master.empty() || (given.is_typed("--master-addr") && !given.standalone)) return;
+  if (lists_only_loopback(flags.shared) && names_this_machine(master, ctx)) return;
+  note(given.origin_of("--master-addr") + " is ignored: the coordinator is wherever rank 0 is");
+  master.clear();
 }
 
 }  // namespace
@@ -144,25 +193,21 @@ void check_standalone(const run_flags& flags) {
 roster::result<void> settle_hosts(run_flags& flags, const invocation& call,
                                   const roster::context& ctx) {
   check_standalone(flags);
-  const torchrun_flags& given = flags.torchrun;
-  const bool is_one_host = asks_for_one_host(flags, ctx);
-  if (is_one_host || lacks_cluster(flags.shared, ctx)) {
+  const bool is_listed = has_list(flags.shared);
+  const bool is_one_host = !is_listed && asks_for_one_host(flags.torchrun, ctx);
+  if (!is_one_host && (is_listed || environment_names_cluster(ctx))) {
+    if (auto counted = set_host_count(flags, ctx); !counted) return counted;
+  } else {
     std::optional<std::string> sign;
     if (!is_one_host)
       sign = roster::detail::sign_of_other_hosts(std::max(flags.options.processes, 1), ctx);
-    if (const auto flag = flag_for_other_hosts(flags, is_one_host, ctx)) sign = *flag + " is given";
+    if (const auto flag = flag_for_other_hosts(flags, is_one_host || call.is_script, ctx))
+      sign = *flag + " is given";
     if (sign) return unlisted_hosts(*sign, flags, call);
-    keep_to_this_machine(flags);
-  } else if (given.nnodes && flags.shared.quorums.empty()) {
-    // A cluster that is detected has its own size, which the variable may only confirm.
-    const bool is_listed = !flags.shared.sources.empty() && !lists_only_loopback(flags.shared);
-    if (is_listed || given.is_typed("--nnodes")) flags.shared.quorums = {*given.nnodes};
+    // Under a launcher, detection itself says that a list is missing.
+    if (is_one_host || !is_one_of_a_launchers(ctx)) keep_to_this_machine(flags);
   }
-  std::string& master = flags.rendering.master_addr;
-  if (lists_only_loopback(flags.shared) && !given.is_typed("--master-addr") &&
-      !is_local_only(master)) {
-    master.clear();
-  }
+  drop_inherited_master(flags, ctx);
   return {};
 }
 

@@ -37,7 +37,7 @@ constexpr flag_name general_flag_names[] = {
     {"run_options::hang_warning", "--hang-warning"},
     {"run_options::progress", "--progress"},
     {"run_options::restart_window", "--restart-window"},
-    {"run_options::role", "--role"},
+    {"run_options::shown_local_ranks", "--local-ranks-filter"},
     {"run_options::shown_ranks", "--show-ranks"},
     {"run_options::preload", "--preload"},
     {"run_options::start_timeout", "--start-timeout"},

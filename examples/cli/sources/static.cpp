@@ -37,6 +37,7 @@ class static_source final : public source_kind {
     own.flags = {{"roster::static_list", "static:HOST,HOST"}};
     own.shared_flags = {"--read-as"};
     own.is_document = true;
+    own.is_literal = true;
     return own;
   }
 

@@ -1,12 +1,12 @@
 #include "torchrun/command_line.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
 #include <cstddef>
-#include <filesystem>
-#include <iterator>
+#include <fstream>
 #include <optional>
-#include <system_error>
-#include <utility>
 
 #include <CLI/App.hpp>
 
@@ -28,11 +28,12 @@ std::string full_flag_name(const CLI::App& run, const std::string& typed) {
   if (run.get_option_no_throw(typed) != nullptr) return typed;
   std::string wanted = typed;
   std::replace(wanted.begin(), wanted.end(), '_', '-');
-  std::vector<std::string_view> fitting;
-  for (const torchrun_flag& each : torchrun_flag_table) {
-    if (starts_with(each.name, wanted)) fitting.push_back(each.name);
-  }
-  return fitting.size() == 1 ? std::string{fitting.front()} : typed;
+  const auto fitting = run.get_options([&wanted](const CLI::Option* each) {
+    return !each->get_lnames().empty() && starts_with("--" + each->get_lnames().front(), wanted);
+  });
+  if (fitting.size() != 1) return typed;
+  const std::string name = "--" + fitting.front()->get_lnames().front();
+  return find_torchrun_flag(name) != nullptr ? name : typed;
 }
 
 // Takes a flag and its value, and leaves `at` on the last word of those.
@@ -60,28 +61,23 @@ bool has_source_kind(const std::string& word) {
 
 // What is neither this nor a source is left to get the error of a mistyped source.
 bool is_python_script(const std::string& word, bool has_dashes, const roster::context& ctx) {
-  const std::string ending = std::filesystem::path{word}.extension();
-  if (ending == ".py") return true;
-  if (has_dashes || ending == ".txt" || ending == ".json" || ending == ".csv") return false;
-  const bool is_on_path =
-      word.find('/') == std::string::npos && roster::detail::find_program(word, ctx).has_value();
-  std::error_code unreadable;
-  if (ending != ".sh" && std::filesystem::exists(word, unreadable) &&
-      !starts_with(roster::detail::last_segment(word), "python")) {
-    return true;
-  }
-  if (ending != ".sh" && !is_on_path && word.find('/') == std::string::npos) return false;
+  if (roster::detail::ends_with(word, ".py")) return true;
+  if (has_dashes) return false;
+  std::array<char, 256> first_line{};
+  std::ifstream{word}.getline(first_line.data(), first_line.size());
+  const std::string_view line = first_line.data();
+  if (starts_with(line, "#!") && roster::detail::contains(line, "python")) return true;
+  const auto program = roster::detail::find_program(word, ctx);
+  if (!starts_with(line, "#!") && (!program || ::access(program->c_str(), X_OK) != 0)) return false;
   throw CLI::ValidationError{cat(roster::in_quotes(word),
                                  " is neither a source nor a Python script; put -- before a "
                                  "command, as in: roster run -- python train.py")};
 }
 
 bool is_only_for_torchrun(std::string_view name) {
-  const auto is_ignored = [name](const torchrun_flag& each) {
-    return !each.why_ignored.empty() && (each.name == name || each.short_name == name);
-  };
+  const torchrun_flag* flag = find_torchrun_flag(name);
   return name == "--master-addr" || name == "--virtual-local-rank" ||
-         std::any_of(std::begin(torchrun_flag_table), std::end(torchrun_flag_table), is_ignored);
+         (flag != nullptr && !flag->why_ignored.empty());
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ inline constexpr torchrun_flag torchrun_flag_table[] = {
     {"--master-port"},
     {"--rdzv-id"},
     {"--virtual-local-rank"},
-    {"--rdzv-endpoint", "the hosts meet without a server"},
+    {"--rdzv-endpoint", "no server is started there"},
     {"--rdzv-backend", "the hosts meet without a server"},
     {"--rdzv-conf", "--timeout and --settle say how long the hosts wait for each other"},
     {"--node-rank", "the source's order gives each host its ranks"},
@@ -42,9 +42,16 @@ inline constexpr torchrun_flag torchrun_flag_table[] = {
     {"--duplicate-stdout-filters", "--log-dir keeps all of the output"},
     {"--duplicate-stderr-filters", "--log-dir keeps all of the output"},
     {"--signals-to-handle",
-     "SIGTERM, SIGINT, SIGHUP and SIGQUIT end the job, and SIGUSR1 and "
-     "SIGUSR2 are passed on"},
+     "the usual signals stop the workers, and SIGUSR1 and SIGUSR2 reach them"},
     {"--numa-binding", "workers are not bound to CPUs, unless their command uses numactl"},
 };
+
+/// The flag of that long or short name, or null.
+inline const torchrun_flag* find_torchrun_flag(std::string_view name) {
+  for (const torchrun_flag& each : torchrun_flag_table) {
+    if (each.name == name || (!name.empty() && each.short_name == name)) return &each;
+  }
+  return nullptr;
+}
 
 }  // namespace cli

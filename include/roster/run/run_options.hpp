@@ -13,8 +13,8 @@
 namespace roster {
 
 /// How `run_job` starts, stops and restarts a job. All hosts must give the same `max_restarts`,
-/// `restart_window`, `fatal_statuses`, `grace`, `lease`, `role`, `master_addr` and `master_port`,
-/// and judge hangs alike.
+/// `restart_window`, `fatal_statuses`, `grace`, `lease`, `master_addr` and `master_port`, and judge
+/// hangs alike.
 struct run_options {
   /// Who must come. Here a member is a host.
   meet_options meeting{};
@@ -76,7 +76,7 @@ struct run_options {
   std::vector<std::int32_t> shown_ranks{};
   /// The same by local rank, and so on every host.
   std::vector<std::int32_t> shown_local_ranks{};
-  /// The workers' `ROLE_NAME`.
+  /// The workers' `ROLE_NAME`. `ROLE_RANK` counts all workers, whatever their roles.
   std::string role = "default";
   /// Python modules. For each worker, an interpreter that has imported them waits for the next
   /// round. The command must be Python itself.

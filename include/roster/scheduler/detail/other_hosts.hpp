@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -66,21 +67,27 @@ inline bool is_local_only(const cluster_spec& spec) {
   return true;
 }
 
+inline std::size_t count_hosts(const cluster_spec& spec) {
+  std::set<std::string> hosts;
+  for (const job& tasks : spec) {
+    for (const task each : tasks) hosts.insert(canonical_host(each.address));
+  }
+  return hosts.size();
+}
+
 /// Refuses a cluster of fewer hosts than a variable asks for, as when each node of a job has a
 /// Slurm step of its own.
 inline result<void> check_has_wanted_hosts(const resolution& found, const context& ctx) {
   // In a job that roster has started, torchrun's variable is roster's own.
   if (found.slice() || found.sparse_view() || ctx.env("ROSTER_FINGERPRINT")) return {};
-  std::set<std::string> hosts;
+  std::size_t hosts = 0;
   const auto sign = first_sign(wanted_host_variables, ctx, [&](std::string_view range) {
-    for (const job& tasks : found.spec()) {
-      for (const task each : tasks) hosts.insert(canonical_host(each.address));
-    }
-    return parse_unsigned(take_field(range, ":"), INT32_MAX).value_or(0) > hosts.size();
+    hosts = count_hosts(found.spec());
+    return parse_unsigned(take_field(range, ":"), INT32_MAX).value_or(0) > hosts;
   });
   if (!sign) return {};
-  return fail(errc::conflict, *sign, ", but ", found.origin(), " has only ", hosts.size(),
-              hosts.size() == 1 ? " host" : " hosts")
+  return fail(errc::conflict, *sign, ", but ", found.origin(), " has only ", hosts,
+              hosts == 1 ? " host" : " hosts")
       .with_hint("name a source that lists all the hosts, or unset the variable");
 }
 

@@ -124,7 +124,6 @@ inline result<protocol::config> config_of_agent(const os::command& wanted,
   shared.push_back(setting_of(option_name{"run_options::grace"}, grace));
   shared.push_back(
       setting_of(option_name{"run_options::lease"}, own->leased ? "+" + options.lease.name() : ""));
-  shared.push_back(setting_of(option_name{"run_options::role"}, options.role));
   add_failure_settings(shared, options);
   protocol::add_coordinator_settings(shared, options.master_addr, options.master_port);
   return own;

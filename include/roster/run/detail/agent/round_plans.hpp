@@ -8,6 +8,7 @@
 
 #include <roster/meeting/detail/agreed_cluster.hpp>
 #include <roster/meeting/detail/state/outbox.hpp>
+#include <roster/os/machine.hpp>
 #include <roster/run/detail/agent/restart_count.hpp>
 #include <roster/run/detail/agent/worker_plans.hpp>
 #include <roster/run/run_options.hpp>
@@ -44,6 +45,23 @@ inline result<void> check_coordinator(const std::vector<protocol::entry>& entrie
   return {};
 }
 
+/// On rank 0's host. It is only a doubt, since the address may be that of a Service or a gateway.
+inline void warn_of_distant_coordinator(const protocol::entry& own, const round_plan& plan,
+                                        const context& ctx) {
+  const std::string wanted = dialled_host(plan.master_addr);
+  if (plan.master_addr.empty() || (plan.host_count == 1 && is_loopback(wanted))) return;
+  os::machine known = os::this_machine(ctx);
+  known.names.insert(known.names.end(), {own.address, own.name});
+  known.names.insert(known.names.end(), known.addresses.begin(), known.addresses.end());
+  for (const std::string& each : known.names) {
+    const std::string name = dialled_host(each);
+    if (starts_with(name + ".", wanted + ".") || starts_with(wanted, name + ".")) return;
+  }
+  ctx.log(log_level::warning,
+          cat("rank 0 is on this host, but ", option_name{"variable_options::master_addr"}, " is ",
+              quote(plan.master_addr), "; unless that leads here, the workers will wait in vain"));
+}
+
 /// What an agreed list means for this host.
 inline result<round_plan> plan_round(const protocol::started& round, const run_options& options,
                                      const context& ctx) {
@@ -71,6 +89,7 @@ inline result<round_plan> plan_round(const protocol::started& round, const run_o
   }
   if (plan.host_count == 0) return invalid("no task has a rank, so the job could never finish");
   if (auto sound = check_coordinator(entries, plan); !sound) return sound.error();
+  if (plan.host_rank == 0) warn_of_distant_coordinator(entries[round.own.front()], plan, ctx);
   return plan;
 }
 

@@ -186,12 +186,17 @@ class worker_planner {
                 "OMP_NUM_THREADS is set to 1, so that the workers of this host do not each take "
                 "every CPU; set it to choose another number");
     }
-    const auto& shown = plan_.shown_ranks;
-    const std::int32_t size = seen_.world_size().value_or(0);
-    if (!shown.empty() && *std::min_element(shown.begin(), shown.end()) >= size) {
-      loud_.log(log_level::warning, cat(option_name{"run_options::shown_ranks"},
-                                        " names no rank of this job, whose last is ", size - 1));
-    }
+    warn_if_none_is_shown(option_name{"run_options::shown_ranks"}, plan_.shown_ranks,
+                          seen_.world_size().value_or(0));
+    warn_if_none_is_shown(option_name{"run_options::shown_local_ranks"}, plan_.shown_local_ranks,
+                          ranked_.size);
+  }
+
+  void warn_if_none_is_shown(option_name option, const std::vector<std::int32_t>& shown,
+                             std::int32_t count) const {
+    if (shown.empty() || *std::min_element(shown.begin(), shown.end()) < count) return;
+    loud_.log(log_level::warning,
+              cat(option, " hides all output, since the last rank is ", count - 1));
   }
 
   const round_plan& plan_;

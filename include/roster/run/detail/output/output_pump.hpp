@@ -50,7 +50,7 @@ class output_pump {
   /// The round's processes have only the grace period left, which a slow reader should not use up.
   void begin_ending() { ending_ = true; }
 
-  /// Adds the next worker, with the pipes of its standard output and error.
+  /// Adds the next worker, with the pipes or terminals of its standard output and error.
   void add(const worker_plan& worker, descriptor out, descriptor err) {
     const auto log = logs_ ? logs_->create(round_, worker.label, worker.ranked) : nullptr;
     const std::string mark = marked_ ? cat("[", worker.label, "] ") : "";
@@ -155,8 +155,9 @@ class output_pump {
   // A line editor echoes what has been typed after the prompt.
   static bool is_at_prompt(const stream& from) {
     const std::string_view end = from.tail.last(256);
-    const std::string_view line = end.substr(end.rfind('\n') + 1);
-    return from.source && (contains_any(line, {"db) ", "db> "}) || ends_with(line, ">>> "));
+    const std::string line = harmless_line(end.substr(end.rfind('\n') + 1));
+    return from.source && (starts_with(line, "(Pdb") || starts_with(line, "ipdb>") ||
+                           starts_with(line, ">>>") || ends_with(end, "(Pdb) "));
   }
 
   // A debugger in a hidden rank would look like a hang.
@@ -202,7 +203,7 @@ class output_pump {
     from.source = descriptor{};
     pass(from, from.lines.release());
     // If there is only one worker, its standard output may be data, so nothing is added to it.
-    if (marked_ || from.number == 2)
+    if (marked_ || from.number == 2 || from.is_terminal)
       relay_->write(from.number, marker_of(from).end_line(from.writer));
   }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -17,6 +16,7 @@
 #include <roster/os/detail/wakeup_pipe.hpp>
 #include <roster/os/detail/write_stream.hpp>
 #include <roster/run/detail/output/output_loss.hpp>
+#include <roster/run/detail/output/worker_terminal.hpp>
 #include <roster/run/detail/output/write_queue.hpp>
 
 namespace roster::detail {
@@ -120,7 +120,7 @@ class output_relay {
         : ctx{std::move(log_context)},
           out{out_number},
           err{err_number},
-          joined{same_file(out, err)} {}
+          joined{is_same_file(out, err)} {}
 
     void write(int stream, std::string_view text, const write_queue::abandoned& abandoned) {
       if (!text.empty() && (stream == 2 || joined)) mid_line = text.back() != '\n';
@@ -172,13 +172,6 @@ class output_relay {
     std::atomic<bool> hurried{false};
     bool mid_line = false;
   };
-
-  static bool same_file(int one, int other) {
-    struct stat a {};
-    struct stat b {};
-    return ::fstat(one, &a) == 0 && ::fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-  }
 
   std::shared_ptr<destinations> ends_;
   write_queue queue_;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -11,9 +12,15 @@
 
 #include <roster/os/detail/child.hpp>
 
-// A host's only worker writes to pseudo-terminals, so that the agent still sees its output. It
-// reads the real terminal itself.
+// A host's only worker gets a pseudo-terminal, so that the agent still sees its output.
 namespace roster::detail {
+
+inline bool is_same_file(int one, int other) {
+  struct stat a {};
+  struct stat b {};
+  return ::fstat(one, &a) == 0 && ::fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
+         a.st_ino == b.st_ino;
+}
 
 /// Gives a pseudo-terminal the size of this process's stream of that number.
 inline void copy_window_size(int stream, const descriptor& terminal) {
@@ -21,10 +28,11 @@ inline void copy_window_size(int stream, const descriptor& terminal) {
   if (::ioctl(stream, TIOCGWINSZ, &size) == 0) ::ioctl(terminal.get(), TIOCSWINSZ, &size);
 }
 
-/// Stands in for this process's stream of that number. It is a pipe if that is no terminal, or if
+/// Stands in for this process's stream of that number. It is nothing if that is no terminal, or if
 /// the system has no pseudo-terminals.
-inline result<child_stream> open_output_like(int stream) {
-  if (::isatty(stream) != 1) return open_child_stream(stream);
+inline std::optional<child_stream> open_terminal_like(int stream) {
+  termios real{};
+  if (::tcgetattr(stream, &real) != 0) return std::nullopt;
   constexpr int how = O_RDWR | O_NOCTTY | O_CLOEXEC;
   descriptor ours{::posix_openpt(how | O_NONBLOCK)};
   char path[64];
@@ -32,35 +40,14 @@ inline result<child_stream> open_output_like(int stream) {
                        ::ptsname_r(ours.get(), path, sizeof path) == 0;
   descriptor theirs{is_open ? ::open(path, how) : -1};
   termios modes{};
-  if (!theirs || ::tcgetattr(theirs.get(), &modes) != 0) return open_child_stream(stream);
+  if (!theirs || ::tcgetattr(theirs.get(), &modes) != 0) return std::nullopt;
   // The real terminal adds the carriage returns, and log files get none.
   modes.c_oflag &= ~tcflag_t{OPOST};
+  modes.c_iflag |= real.c_iflag & tcflag_t{IUTF8};
+  modes.c_cc[VERASE] = real.c_cc[VERASE];
   ::tcsetattr(theirs.get(), TCSANOW, &modes);
   copy_window_size(stream, ours);
   return child_stream{std::move(ours), std::move(theirs)};
 }
-
-/// A line editor that is killed leaves the terminal without echo.
-class terminal_modes {
- public:
-  /// Unless the output goes to another program, such as a pager, which sets the modes itself.
-  void save() {
-    termios now{};
-    if (is_ours() && ::tcgetattr(STDIN_FILENO, &now) == 0) saved_ = now;
-  }
-
-  void restore() {
-    const auto modes = std::exchange(saved_, std::nullopt);
-    if (modes && is_ours()) ::tcsetattr(STDIN_FILENO, TCSANOW, &*modes);
-  }
-
- private:
-  static bool is_ours() {
-    const pid_t foreground = ::tcgetpgrp(STDIN_FILENO);
-    return ::isatty(STDOUT_FILENO) == 1 && (foreground <= 0 || foreground == ::getpgrp());
-  }
-
-  std::optional<termios> saved_;
-};
 
 }  // namespace roster::detail

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include <roster/detail/text.hpp>
@@ -18,23 +18,23 @@ inline bool is_name_of_python(std::string_view name) {
   return consume(name, "python") && (name.empty() || parse_index(name.substr(0, 1)));
 }
 
-/// Python's own options must lead to a script, a module or code, and leave PYTHONPATH in force.
-inline result<void> check_python_arguments(const std::vector<std::string>& words) {
-  bool is_value = false;
-  for (std::string_view word : words) {
-    if (std::exchange(is_value, word == "--check-hash-based-pycs")) continue;
-    if (word == "-") break;
-    if (!consume(word, "-")) return {};
-    if (starts_with(word, "-")) continue;
-    for (std::size_t i = 0; i < word.size(); ++i) {
-      const char letter = word[i];
-      if (letter == 'c' || letter == 'm') return {};
-      if (letter == 'E' || letter == 'I' || letter == 'S')
-        return invalid("it cannot work with Python's -", word.substr(i, 1));
-      if (letter != 'W' && letter != 'X') continue;
-      is_value = i + 1 == word.size();
-      break;
-    }
+/// The name under which Python could import what it is to run; empty for `-c`. Its own options must
+/// leave PYTHONPATH in force.
+inline result<std::string> main_module_of(const std::vector<std::string>& words) {
+  for (std::size_t at = 0; at < words.size() && words[at] != "-"; ++at) {
+    const std::string& word = words[at];
+    std::string_view name = last_segment(word);
+    if (!starts_with(word, "-")) return std::string{take_field(name, ".")};
+    if (word == "--check-hash-based-pycs") ++at;
+    // Each of the first four letters takes the rest of the word, or else the next word.
+    const std::size_t found = word.find_first_of("cmWXEIS");
+    if (starts_with(word, "--") || found == std::string::npos) continue;
+    if (contains("EIS", word.substr(found, 1)))
+      return invalid("it cannot work with Python's -", word.substr(found, 1));
+    std::string value = word.substr(found + 1);
+    if (value.empty() && ++at < words.size()) value = words[at];
+    if (word[found] == 'c') return std::string{};
+    if (word[found] == 'm') return value;
   }
   return invalid("Python is given no script and no module");
 }
@@ -52,8 +52,11 @@ inline result<void> check_can_preload(const os::command& wanted,
     return invalid(option, " needs a command that is Python itself, not ", quote(wanted.program))
         .with_hint("begin the command with the interpreter, as in: python train.py");
   }
-  const auto sound = check_python_arguments(wanted.arguments);
-  return sound ? sound : sound.error().within(option);
+  const auto script = main_module_of(wanted.arguments);
+  if (!script) return script.error().within(option);
+  if (std::count(modules.begin(), modules.end(), *script) == 0) return {};
+  return invalid(option, ": ", *script, " is the script itself, which would run outside any round")
+      .with_hint("name the libraries that it imports");
 }
 
 }  // namespace roster::detail

@@ -133,19 +133,22 @@ def script_folder() -> "list[str]":
     return [os.path.dirname(os.path.realpath(script))]
 
 
-def version_of(path: str) -> object:
+def version_of(path: str) -> "tuple[int, int, int]":
     try:
         found = os.stat(path)
     except OSError:
-        return None
-    return found.st_ino, found.st_size, found.st_mtime_ns
+        return 0, 0, 0
+    return found.st_mtime_ns, found.st_ino, found.st_size
 
 
-def module_files() -> "list[str]":
+def module_files() -> "dict[str, str]":
     # A lazy module would load itself if it were asked.
-    modules = [each for each in list(sys.modules.values()) if issubclass(type(each), type(sys))]
-    files = (object.__getattribute__(each, "__dict__").get("__file__") for each in modules)
-    return [each for each in files if isinstance(each, str)]
+    files = {
+        name: object.__getattribute__(each, "__dict__").get("__file__")
+        for name, each in list(sys.modules.items())
+        if issubclass(type(each), type(sys))
+    }
+    return {name: each for name, each in files.items() if isinstance(each, str)}
 
 
 def has_started_gpu() -> bool:
@@ -160,30 +163,44 @@ class Imports:
     """The modules, and what they have taken for granted."""
 
     def __init__(self, modules: "list[str]") -> None:
-        readers: dict[str, str] = {}
+        users: dict[str, str] = {}
         plain = type(os.environ)
 
         class Watched(plain):  # type: ignore[misc, valid-type]
             def __getitem__(self, name: str) -> object:
-                readers.setdefault(name, module)
+                users.setdefault(name, module)
                 return super().__getitem__(name)
 
-        self.readers = readers
+            def __setitem__(self, name: str, value: str) -> None:
+                users.setdefault(name, module)
+                super().__setitem__(name, value)
+
+        self.users_of_variables = users
+        self.sought_at: dict[str, int] = {}
         self.folder = script_folder()
         module = "sitecustomize"
         os.environ.__class__ = Watched
         self.customize()
         sys.path[:0] = self.folder
+        sys.meta_path.insert(0, self)
         for module in modules:
             try:
                 importlib.import_module(module)
             except (Exception, SystemExit) as error:
                 raise Unusable(f"cannot import {module}: {type(error).__name__}: {error}") from None
-        for each in self.folder:
-            if each in sys.path:
-                sys.path.remove(each)
+            if sys.path[: len(self.folder)] != self.folder:
+                raise Unusable(f"cannot keep the order of sys.path, which {module} has changed")
+        sys.meta_path.remove(self)
+        del sys.path[: len(self.folder)]
         os.environ.__class__ = plain
-        self.versions = {each: version_of(each) for each in module_files()}
+        self.versions = {}
+        for name, path in module_files().items():
+            version = self.versions[path] = version_of(path)
+            if self.sought_at.get(name, version[0]) < version[0] <= time.time_ns():
+                self.versions[path] = (0, 0, 0)  # It was edited during the imports.
+
+    def find_spec(self, name: str, *_: object) -> None:
+        self.sought_at[name] = time.time_ns()
 
     def customize(self) -> None:
         """Does what `site` would have done in the hook's place."""
@@ -195,9 +212,9 @@ class Imports:
 
     def check(self, changed_variables: "list[str]") -> None:
         for name in changed_variables:
-            if name in self.readers:
-                module = self.readers[name]
-                raise Unusable(f"has no {name} yet, which is read when {module} is imported")
+            if name in self.users_of_variables:
+                module = self.users_of_variables[name]
+                raise Unusable(f"has no {name} yet, which is used when {module} is imported")
         if has_started_gpu():
             raise Unusable("has started CUDA or ROCm while importing")
         if script_folder() != self.folder:

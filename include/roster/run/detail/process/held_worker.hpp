@@ -16,7 +16,7 @@ struct held_worker {
   /// A socket, whose number is the process's last argument. A byte on it says that its round has
   /// begun, and if it closes before that, the process must exit.
   descriptor channel{-1};
-  worker_output output{};
+  agent_ends ends{};
   stream_choice streams{};
 };
 

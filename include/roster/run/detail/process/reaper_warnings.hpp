@@ -11,7 +11,7 @@ namespace roster::detail {
 
 /// What a user is told of the reaper's news; empty for what is no cause for a warning.
 inline std::string warning_for(const reaper_message& news) {
-  const option_name grace{"run_options::grace"};
+  const auto grace = option_name{"run_options::grace"};
   switch (news.kind) {
     case reaper_message::type::expired:
       return "killed this host's workers without a grace period: it has been out of touch with the "

@@ -16,6 +16,7 @@
 
 #include <roster/run/detail/output/output_pump.hpp>
 #include <roster/run/detail/process/held_worker.hpp>
+#include <roster/run/detail/process/key_relay.hpp>
 #include <roster/run/detail/process/reaper_process.hpp>
 #include <roster/run/detail/process/reaper_warnings.hpp>
 #include <roster/run/detail/process/worker_input.hpp>
@@ -87,7 +88,6 @@ class worker_group {
     unfinished_ranks_ = static_cast<std::size_t>(std::count_if(
         plans.begin(), plans.end(), [](const worker_plan& each) { return each.ranked; }));
     output_.begin(round, plans.size(), share_standard_input() == input_sharing::all, relay);
-    if (plans.size() == 1) terminal_.save();
     for (const worker_plan& plan : plans) {
       const auto found = held.find(workers_.size());
       if (found != held.end() && adopt(plan, found->second)) continue;
@@ -127,17 +127,18 @@ class worker_group {
     if (std::exchange(unreported_change_, false)) until = clock::now();
     const auto before = state();
     for (;;) {
-      polled_.assign(1, link().wanted());
+      polled_.assign({link().wanted(), keys_.watch()});
       for (const int each : wake_on) polled_.push_back({each, POLLIN, 0});
       const std::size_t pipes_at = polled_.size();
-      auto due = std::min(until, output_.watch(polled_));
+      auto due = std::min({until, keys_.due(), output_.watch(polled_)});
       if (phase_ == phase::logging) due = std::min(due, from_now(std::chrono::milliseconds{1}));
       poll_until(polled_.data(), polled_.size(), due);
       if (!idle()) output_.pump(polled_.data() + pipes_at, polled_.size() - pipes_at);
+      keys_.pump(polled_[1]);
       if (polled_[0].revents != 0) link().exchange();
       hear_reaper();
       const auto is_ready = [](const pollfd& each) { return each.revents != 0; };
-      const bool is_woken = std::any_of(polled_.data() + 1, polled_.data() + pipes_at, is_ready);
+      const bool is_woken = std::any_of(polled_.data() + 2, polled_.data() + pipes_at, is_ready);
       if (is_woken || state() != before || clock::now() >= until) return;
     }
   }
@@ -223,7 +224,8 @@ class worker_group {
 
   void add_worker(const worker_plan& plan, held_worker& process) {
     workers_.push_back({plan.label, plan.ranked, process.id});
-    output_.add(plan, std::move(process.output.out), std::move(process.output.err));
+    output_.add(plan, std::move(process.ends.out), std::move(process.ends.err));
+    keys_.begin(std::move(process.ends.keys));
   }
 
   result<held_worker> spawn(type how, const worker_plan& plan, stream_choice choice,
@@ -334,7 +336,7 @@ class worker_group {
   // The files are waited for, but a folder that stalls must not hold up the next round.
   void note_cleared() {
     output_.finish();
-    terminal_.restore();
+    keys_.end();
     phase_ = phase::logging;
     logs_due_ = from_now(std::chrono::seconds{2});
   }
@@ -342,7 +344,7 @@ class worker_group {
   // Before the reaper, so that workers are killed before their pipes close.
   output_pump output_;
   worker_input input_;
-  terminal_modes terminal_;
+  key_relay keys_;
   reaper_process reaper_;
   context ctx_;
   output_relay* relay_ = nullptr;

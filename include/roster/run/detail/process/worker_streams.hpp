@@ -1,8 +1,10 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstddef>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -29,26 +31,46 @@ inline stream_choice choose_streams(std::size_t number, std::size_t count) {
           count == 1};
 }
 
-/// The agent's ends of a worker's output.
-struct worker_output {
+/// The agent's ends of a worker's streams.
+struct agent_ends {
   descriptor out{-1};
-  descriptor err{-1};
+  descriptor err{-1};   ///< None if the worker's terminal has both.
+  descriptor keys{-1};  ///< If its terminal is its input too.
 };
 
 struct worker_streams {
   std::vector<descriptor> theirs;  ///< Standard input, output and error.
-  worker_output ours;
+  agent_ends ours;
 };
 
+inline descriptor copy_of(const descriptor& original) {
+  return descriptor{::fcntl(original.get(), F_DUPFD_CLOEXEC, 0)};
+}
+
+inline result<child_stream> open_worker_output(int stream, stream_choice choice) {
+  auto terminal = choice.may_get_terminal ? open_terminal_like(stream) : std::nullopt;
+  if (terminal) return std::move(*terminal);
+  return open_child_stream(stream);
+}
+
 inline result<worker_streams> open_worker_streams(const worker_plan& plan, stream_choice choice) {
-  const auto open_output = choice.may_get_terminal ? open_output_like : open_child_stream;
-  auto input = open_worker_input(plan.command.input, choice.reads_input);
-  if (!input) return input.error();
-  auto out = open_output(STDOUT_FILENO);
+  auto out = open_worker_output(STDOUT_FILENO, choice);
   if (!out) return out.error();
-  auto err = open_output(STDERR_FILENO);
+  const auto shares_terminal = [&out](int stream) {
+    return ::isatty(out->theirs.get()) == 1 && is_same_file(stream, STDOUT_FILENO);
+  };
+  auto err = shares_terminal(STDERR_FILENO) ? child_stream{descriptor{}, copy_of(out->theirs)}
+                                            : open_worker_output(STDERR_FILENO, choice);
   if (!err) return err.error();
-  worker_streams opened{{}, {std::move(out->ours), std::move(err->ours)}};
+  const bool gets_keys =
+      choice.reads_input && plan.command.input.empty() && shares_terminal(STDIN_FILENO);
+  auto input =
+      gets_keys ? copy_of(out->theirs) : open_worker_input(plan.command.input, choice.reads_input);
+  if (!input) return input.error();
+  descriptor keys = gets_keys ? copy_of(out->ours) : descriptor{};
+  if (!*input || !err->theirs || (gets_keys && !keys))
+    return system_failure("open", "a worker's terminal");
+  worker_streams opened{{}, {std::move(out->ours), std::move(err->ours), std::move(keys)}};
   for (descriptor* each : {&*input, &out->theirs, &err->theirs})
     opened.theirs.push_back(std::move(*each));
   return opened;
