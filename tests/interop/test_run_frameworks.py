@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -113,6 +115,22 @@ def test_a_script_for_torchrun_sees_the_same(job, roster, hosts, processes):
         assert seen == wanted and seen["total"] == 6
         assert wanted_variables.keys() - variables.keys() == set()
         assert {name for name, _ in wanted_variables.items() - variables.items()} <= differing
+
+
+def test_a_line_for_torchrun_trains_and_restarts_warm(job, hosts):
+    job.source, job.command = "", []
+    job.variables["PYTHON_EXEC"] = component("torch-jax") / "bin/python"
+    job.flags = ["--nnodes=1", "--nproc_per_node=2", "--max_restarts=1", "--verbose"]
+    job.flags += ["--master_addr=localhost", "--master_port=29511", "--preload=torch,torch._dynamo"]
+    job.start(hosts.add("oak"), PROGRAMS / "warm.py", "tcp://localhost:29511")
+    job.until(lambda: len(job.rows("seen")) == 2, "the first step", timeout=180)
+    job.until(lambda: "interpreters are ready" in job.said("oak"), "the imports", timeout=300)
+    os.kill(int(job.rows("seen")[0][0]), signal.SIGKILL)
+    assert job.statuses() == {0}, job.story()
+    seen = [json.loads(text) for _, text in job.rows("seen")]
+    assert [each.pop("warm") for each in seen] == [False, False, True, True]
+    assert len({each.pop("random") for each in seen}) == 4
+    assert seen == [{"threads": 1, "gradient": 1.5, "launched": True}] * 4
 
 
 def test_lightning_trains_with_two_workers_on_each_of_two_hosts(job, hosts):
