@@ -5,7 +5,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/roster TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/licenses/roster)
 install(TARGETS roster_core roster_json roster_net EXPORT roster-targets)
 install(EXPORT roster-targets NAMESPACE roster:: DESTINATION ${package_dir})
-# What the manual of 0.1 shows works with every later 0.x.
+# A later 0.x keeps what the manual has shown, but for the steps in the changelog.
 write_basic_package_version_file(roster-config-version.cmake
   COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/roster-config.cmake

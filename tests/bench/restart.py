@@ -8,6 +8,7 @@ import os
 import shutil
 import signal
 import statistics
+import sys
 import time
 from pathlib import Path
 
@@ -85,6 +86,7 @@ def print_row(work, samples):
             cells[n] += ", then none"
     warm, cold, *peers = medians
     print(f"| {work} | {' | '.join(cells)} | {min(peers) / warm:.3g} | {min(peers) / cold:.3g} |")
+    print(f"Every run, in seconds: {samples}", file=sys.stderr)
 
 
 def print_memory(launcher):

@@ -1,4 +1,4 @@
-"""Prints the world-size table of docs/benchmarks.md.
+"""Prints the world-size figures of docs/benchmarks.md.
 
 `tests/bench/run world_size` runs it, isolated.
 """
