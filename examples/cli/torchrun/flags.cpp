@@ -15,7 +15,7 @@ namespace cli {
 namespace {
 
 roster::result<roster::quorum> parse_nnodes(const std::string& text) {
-  const auto hosts = roster::detail::parse_quorum(text);
+  auto hosts = roster::detail::parse_quorum(text);
   if (hosts && hosts->job.empty() && hosts->min > 0) return hosts;
   return invalid(roster::in_quotes(text), " is not a number of hosts")
       .with_hint("write N or MIN:MAX, with MIN from 1 to MAX");

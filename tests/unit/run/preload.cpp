@@ -24,8 +24,9 @@ struct holding_rig : test::group_rig {
   }
 
   void run_with(held_workers held) {
-    BOOST_TEST(group.start(++round, test::scripts_in(folder, {"echo cold"}), relay, std::move(held))
-                   .has_value());
+    const auto plans = test::scripts_in(folder, {"echo cold"});
+    const auto started = group.start(++round, plans, relay, std::move(held));
+    BOOST_TEST(started.has_value());
     finish();
   }
 };
