@@ -6,6 +6,7 @@
 
 #include <CLI/App.hpp>
 
+#include <roster/scheduler/detail/other_hosts.hpp>
 #include <roster/source/detected.hpp>
 #include <roster/source/merge.hpp>
 
@@ -87,6 +88,11 @@ roster::any_policy make_policy(const source_flags& flags) {
 bool environment_names_cluster(const roster::context& ctx) {
   const auto found = roster::detected{}.resolve(ctx);
   return found || found.error().code() != roster::errc::absent;
+}
+
+std::size_t detected_host_count(const roster::context& ctx) {
+  const auto found = roster::detected{}.resolve(ctx);
+  return found ? roster::detail::count_hosts(found->spec()) : 0;
 }
 
 }  // namespace cli

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 #include <roster/source/any_policy.hpp>
 
 #include "source_flags.hpp"
@@ -12,5 +14,8 @@ roster::any_policy make_policy(const source_flags& flags);
 
 /// Whether detection finds a source, even a broken one.
 bool environment_names_cluster(const roster::context& ctx);
+
+/// The hosts of what detection finds; 0 if it fails.
+std::size_t detected_host_count(const roster::context& ctx);
 
 }  // namespace cli

@@ -149,6 +149,17 @@ def test_single_keys_reach_a_pager_that_reads_standard_error(job, terminal):
     terminal.until("got b'q'")
 
 
+def test_what_is_typed_for_the_shell_stays_there(job, terminal):
+    python(job, "import time; print('working'); time.sleep(0.5)")
+    terminal.start()
+    terminal.until("working")
+    assert terminal.echoes()
+    terminal.type("next\n")
+    assert job.status("oak") == 0
+    os.set_blocking(terminal.theirs, False)
+    assert os.read(terminal.theirs, 100) == b"next\n"
+
+
 def test_ctrl_c_ends_a_lone_worker_and_its_two_streams_keep_their_order(job, terminal):
     python(job, "for n in range(400): print(n, file=(sys.stdout, sys.stderr)[n % 2])\ninput()")
     terminal.start("--max-restarts=5")

@@ -295,6 +295,19 @@ def test_a_local_endpoint_does_not_hide_that_other_hosts_may_come(torchrun, job,
     assert "runs on this machine alone" in torchrun(line).stderr
 
 
+@pytest.mark.parametrize("flag", ["--rdzv-endpoint=oak:29400", "--node-rank=1"])
+def test_an_allocation_of_one_node_is_not_taken_for_all_of_an_elastic_job(torchrun, flag):
+    (torchrun.folder / "nodes").write_text("localhost\n")
+    allocation = {"PBS_JOBID": "7", "PBS_NODEFILE": torchrun.folder / "nodes"}
+    refused = torchrun(f"--nnodes=1:4 --settle=0 {flag} train.py", status=1, **allocation)
+    assert "write:" in refused.stderr and torchrun.workers() == []
+
+
+def test_a_script_for_one_host_may_export_its_own_name_as_the_master(torchrun):
+    torchrun(f"--master_addr={socket.gethostname()} train.py", MASTER_ADDR=socket.gethostname())
+    assert len(torchrun.workers()) == 1
+
+
 def test_a_pytorchjobs_pod_without_a_source_gets_the_line_to_write(torchrun):
     pod = {"PET_NNODES": 2, "PET_NODE_RANK": 0, "RANK": 0, "WORLD_SIZE": 2}
     refused = torchrun("train.py", status=1, PET_MASTER_ADDR="oak", **pod)

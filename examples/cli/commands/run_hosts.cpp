@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include <CLI/App.hpp>
 
@@ -148,6 +149,28 @@ void check_standalone(const run_flags& flags) {
           is_listed ? "a source and --wait-for" : given.origin_of("--nnodes") + " above 1")};
 }
 
+// With a scheduler's job for each node, each would run alone, where torchrun would have joined
+// them.
+std::optional<std::string> sign_beyond_allocation(const run_flags& flags,
+                                                  const roster::context& ctx) {
+  const torchrun_flags& given = flags.torchrun;
+  if (!given.nnodes || given.nnodes->max == 1 || detected_host_count(ctx) != 1) return std::nullopt;
+  const std::string endpoint = endpoint_of(given);
+  if (!endpoint.empty() && !names_this_machine(endpoint, ctx))
+    return given.origin_of("--rdzv-endpoint") + " is another host";
+  const std::string node = given.value_of("--node-rank");
+  if (!node.empty() && node != "0") return "--node-rank is given";
+  return std::nullopt;
+}
+
+// A script for one host exports its own name as the master's.
+roster::context without_own_master(const roster::context& ctx) {
+  return ctx.with_env([ctx](std::string_view name) {
+    const auto value = ctx.env(name);
+    return name == "MASTER_ADDR" && value && names_this_machine(*value, ctx) ? std::nullopt : value;
+  });
+}
+
 // A static list never grows, so there is nothing to wait for.
 roster::result<void> check_static_list(const run_flags& flags, const roster::context& ctx) {
   const auto& sources = flags.shared.sources;
@@ -196,11 +219,15 @@ roster::result<void> settle_hosts(run_flags& flags, const invocation& call,
   const bool is_listed = has_list(flags.shared);
   const bool is_one_host = !is_listed && asks_for_one_host(flags.torchrun, ctx);
   if (!is_one_host && (is_listed || environment_names_cluster(ctx))) {
+    if (const auto sign = is_listed ? std::nullopt : sign_beyond_allocation(flags, ctx))
+      return unlisted_hosts(*sign, flags, call);
     if (auto counted = set_host_count(flags, ctx); !counted) return counted;
   } else {
     std::optional<std::string> sign;
-    if (!is_one_host)
-      sign = roster::detail::sign_of_other_hosts(std::max(flags.options.processes, 1), ctx);
+    if (!is_one_host) {
+      sign = roster::detail::sign_of_other_hosts(std::max(flags.options.processes, 1),
+                                                 call.is_script ? without_own_master(ctx) : ctx);
+    }
     if (const auto flag = flag_for_other_hosts(flags, is_one_host || call.is_script, ctx))
       sign = *flag + " is given";
     if (sign) return unlisted_hosts(*sign, flags, call);

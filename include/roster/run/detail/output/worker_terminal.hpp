@@ -12,7 +12,7 @@
 
 #include <roster/os/detail/child.hpp>
 
-// A host's only worker gets a pseudo-terminal, so that the agent still sees its output.
+// A host's only worker writes to a pseudo-terminal, so that the agent still sees its output.
 namespace roster::detail {
 
 inline bool is_same_file(int one, int other) {
@@ -31,8 +31,7 @@ inline void copy_window_size(int stream, const descriptor& terminal) {
 /// Stands in for this process's stream of that number. It is nothing if that is no terminal, or if
 /// the system has no pseudo-terminals.
 inline std::optional<child_stream> open_terminal_like(int stream) {
-  termios real{};
-  if (::tcgetattr(stream, &real) != 0) return std::nullopt;
+  if (::isatty(stream) != 1) return std::nullopt;
   constexpr int how = O_RDWR | O_NOCTTY | O_CLOEXEC;
   descriptor ours{::posix_openpt(how | O_NONBLOCK)};
   char path[64];
@@ -43,8 +42,6 @@ inline std::optional<child_stream> open_terminal_like(int stream) {
   if (!theirs || ::tcgetattr(theirs.get(), &modes) != 0) return std::nullopt;
   // The real terminal adds the carriage returns, and log files get none.
   modes.c_oflag &= ~tcflag_t{OPOST};
-  modes.c_iflag |= real.c_iflag & tcflag_t{IUTF8};
-  modes.c_cc[VERASE] = real.c_cc[VERASE];
   ::tcsetattr(theirs.get(), TCSANOW, &modes);
   copy_window_size(stream, ours);
   return child_stream{std::move(ours), std::move(theirs)};

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <poll.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <optional>
-#include <string>
 #include <utility>
 
 #include <roster/context.hpp>
@@ -15,63 +16,78 @@
 
 namespace roster::detail {
 
-/// Passes the keys of this process's terminal on to a worker's, which then echoes and edits them.
-/// Ctrl-C and Ctrl-Z still signal this process. It never blocks.
+/// A lone worker reads the real terminal, but a pager or curses asks for single keys on the one
+/// that it writes to. Only then does this touch the real one, so what is typed for the shell stays
+/// there.
 class key_relay {
  public:
   key_relay() = default;
   key_relay(key_relay&& other) noexcept
-      : target_{std::move(other.target_)}, saved_{std::exchange(other.saved_, std::nullopt)} {}
+      : terminal_{std::move(other.terminal_)}, saved_{std::exchange(other.saved_, std::nullopt)} {}
   ~key_relay() { end(); }
 
-  /// Without a `target`, it does nothing.
-  void begin(descriptor target) { target_ = std::move(target); }
+  /// With the agent's end of the worker's terminal, if it has one.
+  void begin(descriptor terminal) {
+    terminal_ = std::move(terminal);
+    termios modes{};
+    if (terminal_ && ::tcgetattr(STDIN_FILENO, &modes) == 0) saved_ = modes;
+  }
 
+  /// A line editor that was killed has left the terminal without echo.
   void end() {
     if (saved_ && is_in_foreground()) ::tcsetattr(STDIN_FILENO, TCSANOW, &*saved_);
     saved_.reset();
-    unsent_.clear();
-    target_ = descriptor{};
+    terminal_ = descriptor{};
+    wants_keys_ = false;
   }
 
-  /// What to wait for. A shell that has had the terminal in between has set it back.
-  pollfd watch() {
-    termios modes{};
-    if (!target_ || !is_in_foreground() || ::tcgetattr(STDIN_FILENO, &modes) != 0)
-      return {-1, 0, 0};
-    if ((modes.c_lflag & ICANON) != 0) {
-      saved_ = modes;
-      modes.c_lflag &= ~tcflag_t{ICANON | ECHO | IEXTEN};
-      modes.c_iflag &= ~tcflag_t{ICRNL};
-      modes.c_cc[VMIN] = modes.c_cc[VTIME] = 0;
-      ::tcsetattr(STDIN_FILENO, TCSANOW, &modes);
-    }
-    return {unsent_.empty() ? STDIN_FILENO : -1, POLLIN, 0};
-  }
-
-  /// When to `watch` and `pump` again, since nothing tells of a return to the foreground.
+  /// When to call `tick`, since nothing tells of a change of modes.
   clock::time_point due() const {
-    return target_ ? from_now(std::chrono::milliseconds{100}) : clock::time_point::max();
+    if (!saved_) return clock::time_point::max();
+    return from_now(std::chrono::milliseconds{wants_keys_ ? 20 : 250});
   }
 
-  void pump(const pollfd& polled) {
-    if ((polled.revents & (POLLHUP | POLLERR)) != 0) return end();
-    if (polled.revents != 0 && is_in_foreground()) {
-      char keys[1024];
-      const auto count = ::read(STDIN_FILENO, keys, sizeof keys);
-      if (count > 0) unsent_.assign(keys, static_cast<std::size_t>(count));
-    }
-    if (unsent_.empty()) return;
-    const auto count = ::write(target_.get(), unsent_.data(), unsent_.size());
-    if (count > 0) unsent_.erase(0, static_cast<std::size_t>(count));
+  void tick() {
+    if (!saved_ || !is_in_foreground()) return;
+    const bool wanted_keys = std::exchange(wants_keys_, !reads_lines(terminal_.get()));
+    termios modes = *saved_;
+    if (wants_keys_) modes.c_lflag &= ~tcflag_t{ICANON | ECHO};
+    if (wants_keys_ ? reads_lines(STDIN_FILENO) : wanted_keys)
+      ::tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+    if (wants_keys_) pass_unread_keys();
   }
 
  private:
   static bool is_in_foreground() { return share_standard_input() == input_sharing::all; }
 
-  descriptor target_;
+  static bool reads_lines(int terminal) {
+    termios modes{};
+    return ::tcgetattr(terminal, &modes) != 0 || (modes.c_lflag & ICANON) != 0;
+  }
+
+  // curses takes them from standard input at once, while a pager waits at standard error.
+  void pass_unread_keys() {
+    int waiting = 0;
+    if (::ioctl(STDIN_FILENO, FIONREAD, &waiting) != 0 || waiting == 0) {
+      passes_at_ = clock::time_point::max();
+      return;
+    }
+    passes_at_ = std::min(passes_at_, from_now(std::chrono::milliseconds{40}));
+    if (clock::now() < passes_at_) return;
+    passes_at_ = clock::time_point::max();
+    char keys[256];
+    // Opened anew so as not to block, in case the worker has taken them after all.
+    const descriptor real{::open("/proc/self/fd/0", O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
+    const auto count = ::read(real ? real.get() : STDIN_FILENO, keys, sizeof keys);
+    if (count <= 0) return;
+    [[maybe_unused]] const auto passed =
+        ::write(terminal_.get(), keys, static_cast<std::size_t>(count));
+  }
+
+  descriptor terminal_;
   std::optional<termios> saved_;
-  std::string unsent_;
+  clock::time_point passes_at_ = clock::time_point::max();
+  bool wants_keys_ = false;
 };
 
 }  // namespace roster::detail

@@ -127,18 +127,18 @@ class worker_group {
     if (std::exchange(unreported_change_, false)) until = clock::now();
     const auto before = state();
     for (;;) {
-      polled_.assign({link().wanted(), keys_.watch()});
+      polled_.assign(1, link().wanted());
       for (const int each : wake_on) polled_.push_back({each, POLLIN, 0});
       const std::size_t pipes_at = polled_.size();
       auto due = std::min({until, keys_.due(), output_.watch(polled_)});
       if (phase_ == phase::logging) due = std::min(due, from_now(std::chrono::milliseconds{1}));
       poll_until(polled_.data(), polled_.size(), due);
       if (!idle()) output_.pump(polled_.data() + pipes_at, polled_.size() - pipes_at);
-      keys_.pump(polled_[1]);
+      keys_.tick();
       if (polled_[0].revents != 0) link().exchange();
       hear_reaper();
       const auto is_ready = [](const pollfd& each) { return each.revents != 0; };
-      const bool is_woken = std::any_of(polled_.data() + 2, polled_.data() + pipes_at, is_ready);
+      const bool is_woken = std::any_of(polled_.data() + 1, polled_.data() + pipes_at, is_ready);
       if (is_woken || state() != before || clock::now() >= until) return;
     }
   }

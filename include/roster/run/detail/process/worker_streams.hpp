@@ -35,7 +35,7 @@ inline stream_choice choose_streams(std::size_t number, std::size_t count) {
 struct agent_ends {
   descriptor out{-1};
   descriptor err{-1};   ///< None if the worker's terminal has both.
-  descriptor keys{-1};  ///< If its terminal is its input too.
+  descriptor keys{-1};  ///< Its terminal again, if it reads the real one; see `key_relay`.
 };
 
 struct worker_streams {
@@ -64,12 +64,10 @@ inline result<worker_streams> open_worker_streams(const worker_plan& plan, strea
   if (!err) return err.error();
   const bool gets_keys =
       choice.reads_input && plan.command.input.empty() && shares_terminal(STDIN_FILENO);
-  auto input =
-      gets_keys ? copy_of(out->theirs) : open_worker_input(plan.command.input, choice.reads_input);
+  auto input = open_worker_input(plan.command.input, choice.reads_input);
   if (!input) return input.error();
   descriptor keys = gets_keys ? copy_of(out->ours) : descriptor{};
-  if (!*input || !err->theirs || (gets_keys && !keys))
-    return system_failure("open", "a worker's terminal");
+  if (!err->theirs || (gets_keys && !keys)) return system_failure("open", "a worker's terminal");
   worker_streams opened{{}, {std::move(out->ours), std::move(err->ours), std::move(keys)}};
   for (descriptor* each : {&*input, &out->theirs, &err->theirs})
     opened.theirs.push_back(std::move(*each));
