@@ -108,6 +108,7 @@ def test_a_soft_limit_on_files_is_raised_for_the_meeting_alone(venue):
     listed, show = static(*range(1, 25)), ["sh", "-c", "ulimit -Sn"]
     members = [venue.join(n, listed, command=show, prefix=ulimit("-Sn 16")) for n in range(1, 25)]
     assert {each.finish() for each in members} == {"16\n"}
+    assert [each.log() for each in members if "latecomers will not be told" in each.log()] == []
 
 
 def test_a_hard_limit_on_files_fails_at_once(venue):

@@ -105,10 +105,8 @@ class event_loop {
     });
   }
 
-  void take_calls_again() {
-    links_.clear();
-    accepts_at_ = {};
-  }
+  void close_links() { links_.clear(); }
+  void take_calls_again() { accepts_at_ = {}; }
 
   const std::vector<descriptor>& ports() const { return listener_.sockets(); }
 

@@ -89,7 +89,10 @@ class node_thread {
     thread_.join();
   }
 
-  /// After `close`, answers calls on this thread until `end` is readable.
+  /// After `close`, frees the descriptors of the links that have ended.
+  void close_links() { loop_.close_links(); }
+
+  /// After `close_links`, answers calls on this thread until `end` is readable.
   void answer_calls_until(const descriptor& end) {
     handlers_ = {[](const notice&) {}, [](const error&) {}};
     member_->offer_list();

@@ -54,6 +54,8 @@ inline void release_files_but(const std::vector<int>& kept) {
 /// whose other end outlasts `exec`, and so ends when this process and all that inherit the pipe
 /// have ended.
 inline result<void> start_port_holder(node_thread& closed) {
+  // They may be more than the limit on open files allows, since that has been put back.
+  closed.close_links();
   int ends[2] = {};
   if (::pipe2(ends, O_CLOEXEC) != 0) return system_failure("open", "a pipe");
   const descriptor end{ends[0]};
