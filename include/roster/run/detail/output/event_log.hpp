@@ -15,6 +15,7 @@
 #include <vector>
 
 #include <roster/format/detail/json_value.hpp>
+#include <roster/os/detail/descriptor.hpp>
 #include <roster/os/detail/utc_time.hpp>
 #include <roster/os/detail/write_all.hpp>
 #include <roster/run/detail/output/output_loss.hpp>

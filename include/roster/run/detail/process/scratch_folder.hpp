@@ -7,6 +7,7 @@
 #include <string>
 
 #include <roster/context.hpp>
+#include <roster/detail/text.hpp>
 #include <roster/os/detail/folder_names.hpp>
 
 // A folder for files that workers leave for their agent.
