@@ -51,8 +51,8 @@ class job_stopper {
   }
 
   void release_all() {
-    table_.send_to([](const peer& each) { return !each.is_released; },
-                   release{{leave_reason::job_stopped}, *asker_});
+    const leaving why{leave_reason::job_stopped};
+    table_.send_to([](const peer& each) { return !each.is_released; }, release{why, *asker_});
     table_.for_each([](peer& each) { each.is_released = each.is_attached(); });
   }
 

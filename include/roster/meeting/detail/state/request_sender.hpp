@@ -105,7 +105,8 @@ class request_sender {
 
   /// The leader has begun to stop the job. That holds even if it goes, and its asker too.
   void job_stops(const member_name& asker) {
-    stop_ = release{{leave_reason::job_stopped}, asker};
+    const leaving why{leave_reason::job_stopped};
+    stop_ = release{why, asker};
     stops_alone_at_ = never;
   }
 
