@@ -175,6 +175,12 @@ def test_what_only_resembles_a_prompt_does_not_put_off_a_hang(job, terminal):
     assert job.status("oak") == 124
 
 
+def test_another_debuggers_prompt_puts_off_a_hang(job, terminal):
+    python(job, "import time; print('(gdb) ', end=''); time.sleep(2.5)")
+    terminal.start("--hang-timeout=1")
+    assert job.status("oak") == 0
+
+
 def test_a_warm_worker_has_the_terminal_from_its_first_import(job, terminal):
     (job.folder / "colours.py").write_text("import sys; IS_ON = sys.stdout.isatty()")
     job.variables["PYTHONPATH"] = job.folder

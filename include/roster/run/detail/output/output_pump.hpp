@@ -156,8 +156,9 @@ class output_pump {
   static bool is_at_prompt(const stream& from) {
     const std::string_view end = from.tail.last(256);
     const std::string line = harmless_line(end.substr(end.rfind('\n') + 1));
-    return from.source && (starts_with(line, "(Pdb") || starts_with(line, "ipdb>") ||
-                           starts_with(line, ">>>") || ends_with(end, "(Pdb) "));
+    return from.source &&
+           (starts_with(line, "(Pdb") || starts_with(line, "ipdb>") || starts_with(line, ">>>") ||
+            ends_with(end, "db) ") || ends_with(end, "db> ") || ends_with(end, ">>> "));
   }
 
   // A debugger in a hidden rank would look like a hang.
