@@ -44,7 +44,6 @@ roster::result<roster::run_options> run_options_for(const run_flags& flags,
   auto meeting = meet_options_for(flags.meeting, flags.shared, ctx);
   if (!meeting) return meeting.error();
   options.meeting = std::move(*meeting);
-  if (!flags.torchrun.run_id.empty()) options.meeting.run_id = flags.torchrun.run_id;
   if (!flags.lease.empty()) {
     const std::string run_id = roster::detail::run_id_of(options.meeting, ctx);
     options.lease = or_usage_error("--lease", make_lease(flags.lease, run_id, flags.shared));
@@ -199,7 +198,7 @@ action declare_run(CLI::App& command) {
   add_meeting_flags(command, flags->meeting);
   add_source_flags(command, flags->shared, {"--namespace", "--kubeconfig", "--context"});
   add_coordinator_flags(command, flags->rendering);
-  add_torchrun_flags(command, flags->torchrun, flags->options);
+  add_torchrun_flags(command, flags->torchrun, flags->options, flags->meeting.options.run_id);
   command.get_option("--master-port")
       ->description("The coordinator's port (default: a free port,\nchosen for each round)");
   command.get_option("--wait-for")

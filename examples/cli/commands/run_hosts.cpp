@@ -61,6 +61,11 @@ bool has_local_endpoint(const torchrun_flags& given) {
   return !typed_endpoint(given).empty() && is_local_only(typed_endpoint(given));
 }
 
+bool is_later_node(const torchrun_flags& given) {
+  const std::string node = given.value_of("--node-rank");
+  return !node.empty() && node != "0";
+}
+
 // Whether the flags say, as they would to torchrun, that no other host is to come.
 bool asks_for_one_host(const torchrun_flags& given, const roster::context& ctx) {
   if (given.standalone) return true;
@@ -80,8 +85,7 @@ std::optional<std::string> flag_for_other_hosts(const run_flags& flags, bool tak
   const roster::meet_options& meeting = flags.meeting.options;
   if (!given.standalone) {
     if (is_remote(typed_endpoint(given))) return "--rdzv-endpoint";
-    const std::string node = given.value_of("--node-rank");
-    if (!node.empty() && node != "0") return "--node-rank";
+    if (is_later_node(given)) return "--node-rank";
     const bool needs_others =
         given.nnodes &&
         (given.nnodes->min > 1 || (given.nnodes->max > 1 && !has_local_endpoint(given)));
@@ -158,8 +162,7 @@ std::optional<std::string> sign_beyond_allocation(const run_flags& flags,
   const std::string endpoint = endpoint_of(given);
   if (!endpoint.empty() && !names_this_machine(endpoint, ctx))
     return given.origin_of("--rdzv-endpoint") + " is another host";
-  const std::string node = given.value_of("--node-rank");
-  if (!node.empty() && node != "0") return "--node-rank is given";
+  if (is_later_node(given)) return "--node-rank is given";
   return std::nullopt;
 }
 

@@ -42,8 +42,7 @@ bool is_variable_meant(std::string_view flag, const CLI::App& command, const inv
 }  // namespace
 
 std::string torchrun_flags::origin_of(std::string_view flag) const {
-  const auto found = variables.find(flag);
-  return found == variables.end() ? std::string{flag} : found->second;
+  return is_typed(flag) ? std::string{flag} : variable_for(flag);
 }
 
 std::string torchrun_flags::value_of(std::string_view flag) const {
@@ -62,7 +61,8 @@ roster::result<std::vector<std::int32_t>> parse_ranks(std::string_view text) {
   return ranks;
 }
 
-void add_torchrun_flags(CLI::App& command, torchrun_flags& flags, roster::run_options& options) {
+void add_torchrun_flags(CLI::App& command, torchrun_flags& flags, roster::run_options& options,
+                        std::string& run_id) {
   constexpr const char* group = "As for torchrun";
   add_parsed(command, "--nnodes", flags.nnodes, parse_nnodes, "The number of hosts, as --wait-for")
       ->type_name("N|MIN:MAX")
@@ -78,7 +78,7 @@ void add_torchrun_flags(CLI::App& command, torchrun_flags& flags, roster::run_op
       ->type_name("N[,N...]")
       ->excludes("--show-ranks")
       ->group(group);
-  command.add_option("--rdzv-id", flags.run_id, "The same as --run-id")
+  command.add_option("--rdzv-id", run_id, "The same as --run-id")
       ->type_name("TEXT")
       ->excludes("--run-id")
       ->group(group);
@@ -107,7 +107,7 @@ roster::result<void> take_torchrun_variables(CLI::App& command, torchrun_flags& 
     const std::string variable = variable_for(each.name);
     const auto value = call.ctx.env(variable);
     if (!value || option->count() != 0 || !is_variable_meant(each.name, command, call)) continue;
-    flags.variables.emplace(each.name, variable);
+    flags.from_variables.insert(each.name);
     try {
       option->add_result(*value)->run_callback();
     } catch (const CLI::Error& refused) {

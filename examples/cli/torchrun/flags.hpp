@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +20,6 @@ namespace cli {
 /// Those of torchrun's flags that have no place in the library's options.
 struct torchrun_flags {
   std::optional<roster::quorum> nnodes;
-  std::string run_id;
   bool standalone = false;
   bool is_module = false;
   bool no_python = false;
@@ -27,11 +27,11 @@ struct torchrun_flags {
   bool virtual_local_rank = false;
   /// The values of the flags that are ignored, by their names.
   std::map<std::string, std::string, std::less<>> ignored;
-  /// The flags that a `PET_` variable has given, with its name.
-  std::map<std::string, std::string, std::less<>> variables;
+  /// The flags that a `PET_` variable has given.
+  std::set<std::string_view> from_variables;
 
   /// Whether a flag's value, if it has one, is from the command line.
-  bool is_typed(std::string_view flag) const { return variables.count(flag) == 0; }
+  bool is_typed(std::string_view flag) const { return from_variables.count(flag) == 0; }
 
   /// The flag, or the variable that has given it.
   std::string origin_of(std::string_view flag) const;
@@ -44,7 +44,8 @@ struct torchrun_flags {
 roster::result<std::vector<std::int32_t>> parse_ranks(std::string_view text);
 
 /// Declares those of torchrun's flags that `run` lacks.
-void add_torchrun_flags(CLI::App& command, torchrun_flags& flags, roster::run_options& options);
+void add_torchrun_flags(CLI::App& command, torchrun_flags& flags, roster::run_options& options,
+                        std::string& run_id);
 
 /// Gives each of torchrun's flags that was not typed the value of its `PET_` variable.
 roster::result<void> take_torchrun_variables(CLI::App& command, torchrun_flags& flags,

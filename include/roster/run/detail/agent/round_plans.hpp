@@ -34,12 +34,13 @@ inline result<void> check_coordinator(const std::vector<protocol::entry>& entrie
   const auto first = plan.cluster.coordinator();
   if (plan.master_addr.empty() || !first) return {};
   const std::string wanted = dialled_host(plan.master_addr);
+  const std::string first_host = dialled_host(*first);
   for (const protocol::entry& each : entries) {
     const std::string host = dialled_host(each.address);
-    if (!has_rank(each.job) || host == dialled_host(*first)) continue;
+    if (!has_rank(each.job) || host == first_host) continue;
     if (host != wanted && to_lower(each.name) != wanted) continue;
     return fail(errc::conflict, option_name{"variable_options::master_addr"}, " is ",
-                quote(plan.master_addr), ", but rank 0 is on ", dialled_host(*first))
+                quote(plan.master_addr), ", but rank 0 is on ", first_host)
         .with_hint("leave it out, or list that host first");
   }
   return {};
